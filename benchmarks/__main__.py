@@ -1,0 +1,31 @@
+"""`./run bench`."""
+
+from __future__ import annotations
+
+import argparse
+import tempfile
+from pathlib import Path
+
+from . import whole
+from .measuring import sample_city
+
+SUITES = {"whole": whole}
+
+
+def main() -> None:
+    suites = "\n".join(f"  {name:<10}{module.__doc__}" for name, module in SUITES.items())
+    parser = argparse.ArgumentParser(
+        "./run bench", epilog=f"suites:\n{suites}", formatter_class=argparse.RawTextHelpFormatter
+    )
+    parser.add_argument("suite", nargs="?", choices=SUITES, default="whole")
+    parser.add_argument("--legs", type=float, default=30, help="millions of legs (default: %(default)s)")
+    parser.add_argument("--repeats", type=int, default=3, help="runs of each command (default: %(default)s)")
+    parser.add_argument("--seed", type=int, default=0, help="of the sample city")
+    parser.add_argument("--folder", type=Path, required=True, help="where cities are kept")
+    arguments = parser.parse_args()
+    city = sample_city(arguments.folder, arguments.legs, arguments.seed)
+    with tempfile.TemporaryDirectory(dir=arguments.folder) as work:
+        SUITES[arguments.suite].run(city, Path(work), arguments.repeats)
+
+
+main()

@@ -1,0 +1,91 @@
+"""Run a command in a process of its own, and take its time and peak memory."""
+
+from __future__ import annotations
+
+import json
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ..core.engine.database import literal
+
+LEGS_PER_CARD = 21
+
+_FLOOR = """
+import sys, time, duckdb
+connection = duckdb.connect()
+connection.execute("SET enable_progress_bar = false")
+began = time.perf_counter()
+connection.execute(sys.argv[1]).fetchall()
+print(time.perf_counter() - began)
+"""
+
+
+@dataclass(frozen=True)
+class Measured:
+    seconds: float
+    peak_gb: float
+    output: str
+
+
+def measure(command: Sequence[str]) -> Measured:
+    with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
+        began = time.perf_counter()
+        process = subprocess.Popen(command, stdout=output, stderr=errors)
+        _, status, usage = os.wait4(process.pid, 0)
+        seconds = time.perf_counter() - began
+        process.returncode = os.waitstatus_to_exitcode(status)
+        output.seek(0)
+        errors.seek(0)
+        if process.returncode:
+            sys.exit(f"{' '.join(command)} failed:\n{errors.read()}")
+        return Measured(seconds, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9, output.read())
+
+
+def algorithm(name: str, **parameters: Any) -> Measured:
+    target = name if name.endswith(".model3") else f"commuters:{name}"
+    return measure(
+        ["qgis_process", "--json", "run", target, *(f"--{key}={value}" for key, value in parameters.items())]
+    )
+
+
+def floor(records: Path) -> Measured:
+    """DuckDB parsing every column and keeping nothing. Only the query is timed, not the start of Python."""
+    ids = ", ".join(f"{name}: 'VARCHAR'" for name in ("card_id", "route", "board_stop", "alight_stop"))
+    run = measure(
+        [sys.executable, "-c", _FLOOR, f"SELECT max(COLUMNS(*)) FROM read_csv({literal(records)}, types = {{{ids}}})"]
+    )
+    return Measured(float(run.output), run.peak_gb, "")
+
+
+def stage_seconds(run: Measured) -> dict[str, float]:
+    line = next(line for line in json.loads(run.output)["log"]["debug"] if line.startswith("Seconds: "))
+    return {stage: float(seconds) for stage, seconds in (item.rsplit(" ", 1) for item in line[9:].split("; "))}
+
+
+def sample_city(folder: Path, million_legs: float, seed: int) -> Path:
+    """Made once, and kept for the next benchmark."""
+    cards = round(million_legs * 1e6 / LEGS_PER_CARD)
+    city = folder / f"city-{cards}-{seed}"
+    if not (city / "records.csv").exists():
+        print(f"Making a city of {cards:,} cards in {city} ...", file=sys.stderr)
+        algorithm("sampledata", CARDS=cards, SEED=seed, OUTPUT=city)
+    return city
+
+
+def median(runs: Sequence[Measured]) -> float:
+    return statistics.median(run.seconds for run in runs)
+
+
+def show(title: str, runs: Sequence[Measured], against: Sequence[Measured] = (), name: str = "the floor") -> None:
+    seconds = [run.seconds for run in runs]
+    ratio = f"  {median(runs) / median(against):6.2f} x {name}" if against else ""
+    spread = f"({min(seconds):.1f} to {max(seconds):.1f})"
+    print(f"{title:<44}{median(runs):8.1f} s {spread:<18}{max(run.peak_gb for run in runs):5.2f} GB{ratio}", flush=True)

@@ -1,0 +1,1 @@
+"""From journeys to each card's regularity, home, workplace and verdict."""

@@ -1,0 +1,55 @@
+"""Each card's verdict, by the rule or by a classifier."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ..engine.parts import Columns
+from ..engine.runs import UNKNOWN, Array
+from ..errors import InputError
+from ..records.study import Study
+from ..settings import listed
+
+if TYPE_CHECKING:
+    from .classifier import Classifier
+
+
+def require_enough_days(study: Study) -> None:
+    days, needed = study.working_days, study.settings.min_working_days
+    if days < needed:
+        held = {0: "no working day", 1: "one working day"}.get(days, f"{days} working days")
+        raise InputError(
+            f"The records hold {held}, and one day or a few cannot show who commutes. Give at least {needed} "
+            'working days, and a month if you can. "Import records" and "Chain journeys" work on any period.'
+        )
+
+
+def identify(cards: Columns, study: Study, classifier: Classifier | None = None) -> Columns:
+    """The cards with `commuter` (1, 0, or -1 for undetermined), `probability` and `part_week`."""
+    settings = study.settings
+    if classifier:
+        probability = classifier.probability(cards, study.working_days)
+        commuter = (probability >= 0.5).astype(np.int8)
+        commuter[is_excluded(cards, study)] = 0
+    else:
+        probability = np.full(len(cards["n_day"]), np.nan)
+        commuter = by_rule(cards, study, settings.commute_percent)
+    days = cards["commuting_days"] * 100
+    part_week = (days >= settings.part_week_from_percent * study.working_days) & (
+        days <= settings.part_week_to_percent * study.working_days
+    )
+    return cards | {"commuter": commuter, "probability": probability, "part_week": part_week}
+
+
+def by_rule(cards: Columns, study: Study, percent: float) -> Array:
+    needed = percent * study.working_days
+    commuter = (cards["commuting_days"] * 100 >= needed).astype(np.int8)
+    commuter[(cards["n_day"] * 100 >= needed) & (cards["known_journeys"] < study.settings.min_known_journeys)] = UNKNOWN
+    commuter[is_excluded(cards, study)] = 0
+    return commuter
+
+
+def is_excluded(cards: Columns, study: Study) -> Array:
+    return np.isin(cards["card_type"], study.type_codes(listed(study.settings.excluded_types)))

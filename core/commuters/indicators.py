@@ -1,0 +1,83 @@
+"""The paper's six indicators of regularity (its section 4.1), and the rest of a card's row."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ..engine.parts import SEPARATOR, Columns, take
+from ..engine.runs import UNKNOWN, Array, count_per_card, ends_run, quantiles_per_card, same_known, tally
+from ..records.days import weekday
+from ..records.legs import HOUR, Cards, Journeys
+from ..records.study import Study
+from .anchors import home_and_workplace
+from .workdays import Workdays, working_journeys
+
+SIX = ("n_day", "n_trip", "n_route", "n_symmetry", "e_time", "e_place")
+
+
+def describe_cards(cards: Cards, journeys: Journeys, study: Study) -> Columns:
+    """A row for each card with a journey on a working day."""
+    workdays = working_journeys(journeys, study)
+    count = len(cards)
+    table = cards.columns() | six_indicators(workdays, count) | _usual_times(workdays, count)
+    table |= home_and_workplace(journeys, workdays, count, study)
+    known = (workdays.origin_group != UNKNOWN) & (workdays.destination_group != UNKNOWN)
+    table["known_journeys"] = count_per_card(workdays.journeys.card, count, known)
+    table = take(table, np.flatnonzero(table["n_trip"]))
+    return table | {"departures": _departure_words(workdays, table["n_trip"])}
+
+
+def six_indicators(workdays: Workdays, cards: int) -> Columns:
+    """
+    With H the entropy in bits over log2 of the number of distinct values:
+
+        n_day       working days with a journey
+        n_trip      journeys on working days
+        n_route     uses of the two commonest route sequences among firsts, plus the same among lasts
+        n_symmetry  days whose last journey mirrors the first
+        e_time      (H(hours of firsts) + H(hours of lasts)) / 2
+        e_place     H(destinations of firsts, origins of lasts)
+    """
+    card, ends = workdays.journeys.card, (workdays.is_first, workdays.is_last)
+    hour = workdays.second // HOUR
+    activities = tally(card, workdays.away_end, cards, workdays.is_first | workdays.is_last)
+    return {
+        "n_day": count_per_card(card, cards, workdays.opens_day),
+        "n_trip": count_per_card(card, cards),
+        "n_route": np.add(*(_uses_of_top_two(card, workdays.journeys.route_sequence, cards, end) for end in ends)),
+        "n_symmetry": count_per_card(card[_mirrored_firsts(workdays)], cards),
+        "e_time": np.add(*(tally(card, hour, cards, end).entropy() for end in ends)) / 2,
+        "e_place": np.where(activities.total() > 0, activities.entropy(), np.nan),
+    }
+
+
+def _uses_of_top_two(card: Array, sequence: Array, cards: int, where: Array) -> Array:
+    uses = tally(card, sequence, cards, where)
+    favourite, count = uses.commonest()
+    return count + uses.without(favourite).commonest()[1]
+
+
+def _mirrored_firsts(workdays: Workdays) -> Array:
+    first, last = np.flatnonzero(workdays.opens_day), np.flatnonzero(ends_run(workdays.opens_day))
+    origin, destination = workdays.origin_group, workdays.destination_group
+    return first[
+        (first < last) & same_known(origin[first], destination[last]) & same_known(destination[first], origin[last])
+    ]
+
+
+def _usual_times(workdays: Workdays, cards: int) -> Columns:
+    """Median departures in minutes after midnight, and the range of their middle half."""
+    columns = {}
+    for name, rows in (("first", workdays.is_first), ("last", workdays.is_last)):
+        low, median, high = quantiles_per_card(
+            workdays.journeys.card[rows], workdays.second[rows], cards, (0.25, 0.5, 0.75)
+        )
+        columns |= {f"{name}_departure": median / 60, f"{name}_spread": (high - low) / 60}
+    return columns
+
+
+def _departure_words(workdays: Workdays, journeys_per_card: Array) -> Array:
+    """For each card a byte a journey: its service day's weekday times 24, plus its clock hour."""
+    words = (weekday(workdays.day) * 24 + workdays.second // HOUR % 24).astype(np.uint8)
+    joined = np.insert(words, np.cumsum(journeys_per_card), ord(SEPARATOR)).tobytes()
+    return np.array(joined.split(SEPARATOR)[:-1], object)

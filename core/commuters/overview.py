@@ -1,0 +1,104 @@
+"""Commuters counted beside all other riders, and gathered for the steps that follow."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..engine.job import Job
+from ..engine.parts import Columns, Parts, concatenate, take
+from ..engine.runs import UNKNOWN, Array
+from ..records.study import Study
+from .identification import by_rule, is_excluded
+from .indicators import SIX
+
+RULE_MARGIN = 10
+# Sums are kept in whole millionths, so that the order of adding cannot change them.
+_SCALE = 10**6
+
+
+@dataclass(frozen=True)
+class Commuters:
+    """Every commuter's row, without the card id, in a seeded order that no file or partition affects.
+
+    `position` is each one's place among the commuters of the parts laid end to end.
+    """
+
+    columns: Columns
+    position: Array
+    part_sizes: list[int]
+
+    def __len__(self) -> int:
+        return len(self.position)
+
+    def __getitem__(self, name: str) -> Array:
+        return self.columns[name]
+
+    def with_column(self, name: str, values: Array) -> Commuters:
+        return Commuters(self.columns | {name: values}, self.position, self.part_sizes)
+
+    def add_to(self, cards: Parts[Columns], name: str) -> Parts[Columns]:
+        """The cards that these came from, with one of the commuters' columns; -1 for other cards."""
+        values = np.empty_like(self[name])
+        values[self.position] = self[name]
+        of_part = np.split(values, np.cumsum(self.part_sizes))
+
+        def read(index: int) -> Columns:
+            part = cards.read(index)
+            column = np.full(len(part["commuter"]), UNKNOWN, values.dtype)
+            column[part["commuter"] == 1] = of_part[index]
+            return part | {name: column}
+
+        return Parts(cards.count, read)
+
+
+def gather_commuters(cards: Parts[Columns], seed: int, job: Job) -> Commuters:
+    def of_part(part: Columns) -> Columns:
+        rows = take(part, np.flatnonzero(part["commuter"] == 1))
+        rows["key"] = pd.util.hash_array(rows.pop("card_id"), hash_key=f"{seed:016}", categorize=False)
+        return rows
+
+    parts = cards.then(of_part).collect(job)
+    sizes = [len(part["key"]) for part in parts]
+    columns = concatenate(parts)
+    del parts
+    order = np.argsort(columns.pop("key"))
+    return Commuters({name: columns.pop(name)[order] for name in list(columns)}, order, sizes)
+
+
+def count_riders(cards: Parts[Columns], study: Study, job: Job) -> pd.DataFrame:
+    """Sums over the cards of each verdict: a row for 1, 0 and -1."""
+    percent = study.settings.commute_percent
+
+    def of_part(part: Columns) -> pd.DataFrame:
+        sums = {name: np.round(np.nan_to_num(part[name]) * _SCALE).astype(np.int64) for name in SIX}
+        sums |= {"cards": np.ones(len(part["n_day"]), int), "placed": np.isfinite(part["e_place"])}
+        sums |= {"excluded": is_excluded(part, study), "part_week": part["part_week"]}
+        sums |= {f"rule_{step}": by_rule(part, study, percent + step) == 1 for step in (-RULE_MARGIN, 0, RULE_MARGIN)}
+        return pd.DataFrame(sums).groupby(part["commuter"]).sum()
+
+    sums = pd.concat(cards.then(of_part).collect(job)).groupby(level=0).sum().reindex([1, 0, UNKNOWN], fill_value=0)
+    return sums.assign(**{name: sums[name] / _SCALE for name in SIX})
+
+
+def rider_facts(sums: pd.DataFrame, study: Study) -> dict[str, Any]:
+    """The three shares are all "the share of commuters", and differ widely, so each is named."""
+    total, percent = sums.sum(), study.settings.commute_percent
+    shares = {"cards": "cards", "working_day_journeys": "n_trip", "daily_riders": "n_day"}
+    return {
+        "cards": int(total["cards"]),
+        "working_day_journeys": round(total["n_trip"]),
+        "commuters": int(sums.at[1, "cards"]),
+        "undetermined_cards": int(sums.at[UNKNOWN, "cards"]),
+        "excluded_cards": int(total["excluded"]),
+        "part_week_cards": int(total["part_week"]),
+        "commuter_share": {
+            name: round(float(sums.at[1, column] / total[column]), 4) for name, column in shares.items()
+        },
+        "commuters_by_rule": {
+            f"{percent + step:g}%": int(total[f"rule_{step}"]) for step in (-RULE_MARGIN, 0, RULE_MARGIN)
+        },
+    }

@@ -1,0 +1,50 @@
+"""The journeys of working days, with each day's first and last marked."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..engine.runs import Array, begins_run, ends_run
+from ..records.days import service_day
+from ..records.legs import DAY, HOUR, Journeys
+from ..records.study import Study
+
+
+@dataclass(frozen=True)
+class Workdays:
+    """`rows` are the journeys' positions among all journeys, and `second` their time after the day's midnight."""
+
+    journeys: Journeys
+    rows: Array
+    day: Array
+    second: Array
+    opens_day: Array
+    is_first: Array
+    is_last: Array
+    origin_group: Array
+    destination_group: Array
+
+    @property
+    def home_end(self) -> Array:
+        """The group where a first begins or a last ends."""
+        return np.where(self.is_first, self.origin_group, self.destination_group)
+
+    @property
+    def away_end(self) -> Array:
+        return np.where(self.is_first, self.destination_group, self.origin_group)
+
+
+def working_journeys(journeys: Journeys, study: Study) -> Workdays:
+    day = service_day(journeys.depart_time, study.settings)
+    rows = np.flatnonzero(study.calendar.index(day) >= 0)
+    journeys, day = journeys.take(rows), day[rows]
+    second = (journeys.depart_time - day.astype(np.int64) * DAY).astype(np.int32)
+    opens = begins_run(journeys.card, day)
+    closes = ends_run(opens)
+    # A day's only journey is a first or a last by its hour, and never both.
+    morning = second < study.settings.morning_end_hour * HOUR
+    is_first, is_last = opens & (~closes | morning), closes & (~opens | ~morning)
+    groups = study.stops.group_of(journeys.origin), study.stops.group_of(journeys.destination)
+    return Workdays(journeys, rows, day, second, opens, is_first, is_last, *groups)

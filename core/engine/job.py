@@ -1,0 +1,133 @@
+"""One run's threads, memory, scratch folder, progress and cancelling."""
+
+from __future__ import annotations
+
+import os
+import threading
+import time
+import uuid
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Protocol, TypeVar
+
+from threadpoolctl import threadpool_limits
+
+from ..errors import CancelledError
+from . import database
+
+T = TypeVar("T")
+U = TypeVar("U")
+
+POLL_SECONDS = 0.1
+# What one thread needs for a partition, and the share of the limit that DuckDB may take when it works alone.
+THREAD_MEMORY_MB = 450
+DATABASE_SHARE = 0.5
+
+
+class Listener(Protocol):
+    def progress(self, fraction: float) -> None: ...
+    def say(self, text: str) -> None: ...
+    def warn(self, text: str) -> None: ...
+    def is_cancelled(self) -> bool: ...
+
+
+class Silence:
+    def progress(self, fraction: float) -> None: ...
+    def say(self, text: str) -> None: ...
+    def warn(self, text: str) -> None: ...
+    def is_cancelled(self) -> bool:
+        return False
+
+
+class Job:
+    def __init__(self, scratch: Path, listener: Listener | None = None, threads: int = 0, memory_mb: int = 4000):
+        self.scratch = scratch
+        self.listener = listener or Silence()
+        self.memory_mb = memory_mb
+        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+        self.threads = max(1, min(threads or cores, int(memory_mb * 0.7) // THREAD_MEMORY_MB))
+        self.notes: list[str] = []
+        self.seconds: dict[str, float] = {}
+        self._start, self._width = 0.0, 1.0
+        self._stopping = threading.Event()
+        self._connections: set[database.Connection] = set()
+        self._lock = threading.Lock()
+
+    def note(self, text: str) -> None:
+        """Something that the reader of the results must know. It is logged and kept for the summary."""
+        if text not in self.notes:
+            self.notes.append(text)
+            self.listener.warn(text)
+
+    def check(self) -> None:
+        if self._stopping.is_set() or self.listener.is_cancelled():
+            raise CancelledError
+
+    def new_path(self, suffix: str = "") -> Path:
+        return self.scratch / f"{uuid.uuid4().hex[:12]}{suffix}"
+
+    @contextmanager
+    def stage(self, title: str | None, share: float) -> Iterator[None]:
+        """Give the work inside `share` of the progress that is left to the enclosing stage."""
+        self.check()
+        if title:
+            self.listener.say(title)
+        began, start, width = time.perf_counter(), self._start, self._width
+        self._width = width * share
+        yield
+        self._start, self._width = start + width * share, width * (1 - share)
+        self._report(0)
+        if title:
+            self.seconds[title] = self.seconds.get(title, 0) + time.perf_counter() - began
+
+    @contextmanager
+    def connection(self, threads: int = 1) -> Iterator[database.Connection]:
+        """A database of its own, which cancelling interrupts."""
+        memory_mb = int(self.memory_mb * DATABASE_SHARE * threads / self.threads)
+        with database.connect(threads, memory_mb, self.new_path()) as connection:
+            with self._lock:
+                self._connections.add(connection)
+            try:
+                yield connection
+            finally:
+                with self._lock:
+                    self._connections.remove(connection)
+
+    def execute(self, connection: database.Connection, sql: str) -> database.Connection:
+        """Run one long statement, with DuckDB's own progress."""
+        return self._run(connection.execute, [sql], lambda _: max(connection.query_progress(), 0) / 100)[0]
+
+    def map(self, work: Callable[[T], U], items: Iterable[T]) -> list[U]:
+        """`work` on each item, on the job's threads. Results come in the items' order."""
+        listed = list(items)
+        # One BLAS thread for each of ours: no oversubscription, and sums that repeat exactly.
+        with threadpool_limits(1):
+            return self._run(work, listed, lambda done: done / max(len(listed), 1))
+
+    def _run(self, work: Callable[[T], U], items: list[T], fraction: Callable[[int], float]) -> list[U]:
+        with ThreadPoolExecutor(self.threads) as pool:
+            futures = [pool.submit(work, item) for item in items]
+            try:
+                while True:
+                    done, pending = wait(futures, POLL_SECONDS, FIRST_EXCEPTION)
+                    for future in done:
+                        future.result()
+                    self.check()
+                    if not pending:
+                        return [future.result() for future in futures]
+                    self._report(fraction(len(done)))
+            except BaseException:
+                self._stopping.set()
+                pool.shutdown(wait=False, cancel_futures=True)
+                while any(future.running() for future in futures):
+                    with self._lock:
+                        for connection in self._connections:
+                            connection.interrupt()
+                    time.sleep(POLL_SECONDS / 5)
+                self._stopping.clear()
+                raise
+
+    def _report(self, fraction: float) -> None:
+        self.listener.progress(self._start + self._width * fraction)

@@ -1,0 +1,80 @@
+"""A table too large for memory, as partitions that each hold whole cards."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Generic, TypeAlias, TypeVar
+
+import numpy as np
+
+from .job import Job
+from .runs import Array
+
+T = TypeVar("T")
+U = TypeVar("U")
+
+Columns: TypeAlias = dict[str, Array]
+
+# Binary columns hold values below this, so it can stand between them.
+SEPARATOR = b"\xff"
+
+
+@dataclass(frozen=True)
+class Parts(Generic[T]):
+    count: int
+    read: Callable[[int], T]
+
+    def then(self, step: Callable[[T], U]) -> Parts[U]:
+        """The parts after a step, which runs only when one is read."""
+        return Parts(self.count, lambda index: step(self.read(index)))
+
+    def collect(self, job: Job) -> list[T]:
+        return job.map(self.read, range(self.count))
+
+
+def spool(parts: Parts[Columns], job: Job) -> Parts[Columns]:
+    """Compute every part now, and keep it on disk."""
+    paths = [job.new_path(".arrays") for _ in range(parts.count)]
+    job.map(lambda index: save_columns(paths[index], parts.read(index)), range(parts.count))
+    return Parts(parts.count, lambda index: load_columns(paths[index]))
+
+
+def take(columns: Mapping[str, Array], rows: Array) -> Columns:
+    return {name: column[rows] for name, column in columns.items()}
+
+
+def concatenate(parts: list[Columns]) -> Columns:
+    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+
+
+def save_columns(path: Path, columns: Mapping[str, Array]) -> None:
+    """Arrays as they lie in memory, which is far quicker than Parquet. Nothing is pickled."""
+    kinds = {name: _kind(column) for name, column in columns.items()}
+    with path.open("wb") as file:
+        file.write(json.dumps(kinds).encode() + b"\n")
+        for name, column in columns.items():
+            if kinds[name] != "array":
+                packed = SEPARATOR.join(column) if kinds[name] == "bytes" else json.dumps(column.tolist()).encode()
+                column = np.frombuffer(packed, np.uint8)
+            np.save(file, column, allow_pickle=False)
+
+
+def load_columns(path: Path) -> Columns:
+    columns = {}
+    with path.open("rb") as file:
+        for name, kind in json.loads(file.readline()).items():
+            column = np.load(file, allow_pickle=False)
+            if kind != "array":
+                packed = column.tobytes()
+                column = np.array(packed.split(SEPARATOR) if kind == "bytes" else json.loads(packed), object)
+            columns[name] = column
+    return columns
+
+
+def _kind(column: Array) -> str:
+    if column.dtype != object:
+        return "array"
+    return "bytes" if len(column) and not isinstance(column[0], str) else "text"

@@ -1,0 +1,162 @@
+"""The one writer: a run's outputs are staged, and replace the earlier ones only when all are complete."""
+
+from __future__ import annotations
+
+import filecmp
+import json
+import shutil
+import sqlite3
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from ..errors import InputError
+
+PRIVATE = "private"
+MANIFEST = "files-written.json"
+WORK = ".commuter-patterns-work"
+
+
+@dataclass
+class Staging:
+    """Where a run works. `scratch` is for temporary files, `path` for outputs."""
+
+    work: Path
+    written: list[Path] = field(default_factory=list)
+
+    @property
+    def scratch(self) -> Path:
+        return self.work / "scratch"
+
+    def path(self, name: str) -> Path:
+        staged = self.work / "new" / name
+        staged.parent.mkdir(parents=True, exist_ok=True)
+        return staged
+
+
+@contextmanager
+def staged_folder(folder: Path, inputs: Iterable[Path] = (), expected: Sequence[str] = ()) -> Iterator[Staging]:
+    """Stage a whole result. It replaces what the folder's last run wrote, and touches nothing else.
+
+    `expected` names outputs that are sure to come, so that a clash is found before the work and not after.
+    """
+    inputs = {path.resolve() for path in inputs}
+    # The work holds card ids, so even a killed run leaves them only under private/.
+    with _workplace(folder / PRIVATE / WORK, folder) as staging:
+        earlier = written_to(folder)
+        _refuse_foreign(folder, expected, earlier)
+        yield staging
+        names = _names_in(staging.work / "new")
+        _refuse_foreign(folder, names, earlier)
+        kept = {name for name in earlier if (folder / name).resolve() in inputs}
+        for name in kept.intersection(names):
+            if not filecmp.cmp(folder / name, staging.path(name), shallow=False):
+                raise _replaces_input(folder / name)
+        staging.path(MANIFEST).write_text(json.dumps(sorted({*names, *kept}), indent=1), encoding="utf-8")
+        # The manifest leaves first and comes last: a folder that has one is whole.
+        leaving = [MANIFEST, *(name for name in earlier if name not in kept)]
+        _swap(staging.work, folder, leaving, [*(name for name in names if name not in kept), MANIFEST])
+        staging.written = [folder / name for name in names]
+
+
+@contextmanager
+def staged_file(target: Path, inputs: Iterable[Path] = ()) -> Iterator[Staging]:
+    """Stage one file that the user named, as `staging.path(target.name)`."""
+    if target.resolve() in {path.resolve() for path in inputs}:
+        raise _replaces_input(target)
+    if target.is_dir():
+        raise InputError(f"The output {target} is a folder. Give the name of a file.")
+    with _workplace(target.with_name(f"{WORK}-{target.name}"), target.parent) as staging:
+        yield staging
+        staging.path(target.name).replace(target)
+        staging.written = [target]
+
+
+def written_to(folder: Path) -> list[str]:
+    """The files that the folder's last run wrote, relative to it."""
+    try:
+        names = json.loads((folder / MANIFEST).read_text(encoding="utf-8"))
+        return [name for name in names if (folder / name).resolve().is_relative_to(folder.resolve())]
+    except FileNotFoundError:
+        return []
+    except (ValueError, TypeError):
+        raise InputError(f"{folder / MANIFEST} is damaged. Choose another output folder.") from None
+
+
+@contextmanager
+def _workplace(work: Path, folder: Path) -> Iterator[Staging]:
+    created = [parent for parent in work.parents if not parent.exists()]
+    work.parent.mkdir(parents=True, exist_ok=True)
+    work.mkdir(mode=0o700, exist_ok=True)
+    # SQLite's lock works on every system, also between threads, and dies with its process.
+    with closing(sqlite3.connect(work / "lock", timeout=0, isolation_level=None)) as lock:
+        try:
+            lock.execute("PRAGMA journal_mode = OFF")
+            lock.execute("BEGIN EXCLUSIVE")
+        except sqlite3.OperationalError:
+            raise InputError(f"Another run is writing to {folder}. Wait for it, or choose another output.") from None
+        _clear(work, folder)
+        staging = Staging(work)
+        staging.scratch.mkdir()
+        try:
+            yield staging
+        finally:
+            _clear(work, folder)
+            lock.close()
+            with suppress(OSError):
+                (work / "lock").unlink()
+                for empty in (work, *created):
+                    empty.rmdir()
+
+
+def _swap(work: Path, folder: Path, leaving: list[str], coming: list[str]) -> None:
+    journal = work / "journal.json"
+    draft = work / "scratch" / journal.name
+    draft.write_text(json.dumps({"leaving": leaving, "coming": coming}), encoding="utf-8")
+    draft.replace(journal)
+    for name in leaving:
+        _move(folder / name, work / "old" / name)
+    for name in coming:
+        _move(work / "new" / name, folder / name)
+    journal.unlink()
+    for name in leaving:
+        with suppress(OSError):
+            (folder / name).parent.rmdir()
+
+
+def _clear(work: Path, folder: Path) -> None:
+    """Undo a swap that was cut short, then remove the temporary files."""
+    journal = work / "journal.json"
+    if journal.exists():
+        moves = json.loads(journal.read_text(encoding="utf-8"))
+        for name in reversed(moves["coming"]):
+            if not (work / "new" / name).exists():
+                _move(folder / name, work / "new" / name)
+        for name in reversed(moves["leaving"]):
+            _move(work / "old" / name, folder / name)
+        journal.unlink()
+    for name in ("scratch", "new", "old"):
+        shutil.rmtree(work / name, ignore_errors=True)
+
+
+def _move(source: Path, target: Path) -> None:
+    if source.exists():
+        target.parent.mkdir(parents=True, exist_ok=True)
+        source.replace(target)
+
+
+def _names_in(folder: Path) -> list[str]:
+    return sorted(path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file())
+
+
+def _refuse_foreign(folder: Path, names: Iterable[str], earlier: list[str]) -> None:
+    for name in names:
+        if (folder / name).exists() and name not in earlier:
+            raise InputError(
+                f"{folder / name} is in the way, and no earlier run wrote it. Move it, or choose another output folder."
+            )
+
+
+def _replaces_input(path: Path) -> InputError:
+    return InputError(f"{path} is an input of this run, and the output would replace it. Choose another output.")

@@ -1,0 +1,187 @@
+"""Primitives on arrays that are sorted by card, from which all per-card logic is built.
+
+Cards, stops and routes are integer codes. -1 means unknown and never enters a tally.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, fields
+from typing import Any, TypeAlias, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array: TypeAlias = NDArray[Any]
+R = TypeVar("R", bound="Rows")
+
+UNKNOWN = -1
+# Far before any record, yet safe to subtract from.
+NO_TIME = -(2**40)
+
+
+@dataclass(frozen=True)
+class Rows:
+    """A table whose fields are arrays of one length."""
+
+    def columns(self) -> dict[str, Array]:
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
+    def __len__(self) -> int:
+        return len(getattr(self, fields(self)[0].name))
+
+    def take(self: R, rows: Array) -> R:
+        """The rows at some positions, or where a mask is true."""
+        if rows.dtype == bool:
+            if rows.all():
+                return self
+            rows = np.flatnonzero(rows)
+        return type(self)(**{name: column.take(rows) for name, column in self.columns().items()})
+
+
+def begins_run(*keys: Array) -> Array:
+    """True on the first row, and wherever a key differs from the row before."""
+    begins = np.zeros(len(keys[0]), bool)
+    begins[:1] = True
+    for key in keys:
+        begins[1:] |= key[1:] != key[:-1]
+    return begins
+
+
+def ends_run(begins: Array) -> Array:
+    return following(begins, True)
+
+
+def run_lengths(starts: Array, total: int) -> Array:
+    return np.diff(starts, append=total)
+
+
+def previous(values: Array, fill: Any = UNKNOWN) -> Array:
+    shifted = np.empty_like(values)
+    shifted[:1] = fill
+    shifted[1:] = values[:-1]
+    return shifted
+
+
+def following(values: Array, fill: Any = UNKNOWN) -> Array:
+    shifted = np.empty_like(values)
+    shifted[-1:] = fill
+    shifted[:-1] = values[1:]
+    return shifted
+
+
+def same_known(one: Array, other: Array) -> Array:
+    """Equality under which an unknown equals nothing."""
+    return (one == other) & (one != UNKNOWN)
+
+
+def look_up(table: Array, codes: Array, unknown: Any = UNKNOWN) -> Array:
+    """`table[codes]`, with `unknown` where the code is."""
+    return np.append(table, np.array([unknown], table.dtype)).take(codes)
+
+
+def expand(starts: Array, lengths: Array) -> Array:
+    """Every position in the given ranges, one range after another."""
+    return np.repeat(starts - (np.cumsum(lengths) - lengths), lengths) + np.arange(lengths.sum())
+
+
+def pair_key(major: Array, minor: Array) -> Array:
+    """One integer that sorts as the pair does. `major` is never negative."""
+    if not len(minor):
+        return np.zeros(0, np.int64)
+    low = int(minor.min())
+    return major.astype(np.int64) * (int(minor.max()) - low + 1) + (minor - low)
+
+
+def stable_order(key: Array) -> Array:
+    """`argsort(kind="stable")` of a key that is never negative."""
+    row_bits = len(key).bit_length()
+    if int(key.max(initial=0)).bit_length() + row_bits > 63:
+        return np.argsort(key, kind="stable")
+    # NumPy's plain sort is several times faster than its argsort, so the row rides in the low bits.
+    packed = key.astype(np.int64) << row_bits
+    packed |= np.arange(len(key))
+    packed.sort()
+    return packed & ((1 << row_bits) - 1)
+
+
+def order_with_ties(key: Array, tie_breakers: Callable[[Array], Sequence[Array]]) -> Array:
+    """The order by `key`, then by each column that `tie_breakers` gives for the tied rows, which are few."""
+    order = stable_order(key)
+    begins = begins_run(key.take(order))
+    tied = np.flatnonzero(~(begins & ends_run(begins)))
+    rows = order[tied]
+    order[tied] = rows[np.lexsort([*reversed(tie_breakers(rows)), key[rows]])]
+    return order
+
+
+def count_per_card(card: Array, cards: int, where: Array | None = None) -> Array:
+    return np.bincount(card if where is None else card[where], minlength=cards).astype(np.int32)
+
+
+@dataclass(frozen=True)
+class Tally:
+    """How often each card has each value: a row for each pair, sorted by card and value."""
+
+    cards: int
+    card: Array
+    value: Array
+    count: Array
+    first_row: Array
+
+    def total(self) -> Array:
+        return np.bincount(self.card, self.count, self.cards).astype(np.int32)
+
+    def without(self, value_of_card: Array) -> Tally:
+        keep = np.flatnonzero(self.value != value_of_card[self.card])
+        return Tally(self.cards, self.card[keep], self.value[keep], self.count[keep], self.first_row[keep])
+
+    def commonest(self) -> tuple[Array, Array]:
+        """Each card's commonest value and its count. A tie goes to the value that came first."""
+        value = np.full(self.cards, UNKNOWN, np.int32)
+        count = np.zeros(self.cards, np.int32)
+        best = best_of_runs(self.card, pair_key(self.count, -self.first_row))
+        value[self.card[best]] = self.value[best]
+        count[self.card[best]] = self.count[best]
+        return value, count
+
+    def entropy(self) -> Array:
+        """Shannon entropy over log2 of the number of distinct values; 0 with fewer than two."""
+        share = self.count / self.total()[self.card]
+        bits = np.bincount(self.card, -share * np.log2(share), self.cards)
+        distinct = np.bincount(self.card, minlength=self.cards)
+        return np.minimum(bits / np.log2(np.maximum(distinct, 2)), 1.0)
+
+
+def tally(card: Array, value: Array, cards: int, where: Array | None = None) -> Tally:
+    rows = np.flatnonzero(value != UNKNOWN if where is None else where & (value != UNKNOWN))
+    key = pair_key(card.take(rows), value.take(rows))
+    order = stable_order(key)
+    starts = np.flatnonzero(begins_run(key.take(order)))
+    first_row = rows[order[starts]]
+    return Tally(cards, card[first_row], value[first_row], run_lengths(starts, len(rows)), first_row)
+
+
+def best_of_runs(key: Array, score: Array) -> Array:
+    """For each run of equal keys, the first row with the highest score."""
+    starts = np.flatnonzero(begins_run(key))
+    if not len(starts):
+        return starts
+    top = np.flatnonzero(score == np.repeat(np.maximum.reduceat(score, starts), run_lengths(starts, len(key))))
+    return top[begins_run(key[top])]
+
+
+def quantiles_per_card(card: Array, value: Array, cards: int, levels: Sequence[float]) -> list[Array]:
+    """Interpolated quantiles of integers from 0 to 2**32; NaN for a card that has none."""
+    ordered = np.sort((card.astype(np.int64) << 32) | value) & 0xFFFFFFFF
+    counts = np.bincount(card, minlength=cards)
+    present = np.flatnonzero(counts)
+    starts = (np.cumsum(counts) - counts)[present]
+    quantiles = []
+    for level in levels:
+        position = level * (counts[present] - 1)
+        below, above = (ordered[starts + bound(position).astype(np.int64)] for bound in (np.floor, np.ceil))
+        quantile = np.full(cards, np.nan)
+        quantile[present] = below + (above - below) * (position % 1)
+        quantiles.append(quantile)
+    return quantiles

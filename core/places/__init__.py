@@ -1,0 +1,1 @@
+"""Commuters counted by zone and by route, with small counts withheld."""

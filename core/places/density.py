@@ -1,0 +1,92 @@
+"""Where commuters live and work, zone by zone (the paper's Figure 2)."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..commuters.overview import Commuters
+from ..engine.job import Job
+from ..records.stops import Stops
+from ..tables import Table
+from .withholding import Counts
+from .zones import Zones, zones_of_stops
+
+
+@dataclass(frozen=True)
+class HomesAndJobs:
+    """Counts for each zone, and a last one for commuters outside them all or at an unknown place."""
+
+    zones: Zones
+    homes: Counts
+    jobs: Counts
+
+    def facts(self) -> dict[str, Any]:
+        def coverage(counts: Counts) -> dict[str, int | None]:
+            outside = int(counts.cards[-1]) if counts.shown[-1] else None
+            return {
+                "shown": int(counts.cards[:-1][counts.shown[:-1]].sum()),
+                "withheld": counts.withheld(),
+                "outside": outside,
+            }
+
+        return {
+            "kind": self.zones.kind,
+            "count": len(self.zones),
+            "homes": coverage(self.homes),
+            "workplaces": coverage(self.jobs),
+        }
+
+
+def count_homes_and_jobs(
+    commuters: Commuters,
+    zones: Zones,
+    stops: Stops,
+    total: Counts,
+    job: Job,
+    coarser: Sequence[Sequence[Counts]] = ((), ()),
+) -> HomesAndJobs:
+    """`coarser` holds the published counts of homes, and of workplaces, that these must not give away."""
+    zone_of = zones_of_stops(zones, stops)
+    homes, jobs = (
+        total.divide(zone_of[commuters[end]], len(zones) + 1, beside, zeros=True)
+        for end, beside in zip(("home_stop", "work_stop"), coarser, strict=True)
+    )
+    if homes.cards[-1] > 0.05 * len(commuters) and homes.shown[-1]:
+        job.note(
+            f"{homes.cards[-1] / len(commuters):.0%} of commuters live outside {zones.kind} or at an unknown place."
+        )
+    return HomesAndJobs(zones, homes, jobs)
+
+
+def zone_layer(counted: HomesAndJobs, commuters: Commuters) -> Table:
+    zones, area = counted.zones, counted.zones.square_km()
+    residents, workers = counted.homes.published()[:-1], counted.jobs.published()[:-1]
+    home_density, job_density = (count.to_numpy(float, na_value=np.nan) / area for count in (residents, workers))
+    rows = pd.DataFrame(
+        {
+            "zone_id": zones.ids,
+            "zone_name": zones.names,
+            "area_km2": area.round(6),
+            "residents": residents,
+            "workers": workers,
+            "residents_km2": home_density.round(3),
+            "workers_km2": job_density.round(3),
+            "balance_km2": (job_density - home_density).round(3),
+            "commute_km": counted.homes.mean(commuters["commute_km"])[:-1].round(2),
+        }
+    )
+    facts = counted.facts()
+    homes, jobs = facts["homes"], facts["workplaces"]
+    note = "Empty, because no card was found to commute."
+    if len(commuters):
+        note = (
+            f"By {zones.kind}. Shows the homes of {homes['shown'] / len(commuters):.0%} of commuters and the workplaces of "
+            f"{jobs['shown'] / len(commuters):.0%}. Withheld to hide counts under {counted.homes.min_cards}: "
+            f"{homes['withheld']:,} homes and {jobs['withheld']:,} workplaces."
+        )
+    return Table("zones", "Homes and workplaces", rows, note, zones.geometry, "MultiPolygon", zones.plane.crs)

@@ -1,0 +1,156 @@
+"""Zones and regions: a user's polygons, or hexagons, with the zone that each stop lies in."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+import shapely
+
+from ..engine.job import Job
+from ..engine.runs import UNKNOWN, Array, best_of_runs, look_up
+from ..errors import InputError
+from ..records.delimited import describe_columns, find_column, numbers, tidy_ids
+from ..records.stops import Stops
+from .geodesy import Plane
+from .hexagons import SIZES, Hexagons
+
+ID_NAMES = ("zone_id", "taz", "taz_id", "zone", "region_id", "id", "code", "geoid", "adcode", "name", "nombre")
+LABEL_NAMES = ("zone_name", "region_name", "name", "region", "nombre", "名称")
+HOMES_SHOWN = 0.9
+MAX_ZONES = 200_000
+
+
+@dataclass(frozen=True)
+class Features:
+    """A user's layer: its attributes as text, and shapely geometries in WGS 84."""
+
+    source: str
+    fields: pd.DataFrame
+    geometry: Array
+
+    def field_named(self, name: str, parameter: str) -> str:
+        if found := find_column(self.fields.columns, [name]):
+            return found
+        raise InputError(
+            f"{self.source} has no field {name}: {describe_columns(self.fields.columns)}. Give one of those as {parameter}."
+        )
+
+    def numbers(self, name: str, parameter: str) -> Array:
+        values = numbers(self.fields[self.field_named(name, parameter)]).to_numpy()
+        if not np.isfinite(values).any():
+            raise InputError(f"The field {name} of {self.source} holds no numbers. Give another as {parameter}.")
+        return values
+
+    def polygons(self, plane: Plane) -> Array:
+        """Valid polygons on the city's plane; empty for a feature that has none."""
+        shapes = plane.project(self.geometry)
+        # UTM has no coordinates for the far side of the earth.
+        shapes[shapely.is_missing(shapes) | ~np.isfinite(shapely.length(shapes))] = shapely.Polygon()
+        broken = ~shapely.is_valid(shapes) | (shapely.get_type_id(shapes) == shapely.GeometryType.GEOMETRYCOLLECTION)
+        # A buffer of nothing drops the stray lines and points that a repair leaves.
+        shapes[broken] = shapely.buffer(shapely.make_valid(shapes[broken]), 0)
+        if not shapely.area(shapes).any():
+            raise InputError(
+                f"{self.source} holds no polygons near the stops. Give a polygon layer, and check its CRS."
+            )
+        return shapes
+
+
+@dataclass(frozen=True)
+class Zones:
+    """Sorted by id, on the city's plane. `of_feature` gives the zone of each feature of the user's layer, or -1."""
+
+    kind: str
+    ids: Array
+    names: Array
+    geometry: Array
+    plane: Plane
+    of_feature: Array = field(default_factory=lambda: np.zeros(0, int))
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def square_km(self) -> Array:
+        return self.plane.square_km(self.geometry)
+
+    def containing(self, xy: Array) -> Array:
+        """One zone for each point, or -1. On a border, or where zones overlap, the smallest takes it."""
+        known = np.flatnonzero(np.isfinite(xy).all(axis=1))
+        zone, point = shapely.STRtree(shapely.points(xy[known])).query(self.geometry, "intersects")
+        order = np.lexsort([zone, point])
+        best = order[best_of_runs(point[order], -shapely.area(self.geometry).round(-1)[zone[order]])]
+        found = np.full(len(xy), UNKNOWN)
+        found[known[point[best]]] = zone[best]
+        return found
+
+
+def zones_from(layer: Features, id_field: str, plane: Plane, job: Job, parameter: str = "ZONE_ID_FIELD") -> Zones:
+    """Features that share an id are one zone."""
+    if len(layer.fields) > MAX_ZONES:
+        raise InputError(
+            f"{layer.source} has {len(layer.fields):,} features, and the limit is {MAX_ZONES:,}. Merge some."
+        )
+    shapes = layer.polygons(plane)
+    name = layer.field_named(id_field, parameter) if id_field else _id_field(layer.fields)
+    ids = np.array(tidy_ids(layer.fields[name]) if name else np.arange(1, len(shapes) + 1).astype(str), object)
+    if (ids == "").any():
+        raise InputError(
+            f"{np.sum(ids == ''):,} features of {layer.source} have no {name}. Fill it in, or give another {parameter}."
+        )
+    usable = shapely.area(shapes) > 0
+    if not usable.all():
+        job.note(f"{np.sum(~usable):,} features of {layer.source} have no area and were left out.")
+    unique, first, zone = np.unique(ids[usable], return_index=True, return_inverse=True)
+    geometry = shapes[usable][first]
+    for shared in np.flatnonzero(np.bincount(zone) > 1):
+        geometry[shared] = shapely.union_all(shapes[usable][zone == shared])
+    if len(unique) < usable.sum():
+        job.note(f"Features of {layer.source} that share a value of {name} were merged into one zone.")
+    label = find_column(layer.fields.columns, LABEL_NAMES)
+    names = np.array(layer.fields[label].fillna("").astype(str), object)[usable][first] if label else unique
+    of_feature = np.full(len(ids), UNKNOWN)
+    of_feature[usable] = zone
+    return Zones(layer.source, unique, np.where(names == "", unique, names), geometry, plane, of_feature)
+
+
+def zones_of_stops(zones: Zones, stops: Stops) -> Array:
+    """Each stop's zone. Outside them all, and for the unknown stop, it is the number after the last zone."""
+    zone = zones.containing(stops.xy)
+    if (zone == UNKNOWN).all():
+        middle = zones.plane.lon_lat(
+            np.median(shapely.get_coordinates(shapely.centroid(zones.geometry)), axis=0)[None]
+        )[0]
+        raise InputError(
+            f"No stop lies in {zones.kind}. The stops are round latitude {stops.plane.lat:.2f}, longitude "
+            f"{stops.plane.lon:.2f}, and its polygons round {middle[1]:.2f}, {middle[0]:.2f}. Check that both are of "
+            "one city, that each has the right CRS, and that latitude and longitude are not swapped."
+        )
+    return np.append(np.where(zone == UNKNOWN, len(zones), zone), len(zones))
+
+
+def hexagon_zones(stops: Stops, home_stop: Array, min_cards: int) -> Zones:
+    """The smallest hexagons at which nine in ten homes can be shown."""
+    for metres in SIZES:
+        hexagons = Hexagons.covering(stops.xy, metres)
+        homes = np.bincount(look_up(hexagons.of_point, home_stop[home_stop != UNKNOWN]))
+        if homes[homes >= min_cards].sum() >= HOMES_SHOWN * homes.sum():
+            break
+    count = len(hexagons.centres)
+    ids = np.array([f"H{number:0{len(str(count))}}" for number in range(1, count + 1)], object)
+    return Zones(str(hexagons), ids, hexagon_names(hexagons, stops), hexagons.polygons(), stops.plane)
+
+
+def hexagon_names(hexagons: Hexagons, stops: Stops) -> Array:
+    """Each is named after the stop nearest its centre."""
+    placed = np.flatnonzero(hexagons.of_point != UNKNOWN)
+    placed = placed[np.argsort(hexagons.of_point[placed], kind="stable")]
+    cell = hexagons.of_point[placed]
+    return stops.name[placed[best_of_runs(cell, -np.hypot(*(stops.xy[placed] - hexagons.centres[cell]).T))]]
+
+
+def _id_field(fields: pd.DataFrame) -> str | None:
+    """A plainly named field, or else any that tells the features apart."""
+    filled = [name for name in fields.columns if fields[name].notna().all() and (fields[name] != "").all()]
+    return find_column(filled, ID_NAMES) or next((name for name in filled if fields[name].is_unique), None)

@@ -1,0 +1,1 @@
+"""From an agency's export to clean legs and journeys."""

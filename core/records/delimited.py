@@ -1,0 +1,159 @@
+"""Text tables as people save them: any common separator, titles above the header, untidy names."""
+
+from __future__ import annotations
+
+import codecs
+import csv
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from functools import lru_cache
+
+import pandas as pd
+
+from ..engine import database
+from ..errors import InputError
+from .files import TableFile
+
+DELIMITERS = (",", ";", "\t", "|")
+HEAD_CHARACTERS = 1 << 17
+HEAD_ROWS = 200
+MAX_TITLE_LINES = 40
+MAX_COLUMNS = 1000
+# What exports write for "no value".
+BLANKS = ("", "NULL", "null", "Null", "\\N", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "None", "-")
+
+
+@dataclass(frozen=True)
+class Head:
+    """The beginning of a table. `skip` counts the lines before its first row."""
+
+    names: tuple[str, ...]
+    rows: list[list[str]]
+    delimiter: str = ","
+    skip: int = 0
+    types: tuple[str, ...] = ()
+
+
+@lru_cache(4096)
+def name_key(name: str) -> str:
+    """`Card ID`, `card_id` and ` CardId` are one name."""
+    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", name).casefold())
+
+
+def find_column(names: Iterable[str], candidates: Iterable[str]) -> str | None:
+    """The first of the candidates that is among the names, as it is spelled there."""
+    spelled = {name_key(name): name for name in reversed(list(names))}
+    return next((spelled[key] for key in map(name_key, candidates) if key in spelled), None)
+
+
+def describe_columns(names: Iterable[str]) -> str:
+    """Column names for a message. A row of data in their place would show a card, so it is not shown."""
+    names = [name for name in names if name]
+    if any(re.search(r"\d[:/-]\d|\d{4}|^[\d.]+$", name) for name in names):
+        return "its first line looks like data and not like column names"
+    return "it has " + ", ".join(name[:40] for name in names[:40])
+
+
+def encoding_named(name: str) -> str:
+    try:
+        "".encode(name)
+        return codecs.lookup(name).name.removesuffix("-sig")
+    except (LookupError, ValueError):
+        raise InputError(f'"{name}" is not an encoding. Use a name such as utf-8, utf-16, gb18030 or cp1252.') from None
+
+
+def tidy_id(text: str) -> str:
+    """SQL for an id without the spaces, or the `.0` of a whole number, that a spreadsheet or script added."""
+    trimmed = f"trim({text}, ' \t\u00a0')"
+    return (
+        f"CASE WHEN prefix({text}, ' ') OR suffix({text}, ' ') OR suffix({text}, '.0') "
+        rf"THEN nullif(regexp_replace({trimmed}, '^(\d+)\.0$', '\1'), '') ELSE {text} END"
+    )
+
+
+def tidy_ids(values: Iterable[object]) -> list[str]:
+    """The same for the ids of a small table, so that they meet the records' own. A missing one is empty."""
+    with database.connect() as connection:
+        database.register(connection, "ids", {"id": ["" if pd.isna(value) else str(value) for value in values]})
+        return list(connection.sql(f"SELECT coalesce({tidy_id('id::VARCHAR')}, '') id FROM ids").fetchnumpy()["id"])
+
+
+def refuse_ruined_ids(ids: Iterable[str], source: object) -> None:
+    if ruined := len(re.findall(r"\n\d(?:[.,]\d+[eE]\+?|[eE]\+)\d+(?=\n)", "\n" + "\n".join(ids) + "\n")):
+        raise InputError(
+            f"Card ids in {source} look like 7.51E+13 (at least {ruined:,} of them): a spreadsheet has rounded them, "
+            "which merges different people. Use the original export, or import the column into the spreadsheet as text."
+        )
+
+
+def read_head(file: TableFile, wanted: Collection[str], delimiter: str = "", header: bool = True) -> Head:
+    """Find the separator and the header: the line that holds the most of the `wanted` names."""
+    with file.open_text() as stream:
+        text = stream.read(HEAD_CHARACTERS)
+    if "\0" in text[:1000]:
+        raise file.wrong_encoding()
+    lines = text.split("\n")
+    if len(text) == HEAD_CHARACTERS:
+        lines.pop()
+        if not lines:
+            raise InputError(f"{file} has a line of over {HEAD_CHARACTERS:,} characters. Give a table, a line a row.")
+    if not text.strip():
+        raise InputError(f"{file} is empty. Export it again, or leave it out.")
+    keys = set(map(name_key, wanted))
+
+    def best_line(separator: str) -> tuple[int, int, int, str]:
+        top = [_cells(line, separator) for line in lines[:MAX_TITLE_LINES]]
+        width = Counter(len(cells) for cells in top if any(cells)).most_common(1) or [(0, 0)]
+        return max(
+            (len(keys.intersection(map(name_key, cells))), width[0][0] * (len(cells) == width[0][0]), -index, separator)
+            for index, cells in enumerate(top)
+        )
+
+    separators = [delimiter] if delimiter else [mark for mark in DELIMITERS if mark in text] or [","]
+    _, _, line, delimiter = max(map(best_line, separators))
+    first = _cells(lines[-line], delimiter)
+    if len(first) > MAX_COLUMNS:
+        raise InputError(f"{file} has {len(first):,} columns, and the limit is {MAX_COLUMNS:,}. Export fewer.")
+    names = first if header else [str(position + 1) for position in range(len(first))]
+    skip = -line + header
+    rows = [_cells(line, delimiter) for line in lines[skip : skip + HEAD_ROWS]]
+    return Head(tuple(names), [row for row in rows if any(row)], delimiter, skip)
+
+
+def read_table(file: TableFile, wanted: Collection[str]) -> pd.DataFrame:
+    """A small table whole, every cell as text."""
+    head = read_head(file, wanted)
+    width, rows = len(head.names), []
+    with file.open_text() as stream:
+        reader = csv.reader(stream, delimiter=head.delimiter, skipinitialspace=True)
+        try:
+            for row in reader:
+                cells = [cell.strip() for cell in row]
+                if any(cells[width:]) or any(_swallows_rows(cell, head) for cell in cells):
+                    raise csv.Error
+                if reader.line_num > head.skip and any(cells):
+                    rows.append((cells + [""] * width)[:width])
+        except csv.Error:
+            raise InputError(
+                f"{file} cannot be read at or before line {reader.line_num}: a row has more values than the header, "
+                "or a quote is never closed. Put quotes round a value that holds the separator."
+            ) from None
+    table = pd.DataFrame(rows, columns=list(head.names), dtype=object)
+    return table.loc[:, ~table.columns.duplicated()]
+
+
+def numbers(column: pd.Series) -> pd.Series:
+    """Coordinates and other plain numbers, with a decimal point or a decimal comma."""
+    text = column.astype(str).str.replace(",", ".").str.replace("\u2212", "-")
+    return pd.to_numeric(text, errors="coerce").astype(float)
+
+
+def _swallows_rows(cell: str, head: Head) -> bool:
+    return "\n" in cell and cell.count(head.delimiter) >= len(head.names) - 1
+
+
+def _cells(line: str, delimiter: str) -> list[str]:
+    return [cell.strip() for cell in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])]

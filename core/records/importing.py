@@ -1,0 +1,219 @@
+"""From files to clean legs: the steps of reading, put together."""
+
+from __future__ import annotations
+
+import zoneinfo
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .. import steptables
+from ..engine import coding
+from ..engine.job import Job
+from ..engine.parts import Parts
+from ..engine.runs import NO_TIME, UNKNOWN, Array
+from ..errors import InputError
+from ..settings import Settings, listed
+from .batches import make_batches
+from .census import IS_TIME, VOCABULARIES, Census, take_census
+from .cleaning import clean
+from .days import CalendarRules
+from .delimited import BLANKS, refuse_ruined_ids
+from .formats import Layout
+from .legs import HOUR, Cards, Fate, Legs, Records
+from .partitioning import Partitions, partition
+from .stopmatching import match_stops
+from .stoptable import StopTable
+from .study import Study, describe_input
+
+# So few bad rows cannot be a smaller city, whatever their share.
+TOLERATED_ROWS = 20
+
+
+@dataclass
+class Import:
+    """Partitioned records, cleaned a partition at a time as `parts` is read. `finish` then strikes the balance."""
+
+    study: Study
+    unmatched_stops: pd.DataFrame
+    _partitions: Partitions
+    _census: Census
+    _codes: dict[str, pd.Series]
+    _copied_modes: list[int]
+    _job: Job
+    _counts: dict[int, dict[str, Array]] = field(default_factory=dict)
+
+    @property
+    def parts(self) -> Parts[tuple[Cards, Legs]]:
+        return Parts(len(self._partitions.files), self._read)
+
+    def finish(self) -> Study:
+        counts = {name: sum(part[name] for part in self._counts.values()) for name in self._counts[0]}
+        fates = {fate.name.lower(): int(rows) for fate, rows in zip(Fate, counts["fates"], strict=True)}
+        kept = fates.pop("kept")
+        dropped = {reason: rows for reason, rows in fates.items() if rows}
+        if not kept:
+            reasons = ", ".join(f"{rows:,} for {reason.replace('_', ' ')}" for reason, rows in dropped.items())
+            raise InputError(
+                f"Every row was dropped: {reasons}. Check the columns and codes in the format, and the dates."
+            )
+        if kept + sum(dropped.values()) != self._census.rows:
+            raise RuntimeError("Rows kept and dropped do not add up to the rows read.")
+        facts = {"rows_read": self._census.rows, "rows_kept": kept, "rows_dropped": dropped}
+        facts |= {name: int(count) for name, count in counts.items() if name != "fates"}
+        return replace(self.study, facts=facts | self.study.facts)
+
+    def write_dropped(self, path: Path) -> None:
+        steptables.join_parts([self._dropped_path(index) for index in sorted(self._counts)], path, self._job)
+
+    def _dropped_path(self, index: int) -> Path:
+        return self._partitions.files[index][0].with_suffix(".dropped")
+
+    def _read(self, index: int) -> tuple[Cards, Legs]:
+        card_ids, records = self._fetch(index)
+        refuse_ruined_ids(card_ids, "the records")
+        cleaned = clean(records, card_ids, self.study, self._copied_modes)
+        # Rows outside the dates are no fault, and may be most of the export, so they are only counted.
+        dropped = np.flatnonzero((cleaned.fate != Fate.KEPT) & (cleaned.fate != Fate.OUTSIDE_DATES))
+        columns = records.take(dropped).columns() | {"reason": cleaned.fate[dropped], "card_id": card_ids}
+        words = steptables.vocabularies(self.study) | {"fate": np.array([fate.name.lower() for fate in Fate], object)}
+        steptables.write_part(self._dropped_path(index), columns, steptables.DROPPED, words, self._job)
+        legs, group_of = cleaned.legs, self.study.stops.group_of
+        self._counts[index] = {
+            "fates": np.bincount(cleaned.fate, minlength=len(Fate)),
+            "legs": np.array(len(legs)),
+            "legs_from_unknown_place": np.sum(group_of(legs.board_stop) == UNKNOWN),
+            "legs_with_recorded_end": np.sum(group_of(legs.alight_stop) != UNKNOWN),
+        }
+        for path in self._partitions.files[index]:
+            path.unlink()
+        return cleaned.cards, legs
+
+    def _fetch(self, index: int) -> tuple[Array, Records]:
+        present = self._partitions.columns
+        coded = {name: self._codes[vocabulary] for name, vocabulary in VOCABULARIES.items() if name in present}
+        plain = {
+            name: f"CASE WHEN {name} {IS_TIME} THEN {name} ELSE {NO_TIME} END" for name in ("board_time", "alight_time")
+        }
+        plain |= {"sequence": "coalesce(sequence, 0)", "kind": "kind"}
+        with self._job.connection() as connection:
+            plain = {name: sql for name, sql in plain.items() if name in present}
+            card_ids, columns = coding.fetch_coded(connection, self._partitions.sql(index), coded, plain, BLANKS)
+        absent = {name: np.int32(UNKNOWN) for name in VOCABULARIES} | {
+            "alight_time": np.int64(NO_TIME),
+            "sequence": np.int8(0),
+        }
+        rows = len(columns["card"])
+        return card_ids, Records(
+            **columns, **{name: np.full(rows, value) for name, value in absent.items() if name not in columns}
+        )
+
+
+def import_records(
+    paths: Sequence[Path],
+    layouts: Sequence[Layout],
+    stop_table: StopTable | None,
+    settings: Settings,
+    job: Job,
+    other_inputs: Sequence[dict[str, Any]] = (),
+    partitions: int = 0,
+) -> Import:
+    rules = CalendarRules.of(settings)
+    for zone in {settings.time_zone, *(layout.time_zone for layout in layouts)} - {""}:
+        _check_time_zone(zone)
+    inputs = [*(describe_input("records", path) for path in paths), *other_inputs]
+    with job.stage("Reading the records", 0.9):
+        batches = make_batches(paths, layouts, job)
+        if not stop_table and not any(batch.shape.has("board_lat") for batch in batches):
+            raise InputError(
+                "The records name stops and hold no coordinates. Give a stop layer, table or GTFS feed as STOPS."
+            )
+        parted = partition(batches, settings, job, placing=stop_table is None, count=partitions)
+    with job.stage("Matching stops and days", 1):
+        census = take_census(parted, job)
+        _refuse_unreadable(census, parted, settings)
+        matched = match_stops(
+            census.words["stop"], stop_table, census.located, batches[0].shape.layout.datum, settings, job
+        )
+        calendar, days = rules.choose(census.boardings, job)
+
+    routes, route_codes = _vocabulary(census.words["route"], fold=False)
+    modes, mode_codes = _vocabulary(census.words["mode"], fold=True)
+    card_types, type_codes = _vocabulary(census.words["card_type"], fold=True)
+    facts = {"days": days.to_dict("records"), "unmatched_stops": len(matched.unmatched), "exits_inferred": False}
+    study = Study(
+        settings,
+        matched.stops,
+        calendar,
+        routes,
+        modes,
+        card_types,
+        HOUR if census.whole_hours else 1,
+        inputs=inputs,
+        facts=facts,
+    )
+    _note_card_types(study, job)
+    if len(matched.unmatched):
+        job.note(
+            f"{len(matched.unmatched):,} stops that the records name {matched.unmatched['rows'].sum():,} times have no "
+            "position. Their legs are kept, as unknown places. The list of unmatched stops gives the nearest spellings."
+        )
+    codes = {"stop": matched.code_of, "route": route_codes, "mode": mode_codes, "card_type": type_codes}
+    return Import(study, matched.unmatched, parted, census, codes, _copied_modes(census, mode_codes, modes, job), job)
+
+
+def _check_time_zone(zone: str) -> None:
+    try:
+        zoneinfo.ZoneInfo(zone)
+    except (KeyError, ValueError, OSError):
+        raise InputError(f'"{zone}" is no time zone. Give a name from the IANA list, such as Asia/Shanghai.') from None
+
+
+def _refuse_unreadable(census: Census, partitions: Partitions, settings: Settings) -> None:
+    bad = census.malformed + census.untimed
+    too_many = bad * 100 > settings.max_unreadable_percent * census.rows and (
+        bad > TOLERATED_ROWS or bad * 2 > census.rows
+    )
+    if bad and (too_many or census.boardings.empty):
+        if census.untimed >= census.malformed:
+            raise partitions.unreadable_time(f"{census.untimed:,} of {census.rows:,} times")
+        raise InputError(
+            f"{census.malformed:,} of {census.rows:,} rows have more values than the header has names. "
+            "Export the records again with quotes round values that hold the separator."
+        )
+    if census.boardings.empty:
+        raise InputError(
+            f'None of the {census.rows:,} rows is a ride or an entry. Check the codes under "rows" in the format.'
+        )
+
+
+def _vocabulary(uses: pd.Series, fold: bool) -> tuple[list[str], pd.Series]:
+    """The sorted words, and the code of each spelling in the records."""
+    spellings = pd.Series(uses.index, uses.index, dtype=object)
+    spellings = spellings[~spellings.isin(BLANKS)]
+    codes, words = pd.factorize(spellings.str.casefold() if fold else spellings, sort=True)
+    return list(words), pd.Series(codes, spellings.index)
+
+
+def _copied_modes(census: Census, mode_codes: pd.Series, modes: list[str], job: Job) -> list[int]:
+    ends = census.ends.groupby(census.ends["mode"].map(mode_codes).fillna(UNKNOWN).astype(int))[["rides", "same"]].sum()
+    copied = ends.index[ends["same"] * 2 > ends["rides"]].tolist()
+    for mode in copied:
+        job.note(
+            f"Most {modes[mode] + ' ' if mode != UNKNOWN else ''}rides end at the stop where they began, so the export "
+            "has copied the stop. Their ends were taken as unknown."
+        )
+    return copied
+
+
+def _note_card_types(study: Study, job: Job) -> None:
+    wanted = dict.fromkeys(["student", *listed(study.settings.excluded_types)])
+    if absent := [name for name in wanted if not study.type_codes([name])]:
+        job.note(
+            f"No card is of the type {' or '.join(absent)}, so none is told apart or excluded as one. If the records "
+            'have codes for them, map those under "card_types" in a format file.'
+        )

@@ -1,0 +1,128 @@
+"""Find, in the user's stops, each stop that the records name."""
+
+from __future__ import annotations
+
+import difflib
+import re
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from ..engine.job import Job
+from ..errors import InputError
+from ..places import datums, grid
+from ..settings import Settings
+from .delimited import BLANKS
+from .stops import Stops, stops_from
+from .stoptable import StopTable, without_strays
+
+SUGGESTIONS = 200
+
+
+@dataclass(frozen=True)
+class MatchedStops:
+    """`code_of` takes a stop as the records spell it to its code, and `code_of_row` a row of the stop table."""
+
+    stops: Stops
+    code_of: pd.Series
+    code_of_row: pd.Series
+    unmatched: pd.DataFrame
+
+
+def match_stops(
+    uses: pd.Series, table: StopTable | None, located: pd.DataFrame, datum: str, settings: Settings, job: Job
+) -> MatchedStops:
+    """`uses` counts the rows that name each stop; `located` holds the `lon` and `lat` that the records give some."""
+    named = uses.index.to_series().astype(object)
+    known = pd.DataFrame(columns=["name", "lon", "lat", "given", "stop"])
+    id_fields: Sequence[str] = ()
+    if table:
+        id_fields = _best_fields(table, uses)
+        known = table.by_id(id_fields, settings, job)
+    found = _find(named, known.index).map(known["stop"]).where(lambda stop: stop.isin(known.index))
+    own = named[found.isna() & ~named.isin(BLANKS)]
+
+    lon, lat = grid.cell_centres(own, settings.grid_metres)
+    is_cell = np.isfinite(lon)
+    lon, lat = (
+        np.where(is_cell, at, located[axis].reindex(own).to_numpy(float)) for at, axis in ((lon, "lon"), (lat, "lat"))
+    )
+    lon, lat = without_strays(*datums.to_wgs84(lon, lat, datum))
+    labels = (
+        np.where(is_cell, np.char.add(np.char.mod("%.4f, ", lat), np.char.mod("%.4f", lon)), own) if len(own) else []
+    )
+    extra = pd.DataFrame({"name": labels, "lon": lon, "lat": lat, "given": ""}, own.to_numpy())
+
+    rows = pd.concat(
+        [part for part in (known[known["stop"] == known.index], extra) if len(part)] or [extra]
+    ).sort_index()
+    rows = rows[~rows.index.duplicated()]
+    stops = stops_from(rows, settings)
+    code = pd.Series(np.arange(len(rows)), rows.index)
+    code_of = found.where(found.notna(), own).map(code).dropna().astype(np.int32)
+
+    missing = uses[own[np.isnan(lon) & ~is_cell]].sort_index().sort_values(ascending=False, kind="stable")
+    if not stops.is_placed[code_of].any():
+        raise _no_match(table, id_fields, known, missing)
+    unmatched = pd.DataFrame({"stop": missing.index, "rows": missing.to_numpy()})
+    unmatched["nearest_spelling"] = _nearest_spellings(list(missing.index), list(known.index), job)
+    of_row = table.ids(id_fields).map(known["stop"]).map(code) if table else pd.Series(dtype=float)
+    return MatchedStops(stops, code_of, of_row, unmatched)
+
+
+def loose(name: str) -> str:
+    """A name without what differs between lists of the same stops: case, accents, spacing, a final "station"."""
+    letters = "".join(char for char in unicodedata.normalize("NFKD", name) if not "\u0300" <= char <= "\u036f")
+    return re.sub(r"(?<=.)(站| station)$", "", " ".join(letters.casefold().split()))
+
+
+def _find(names: pd.Series, ids: pd.Index) -> pd.Series:
+    """The id that each name spells exactly, or else loosely where only one does."""
+    exact = names.where(names.isin(ids))
+    if exact.notna().all():
+        return exact
+    by_loose = pd.Series(ids, ids.map(loose), dtype=object)
+    return exact.where(exact.notna(), names.map(loose).map(by_loose[~by_loose.index.duplicated(keep=False)]))
+
+
+def _best_fields(table: StopTable, uses: pd.Series) -> list[str]:
+    named = uses.index.to_series().astype(object)
+    choices, matched = table.id_choices(), []
+    for fields in choices:
+        matched.append(uses[_find(named, pd.Index(table.ids(fields).unique())).notna()].sum())
+        if matched[-1] > 0.9 * uses.sum():
+            break
+    # A less likely field must do clearly better, since numbered stops match any numbered field in part.
+    return next(fields for fields, rows in zip(choices, matched, strict=False) if rows >= 0.8 * max(matched))
+
+
+def _nearest_spellings(names: list[str], ids: list[str], job: Job) -> list[str]:
+    def unpadded(text: str) -> str:
+        return re.sub(r"(?<!\d)0+(?=\d)", "", loose(text))
+
+    by_key = {unpadded(stop_id): stop_id for stop_id in ids} if names else {}
+    # Comparing every pair is slow, so with many stops only the busiest unmatched ones get that search.
+    searched = max(10, min(SUGGESTIONS, 300_000 // max(len(ids), 1)))
+    nearest = []
+    for rank, name in enumerate(map(unpadded, names)):
+        job.check()
+        close = [name] if name in by_key or rank >= searched else difflib.get_close_matches(name, by_key, 1, 0.5)
+        nearest.append(by_key.get(close[0], "") if close else "")
+    return nearest
+
+
+def _no_match(table: StopTable | None, id_fields: Sequence[str], known: pd.DataFrame, missing: pd.Series) -> InputError:
+    if not table:
+        return InputError("The records hold no usable coordinates. Give a stop layer, table or GTFS feed as STOPS.")
+    if missing.empty:
+        return InputError("No record names a stop. Check the boarding stop column.")
+    # The records' values are not quoted: a column that was mapped wrongly may hold card ids.
+    shapes = dict.fromkeys(re.sub(r"\d", "9", re.sub(r"[^\W\d]", "x", name[:30])) for name in missing.index[:3])
+    return InputError(
+        f"None of the {len(missing):,} stops in the records is in {table.source}. Its field {' + '.join(id_fields)} "
+        f"holds ids such as {', '.join(known.index[:3]) or 'none with a position'}, and the records' are shaped like "
+        f"{', '.join(shapes)}. Give the field that holds the records' ids as STOP_ID_FIELD, or the right stop layer."
+    )

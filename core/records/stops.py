@@ -1,0 +1,75 @@
+"""The stops of one study: where each is, and which group it belongs to."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from ..engine.runs import UNKNOWN, Array, Rows, look_up
+from ..places import geodesy
+from ..settings import Settings
+from .stopgroups import TOLERANCE, group_stops
+
+
+@dataclass(frozen=True)
+class Stops(Rows):
+    """Sorted by id; a stop's position is its code. A group is the code of its most central stop.
+
+    A stop that the records name and the layer lacks has no coordinates and no group.
+    """
+
+    stop_id: Array
+    name: Array
+    lon: Array
+    lat: Array
+    group: Array
+
+    @cached_property
+    def points(self) -> Array:
+        """Positions in space, with a last row of NaN for the unknown stop."""
+        return geodesy.positions(np.append(self.lon, np.nan), np.append(self.lat, np.nan))
+
+    @cached_property
+    def plane(self) -> geodesy.Plane:
+        return geodesy.Plane(*geodesy.centre_of(self.lon, self.lat))
+
+    @cached_property
+    def xy(self) -> Array:
+        return np.where(self.is_placed[:, None], self.plane.xy(self.lon, self.lat), np.nan)
+
+    @property
+    def is_placed(self) -> Array:
+        return self.group != UNKNOWN
+
+    def group_of(self, stops: Array) -> Array:
+        return look_up(self.group, stops)
+
+    def metres(self, one: Array, other: Array) -> Array:
+        """Ground distance; NaN where either place is unknown."""
+        return geodesy.metres_between(self.points.take(one, axis=0), self.points.take(other, axis=0))
+
+    def farther_than(self, one: Array, other: Array, metres: float) -> Array:
+        return self.metres(one, other) > metres + TOLERANCE
+
+
+def stops_from(rows: pd.DataFrame, settings: Settings) -> Stops:
+    """From rows indexed and sorted by id. Their `given` labels a group made earlier, or is empty."""
+    stop_id, name, given = (np.asarray(column, object) for column in (rows.index, rows["name"], rows["given"]))
+    lon, lat = rows["lon"].to_numpy(float), rows["lat"].to_numpy(float)
+    group = np.full(len(stop_id), UNKNOWN, np.int32)
+    is_placed = np.isfinite(lon)
+    has_label = is_placed & (given != "")
+    free = np.flatnonzero(is_placed & ~has_label)
+    if len(free):
+        points = geodesy.positions(lon[free], lat[free])
+        group[free] = free[group_stops(points, settings.group_metres, settings.group_span_metres)]
+    if has_label.any():
+        rows = np.flatnonzero(has_label)
+        # A group that is named after one of its stops keeps that stop as its centre.
+        rows = rows[np.argsort(stop_id[rows] != given[rows], kind="stable")]
+        _, first, label = np.unique(given[rows], return_index=True, return_inverse=True)
+        group[rows] = rows[first][label]
+    return Stops(stop_id, name, lon, lat, group)

@@ -1,0 +1,140 @@
+"""The SQL that turns a file's own columns into ours."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ..engine.database import literal
+from ..places.grid import cell_id_sql
+from ..settings import Settings
+from . import times
+from .batches import TIME_COLUMNS, Shape
+from .delimited import tidy_id
+from .formats import RowRule, Source
+from .legs import DAY, Kind
+
+ID_SEPARATOR = ":"
+SWALLOWED_ROWS = "a quote swallowed rows"
+
+
+@dataclass(frozen=True)
+class Translation:
+    """`styles` holds the settled style of each time column; `placing` keeps coordinates beside stop ids."""
+
+    shape: Shape
+    styles: Sequence[times.Style]
+    settings: Settings
+    placing: bool = False
+
+    def columns(self) -> dict[str, str]:
+        """SQL for each of our columns that the file can supply."""
+        columns = {"card_id": self.text("card_id"), "kind": self._kind()}
+        for name, codes in (("card_type", self.shape.layout.card_types), ("mode", self.shape.layout.modes)):
+            if self.shape.has(name):
+                columns[name] = _renamed(self.text(name), codes)
+        if self.shape.has("route"):
+            columns["route"] = self.text("route")
+        if self.shape.has("sequence"):
+            columns["sequence"] = f"TRY_CAST({self.text('sequence')} AS BIGINT)"
+        for name, style in zip(TIME_COLUMNS, self.styles, strict=True):
+            if self.shape.has(name):
+                columns[name] = self.time(name, style)
+        if self._shares_date():
+            board, alight = columns["board_time"], columns["alight_time"]
+            columns["alight_time"] = f"{alight} + if({alight} < {board} - {DAY // 2}, {DAY}, 0)"
+        return columns | self._place("board") | self._place("alight")
+
+    def is_a_row(self) -> str:
+        """False for a line that holds nothing but separators and spaces."""
+        if self.shape.types:
+            return "true"
+        first = self.shape.positions(self.shape.layout.columns["board_time"])[0]
+        cells = ", ".join(f"c{position}" for position in range(len(self.shape.names)))
+        return f"CASE WHEN strlen(c{first}) > 3 THEN true ELSE trim(concat({cells}, spare), ' \t') <> '' END"
+
+    def time_parts(self, name: str) -> list[str]:
+        return [self._cell(position) for position in self.shape.positions(self.shape.layout.columns[name])]
+
+    def time(self, name: str, style: times.Style) -> str:
+        layout = self.shape.layout
+        zone, utc = self.settings.time_zone or layout.time_zone, self.settings.times_in_utc or layout.utc
+        positions = self.shape.positions(layout.columns[name])
+        if self.shape.types and len(positions) == 1 and self.shape.types[positions[0]] == "TIMESTAMP":
+            seconds = f"(epoch_us(c{positions[0]}) // 1000000)"
+            return times.in_zone(seconds, zone) if utc else seconds
+        return times.seconds_sql(style, self.time_parts(name), zone, utc)
+
+    def text(self, name: str) -> str:
+        usual = self._value(self.shape.layout.columns[name])
+        if not any(name in rule.columns for rule in self.shape.layout.rules):
+            return usual
+        values = [
+            self._value(rule.columns[name]) if name in rule.columns else usual for rule in self.shape.layout.rules
+        ]
+        return self._by_rule(values, usual)
+
+    def _place(self, end: str) -> dict[str, str]:
+        stop = self.text(f"{end}_stop") if self.shape.has(f"{end}_stop") else None
+        if not (self.shape.has(f"{end}_lat") and self.shape.has(f"{end}_lon")):
+            return {f"{end}_stop": stop} if stop else {}
+        lat, lon = (f"TRY_CAST(replace({self.text(f'{end}_{axis}')}, ',', '.') AS DOUBLE)" for axis in ("lat", "lon"))
+        on_earth = f"abs({lat}) < 89 AND abs({lon}) <= 180 AND ({lat} <> 0 AND {lon} <> 0 OR abs({lat}) > 1)"
+        cell = f"CASE WHEN {on_earth} THEN {cell_id_sql(lon, lat, self.settings.grid_metres)} END"
+        if not stop:
+            return {f"{end}_stop": cell}
+        columns = {f"{end}_stop": f"coalesce({stop}, {cell})"}
+        if self.placing:
+            for axis, degrees in (("lat", lat), ("lon", lon)):
+                columns[f"{end}_{axis}"] = f"CASE WHEN {on_earth} THEN ({degrees} * 1e6)::INTEGER END"
+        return columns
+
+    def _kind(self) -> str:
+        rules = self.shape.layout.rules
+        kind = self._by_rule([str(int(rule.kind)) for rule in rules], str(int(Kind.NO_TRAVEL if rules else Kind.RIDE)))
+        if self.shape.types:
+            return kind
+        # A quote that is never closed turns the following rows into one long value, without any error.
+        mark, others = literal(self.shape.delimiter), len(self.shape.names) - 1
+        swallowed = " ".join(
+            f"WHEN strlen(c{position}) > 24 AND contains(c{position}, chr(10)) "
+            f"AND len(split(c{position}, {mark})) > {others} THEN error({literal(SWALLOWED_ROWS)})"
+            for position in range(others + 1)
+        )
+        return f"CASE {swallowed} WHEN trim(spare) <> '' THEN {int(Kind.UNREADABLE)} ELSE {kind} END"
+
+    def _by_rule(self, values: Sequence[str], otherwise: str) -> str:
+        cases = [
+            f"WHEN {self._holds(rule)} THEN {value}"
+            for rule, value in zip(self.shape.layout.rules, values, strict=True)
+        ]
+        return f"CASE {' '.join(cases)} ELSE {otherwise} END" if cases else otherwise
+
+    def _holds(self, rule: RowRule) -> str:
+        tests = [_is_one_of(self._value(Source((name,))), values) for name, values in rule.when.items()]
+        return " AND ".join(tests) or "true"
+
+    def _value(self, source: Source) -> str:
+        if source.value is not None:
+            return literal(source.value)
+        parts = [tidy_id(self._cell(position)) for position in self.shape.positions(source)]
+        text = f" || {literal(ID_SEPARATOR)} || ".join(f"({part})" for part in parts) or "NULL::VARCHAR"
+        return f"nullif(regexp_extract({text}, {literal(source.pattern)}, 1), '')" if source.pattern else text
+
+    def _cell(self, position: int) -> str:
+        return f"c{position}::VARCHAR" if self.shape.types else f"c{position}"
+
+    def _shares_date(self) -> bool:
+        """With one date column for both times, a ride past midnight seems to end before it began."""
+        board, alight = (self.shape.positions(self.shape.layout.columns[name]) for name in TIME_COLUMNS)
+        return len(board) == len(alight) == 2 and board[0] == alight[0]
+
+
+def _is_one_of(text: str, values: Sequence[str]) -> str:
+    spellings = {form for value in values for form in (value, value.lower(), value.upper(), value.title())}
+    return f"coalesce({text}, '') IN ({', '.join(map(literal, sorted(spellings)))})"
+
+
+def _renamed(text: str, codes: dict[str, list[str]]) -> str:
+    cases = [f"WHEN {_is_one_of(text, values)} THEN {literal(name)}" for name, values in codes.items()]
+    return f"CASE {' '.join(cases)} ELSE {text} END" if cases else text

@@ -1,0 +1,94 @@
+"""Where the made-up city's people live and work, and the layers that describe it."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import shapely
+
+from ..engine.runs import Array
+from .network import BLOCK_METRES, PLANE, Network, bend
+
+RESIDENTS_PER_CARD = 1.5
+REGIONS = ("Centre", "Inner ring", "Middle ring", "Outer ring")
+
+
+@dataclass(frozen=True)
+class LandUse:
+    """For each junction, its share of homes, of jobs and of other outings, and its price per square metre."""
+
+    homes: Array
+    jobs: Array
+    outings: Array
+    price: Array
+
+
+def build_land_use(network: Network, random: np.random.Generator) -> LandUse:
+    def centres(count: int, ring: tuple[float, float], width: float) -> Array:
+        angle = random.uniform(0, 2 * np.pi) + np.arange(count) * 2 * np.pi / count + random.normal(0, 0.3, count)
+        reach = random.uniform(*ring, count) * network.radius
+        gaps = np.hypot(network.column[:, None] - reach * np.cos(angle), network.row[:, None] - reach * np.sin(angle))
+        return np.exp(-0.5 * (gaps / (width * network.radius)) ** 2) @ random.uniform(0.6, 1.3, count)
+
+    def shares(weights: Array) -> Array:
+        weights = weights * random.lognormal(0, 0.35, len(weights)) * np.where(network.has_station, 2.5, 1)
+        return weights / weights.sum()
+
+    out = network.from_centre
+    homes = 0.08 + 0.7 * np.exp(-0.5 * ((out - 0.45) / 0.22) ** 2) + 3.5 * centres(5, (0.62, 0.85), 0.09)
+    jobs = 0.06 + 14 * np.exp(-0.5 * (out / 0.11) ** 2) + np.exp(-out / 0.25) + 5 * centres(3, (0.35, 0.55), 0.06)
+    price = 2200 + 6500 * np.exp(-out / 0.45) + 1800 * centres(2, (0.3, 0.6), 0.15)
+    return LandUse(shares(homes), shares(jobs), shares(np.sqrt(jobs) + 0.3 * homes), price)
+
+
+def write_zones(path: Path, network: Network, land: LandUse, cards: int, random: np.random.Generator) -> None:
+    """Traffic zones of a few junctions each, smaller toward the centre, with their population."""
+    count = min(len(network.row) // 4, 2000)
+    chance = 1 / (0.35 + network.from_centre)
+    seeds = network.xy[np.sort(random.choice(len(chance), count, replace=False, p=chance / chance.sum()))]
+    seeds = seeds + random.normal(0, 0.2 * BLOCK_METRES, seeds.shape)
+    outline = _ring(network, 1 + 0.9 / network.radius)
+    cells = shapely.get_parts(shapely.voronoi_polygons(shapely.multipoints(seeds), extend_to=outline))
+    zones = shapely.intersection(cells, outline)
+    zones = zones[np.lexsort(shapely.get_coordinates(shapely.centroid(zones)).T)]
+    # People live round a junction and not on it, so each is spread over a few points.
+    points = shapely.points(
+        np.repeat(network.xy, 16, axis=0) + random.normal(0, 0.35 * BLOCK_METRES, (16 * len(chance), 2))
+    )
+    point, zone = shapely.STRtree(zones).query(points, "within")
+    population = np.bincount(zone, land.homes[point // 16] / 16 * cards * RESIDENTS_PER_CARD, len(zones)).round()
+    ids = [f"Z{number + 1:03}" for number in range(len(zones))]
+    _write_geojson(path, zones, pd.DataFrame({"zone_id": ids, "population": population.astype(int)}))
+
+
+def write_regions(path: Path, network: Network) -> None:
+    discs = [_ring(network, reach) for reach in (0.24, 0.48, 0.74, 1 + 0.9 / network.radius)]
+    rings = np.array([discs[0], *shapely.difference(discs[1:], discs[:-1])])
+    _write_geojson(path, rings, pd.DataFrame({"name": REGIONS}))
+
+
+def write_sales(path: Path, network: Network, land: LandUse, cards: int, random: np.random.Generator) -> None:
+    count = int(np.clip(cards / 10, 2000, 500_000))
+    junction = random.choice(len(land.homes), count, p=(land.homes + land.homes.mean()) / 2)
+    lon, lat = PLANE.lon_lat(network.xy[junction] + random.normal(0, 0.4 * BLOCK_METRES, (count, 2))).T.round(6)
+    price = (land.price[junction] * random.lognormal(0, 0.18, count)).round().astype(int)
+    pd.DataFrame({"longitude": lon, "latitude": lat, "price": price}).to_csv(path, index=False)
+
+
+def _ring(network: Network, reach: float) -> Any:
+    angle = np.linspace(0, 2 * np.pi, 120, endpoint=False)
+    return shapely.Polygon(bend(*(reach * network.radius * wave(angle) for wave in (np.cos, np.sin)), network.radius))
+
+
+def _write_geojson(path: Path, shapes: Array, properties: pd.DataFrame) -> None:
+    geometries = shapely.to_geojson(shapely.transform(shapes, lambda xy: PLANE.lon_lat(xy).round(7)))
+    features = [
+        {"type": "Feature", "properties": values, "geometry": json.loads(geometry)}
+        for values, geometry in zip(properties.to_dict("records"), geometries, strict=True)
+    ]
+    path.write_text(json.dumps({"type": "FeatureCollection", "features": features}), encoding="utf-8")

@@ -1,0 +1,129 @@
+"""The made-up city's riders: who they are, and what they plan to do."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..engine.runs import UNKNOWN, Array, Rows
+from .landuse import LandUse
+from .network import Network
+
+REGULAR, STUDENT, SENIOR = 0, 1, 2
+CARD_TYPES = ("regular", "student", "senior")
+
+
+@dataclass(frozen=True)
+class Pattern:
+    """When a kind of commuter leaves home (`out`) and work (`back`).
+
+    Each is a mean hour, how far people's own habits lie from it, how far a day strays from the habit, and the
+    chance that the journey is made by transit.
+    """
+
+    name: str
+    share: float
+    out: tuple[float, float, float, float]
+    back: tuple[float, float, float, float]
+    errands: float = 0.03
+    students: float = 0.01
+    reach: float = 1.0
+
+
+# The first six follow the paper's section 5.2 and Table 6. It gives only the sum of the first three shares.
+PATTERNS = (
+    Pattern("early two peaks", 0.27, (7.3, 0.2, 0.12, 0.95), (17.4, 0.2, 0.24, 0.86), students=0.05, reach=1.3),
+    Pattern("two peaks", 0.27, (8.3, 0.2, 0.13, 0.95), (18.4, 0.25, 0.26, 0.86)),
+    Pattern("staggered", 0.18, (9.5, 0.25, 0.18, 0.95), (20.4, 0.4, 0.65, 0.82)),
+    Pattern("flexible", 0.14, (11.3, 0.6, 1.1, 0.92), (16.8, 0.7, 1.5, 0.84), errands=0.33, reach=0.9),
+    Pattern("morning peak", 0.09, (6.4, 0.2, 0.12, 0.97), (18.0, 0.7, 1.7, 0.55), students=0.13, reach=1.9),
+    Pattern("afternoon peak", 0.05, (7.2, 0.3, 0.3, 0.5), (15.6, 0.25, 0.45, 0.97), students=0.45, reach=0.6),
+    Pattern("late shift", 0.12, (13.5, 0.2, 0.15, 0.95), (22.5, 0.2, 0.25, 0.86)),
+    Pattern("dawn shift", 0.12, (5.3, 0.2, 0.12, 0.95), (14.4, 0.2, 0.25, 0.88)),
+)
+NIGHT_SHIFT = Pattern("night shift", 0.02, (21.3, 0.5, 0.15, 0.96), (30.4, 0.5, 0.2, 0.95), errands=0.0)
+
+# Days a week at the workplace, and the share of all cards that plan so.
+WORK_DAYS = {5: 0.165, 4: 0.02, 3: 0.015, 2: 0.012, 1: 0.008}
+# Those who work some days at home prefer Monday and Friday for it.
+HOME_DAY_PULL = np.array([0.35, 0, 0, 0.1, 0.5])
+BUSY_SHARE, SENIOR_SHARE = 0.025, 0.073
+
+
+@dataclass(frozen=True)
+class People(Rows):
+    """Places are junctions. `outings` is the chance of a trip for another purpose on a day without work."""
+
+    card_type: Array
+    home: Array
+    work: Array
+    haunt: Array
+    pattern: Array
+    days_a_week: Array
+    weekdays: Array
+    attendance: Array
+    out_hour: Array
+    back_hour: Array
+    outing_hour: Array
+    outings: Array
+    loyalty: Array
+    way: Array
+
+
+def draw_people(
+    count: int, network: Network, land: LandUse, patterns: Sequence[Pattern], random: np.random.Generator
+) -> People:
+    """`patterns` ends with the night shift, which keeps its share whatever the others are."""
+    days = random.choice([*WORK_DAYS, 0], count, p=[*WORK_DAYS.values(), 1 - sum(WORK_DAYS.values())])
+    shares = np.array([pattern.share for pattern in patterns])
+    shares[:-1] *= (1 - shares[-1]) / shares[:-1].sum()
+    pattern = np.where(days > 0, random.choice(len(patterns), count, p=shares), UNKNOWN)
+
+    def trait(name: str) -> Array:
+        return np.array([getattr(one, name) for one in patterns])[pattern]
+
+    def habit(name: str) -> Array:
+        return random.normal(trait(name)[:, 0], trait(name)[:, 1])
+
+    card_type = np.where(random.random(count) < np.where(days > 0, trait("students"), 0.018), STUDENT, REGULAR)
+    # A few seniors keep a commuter's routine, which only their card type gives away.
+    card_type[random.random(count) < np.where(days > 0, 0.01, SENIOR_SHARE / 0.8)] = SENIOR
+    is_busy = (days == 0) & (random.random(count) < BUSY_SHARE / 0.78)
+    home = random.choice(len(land.homes), count, p=land.homes)
+    return People(
+        card_type=card_type,
+        home=home,
+        work=np.where(days > 0, destinations(home, land.jobs, trait("reach"), network, random), UNKNOWN),
+        haunt=destinations(home, land.outings, np.full(count, 0.6), network, random),
+        pattern=pattern,
+        days_a_week=days,
+        weekdays=(random.random((count, 5)) + HOME_DAY_PULL).argsort(axis=1).argsort(axis=1) < days[:, None],
+        attendance=random.beta(11, 1.6, count),
+        out_hour=habit("out"),
+        back_hour=habit("back"),
+        outing_hour=random.normal(11.8, 2.0, count),
+        outings=np.where(is_busy, random.uniform(0.5, 0.9, count), 0.03 + 0.7 * random.beta(0.8, 4.4, count)),
+        loyalty=np.where(is_busy, 0.12, 0.5),
+        way=random.integers(0, 4, count),
+    )
+
+
+def destinations(origin: Array, appeal: Array, reach: Array, network: Network, random: np.random.Generator) -> Array:
+    """A junction for each origin, at least two blocks off. People like near places, and those without a transfer."""
+    options = random.choice(len(appeal), (4, len(origin)), p=appeal)
+    column, row = network.column[options], network.row[options]
+    direct = random.random(len(origin)) < 0.5
+    along_row = np.abs(column - network.column[origin]) > np.abs(row - network.row[origin])
+    column = np.where(direct & ~along_row, network.column[origin], column)
+    row = np.where(direct & along_row, network.row[origin], row)
+    options = network.junction(column, row)
+    blocks = np.hypot(column - network.column[origin], row - network.row[origin])
+    liking = random.gumbel(size=options.shape) - blocks / (reach * min(network.radius, 25))
+    liking[(blocks < 2) | (options == UNKNOWN)] = -np.inf
+    chosen = options[liking.argmax(axis=0), np.arange(len(origin))]
+    again = np.flatnonzero(np.isinf(liking.max(axis=0)))
+    if len(again):
+        chosen[again] = destinations(origin[again], appeal, reach[again], network, random)
+    return chosen

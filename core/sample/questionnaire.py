@@ -1,0 +1,48 @@
+"""The made-up city's survey, with the faults of a real one."""
+
+from __future__ import annotations
+
+import numpy as np
+import pandas as pd
+
+from ..engine.runs import Array
+from .network import Network
+from .people import SENIOR, People
+
+RESPONSES = 1200
+WRONG_ANSWER, WRONG_CARD, MISTYPED_CARD, ANSWERS_TWICE = 0.04, 0.04, 0.03, 0.01
+
+
+def take_survey(
+    people: People, card_ids: Array, commutes: Array, rides: Array, network: Network, random: np.random.Generator
+) -> pd.DataFrame:
+    """Asked at stations, so the chance of being asked grows with one's number of `rides`."""
+    weight = rides * (people.card_type != SENIOR)
+    count = min(RESPONSES, np.count_nonzero(weight) // 3)
+    person = random.choice(len(people), count, replace=False, p=weight / weight.sum())
+    who = people.take(person)
+
+    def some(chance: float) -> Array:
+        return random.random(count) < chance
+
+    def clock(hours: Array) -> Array:
+        quarters = np.round(random.normal(hours, 0.2) * 4).astype(int) % 96
+        return np.char.add(np.char.mod("%02d:", quarters // 4), np.char.mod("%02d", quarters % 4 * 15))
+
+    names = network.stop_table().groupby(lambda stop: stop // 3)["stop_name"].first().to_numpy()
+    days = np.clip(np.round(random.normal(who.days_a_week + who.outings * (5 - who.days_a_week), 0.5)), 0, 7)
+    works = who.days_a_week > 0
+    card_id = np.where(some(WRONG_CARD), random.choice(card_ids, count), card_ids[person])
+    survey = pd.DataFrame(
+        {
+            "card_id": np.where(some(MISTYPED_CARD), card_id + "9", card_id),
+            "commuter": np.where(commutes[person] ^ some(WRONG_ANSWER), "yes", "no"),
+            "days_per_week": days.astype(int),
+            "trips_per_week": np.round(days * random.normal(1.85, 0.2, count)).astype(int),
+            "home_station": np.where(some(0.75), names[who.home], ""),
+            "work_station": np.where(works & some(0.75), names[who.work], ""),
+            "first_departure": clock(np.where(works, who.out_hour, who.outing_hour)),
+            "last_departure": clock(np.where(works, who.back_hour, who.outing_hour + 4.4)),
+        }
+    )
+    return pd.concat([survey, survey[some(ANSWERS_TWICE)]])

@@ -1,0 +1,1 @@
+"""Commuters grouped by when they travel."""

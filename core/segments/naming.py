@@ -1,0 +1,39 @@
+"""A segment's name, from when its commuters travel."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ..engine.runs import Array
+
+# Shares of a segment's departures within its busiest two hours, and within its next busiest two.
+PEAK, FAINT = 0.3, 0.1
+
+
+def name_segment(departures: Array, night_share: float, day_start_hour: int) -> str:
+    """`departures` counts each clock hour's."""
+    shares = np.roll(departures, -day_start_hour) / departures.sum()
+    windows = shares[:-1] + shares[1:]
+    main = int(windows.argmax())
+    second = int(np.where(np.abs(np.arange(len(windows)) - main) >= 3, windows, -1).argmax())
+    main_hour, second_hour = (
+        day_start_hour + start + int(shares[start + 1] > shares[start]) for start in (main, second)
+    )
+    early, late = (f"{hour % 24:02}:00" for hour in sorted((main_hour, second_hour)))
+    part_of_day = "Morning" if main_hour < 12 else "Afternoon" if main_hour < 18 else "Evening"
+    if night_share > 0.5:
+        return f"Night shift, {late} and {early}"
+    if windows[main] < PEAK:
+        return "Flexible hours"
+    if windows[second] < FAINT and shares[np.abs(np.arange(24) - main) > 3].sum() < 2 * FAINT:
+        return f"{part_of_day} only, {main_hour % 24:02}:00"
+    if windows[second] < windows[main] / 2:
+        return f"{part_of_day} peak, {main_hour % 24:02}:00"
+    return f"{'Late shift' if min(main_hour, second_hour) >= 12 else 'Two peaks'}, {early} and {late}"
+
+
+def distinct(names: list[str]) -> list[str]:
+    return [
+        f"{name} ({names[: index + 1].count(name)})" if names.count(name) > 1 else name
+        for index, name in enumerate(names)
+    ]

@@ -1,0 +1,113 @@
+"""Put every commuter in a segment (the paper's section 4.3)."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..commuters.overview import Commuters
+from ..engine.job import Job
+from ..engine.runs import UNKNOWN, Array
+from ..settings import Settings
+from .documents import WORDS, Documents
+from .lda import BLOCK_ROWS, DenseLDA
+from .naming import distinct, name_segment
+from .selection import REPEATS, SWEEP_DOCUMENTS, choose_count, try_counts
+
+FIT_DOCUMENTS = 20_000
+FINAL_STARTS = 16
+
+
+@dataclass(frozen=True)
+class Segmentation:
+    """`segment` numbers each commuter's from 1. `topics` has a row for each segment, and a column a word."""
+
+    segment: Array
+    topics: Array
+    facts: dict[str, Any]
+
+    def save(self, path: Path) -> None:
+        shares = (self.topics / self.topics.sum(axis=1, keepdims=True)).reshape(-1, 7, 24).round(4).tolist()
+        segments = [
+            {"name": name, "weekday_by_hour": topic}
+            for name, topic in zip(self.facts["segment_names"], shares, strict=True)
+        ]
+        document = {"kind": "commuter_patterns segments", "version": 1, "segments": segments}
+        path.write_text(json.dumps(document), encoding="utf-8")
+
+
+def segment_commuters(commuters: Commuters, settings: Settings, job: Job) -> Segmentation:
+    documents = Documents.of(commuters["departures"], commuters["n_trip"])
+    if len(documents) < settings.min_cards:
+        job.note(f"Fewer than {settings.min_cards} cards commute, so there are no segments and the maps are empty.")
+        return Segmentation(
+            np.full(len(documents), UNKNOWN), np.zeros((0, WORDS)), {"segments": 0, "segment_names": []}
+        )
+    # The commuters come in a seeded order, so the first of them are a sample.
+    sample = documents.take(slice(max(FIT_DOCUMENTS, SWEEP_DOCUMENTS))).counts()
+    with job.stage(None, 0.6):
+        candidates = [settings.segments] if settings.segments else range(2, settings.max_segments + 1)
+        curve = try_counts(sample, [count for count in candidates if count > 1], settings.seed, job)
+    count = settings.segments or choose_count(curve)
+    with job.stage(None, 0.2):
+        [model] = job.map(DenseLDA(count, FINAL_STARTS, random_state=settings.seed).fit, [sample])
+    with job.stage(None, 1):
+        topic, topics = _assign(documents, model, settings.min_cards, job)
+
+    profiles = departures_by_segment(documents, topic, len(topics)).sum(axis=1)
+    # By the hour at which the first third of a segment's departures is over: earliest first, whatever their sizes.
+    progress = np.roll(profiles, -settings.day_start_hour, axis=1).cumsum(axis=1) / profiles.sum(axis=1, keepdims=True)
+    order = np.argsort([np.interp(0.3, shares, np.arange(24)) for shares in progress], kind="stable")
+    night = np.bincount(topic, commuters["night_worker"]) / np.bincount(topic)
+    names = distinct([name_segment(profiles[index], night[index], settings.day_start_hour) for index in order])
+    stability = curve.set_index("k")["stability"].get(count)
+    _note_doubts(count, len(topics), stability, settings, job)
+    facts = {
+        "segments": len(topics),
+        "segment_names": names,
+        "segments_chosen": not settings.segments,
+        "segment_stability": None if stability is None else round(float(stability), 3),
+        "segment_curve": curve.round(3).to_dict("records"),
+    }
+    return Segmentation((np.argsort(order) + 1).astype(np.int32)[topic], topics[order], facts)
+
+
+def departures_by_segment(documents: Documents, segment: Array, segments: int) -> Array:
+    """Counts by segment (from 0), weekday and hour, for documents that are still in their first order."""
+    of_word = np.repeat((segment * WORDS).astype(np.int16), documents.lengths) + documents.words
+    blocks = np.array_split(of_word, len(of_word) // 4_000_000 + 1)
+    return np.sum([np.bincount(block, minlength=segments * WORDS) for block in blocks], axis=0).reshape(segments, 7, 24)
+
+
+def _assign(documents: Documents, model: DenseLDA, min_cards: int, job: Job) -> tuple[Array, Array]:
+    """Each commuter's heaviest topic. A topic of too few commuters would describe them, so they take their next."""
+    blocks = [slice(start, start + 4 * BLOCK_ROWS) for start in range(0, len(documents), 4 * BLOCK_ROWS)]
+    shares = np.concatenate(job.map(lambda rows: model.transform(documents.take(rows).counts()), blocks))
+    topics = model.components_
+    while True:
+        topic = shares.argmax(axis=1)
+        sizes = np.bincount(topic, minlength=len(topics))
+        if sizes.min() >= min_cards:
+            return topic, topics
+        shares, topics = np.delete(shares, sizes.argmin(), axis=1), np.delete(topics, sizes.argmin(), axis=0)
+
+
+def _note_doubts(wanted: int, found: int, stability: float | None, settings: Settings, job: Job) -> None:
+    if found < wanted:
+        job.note(
+            f"Only {found} of {wanted} segments have {settings.min_cards} commuters or more. The rest were merged into them."
+        )
+    if wanted == 1 and not settings.segments:
+        job.note(
+            "No division of these commuters repeats on separate halves of them, so they form one segment. "
+            "Give SEGMENTS a number to divide them anyway."
+        )
+    elif stability is not None and stability < REPEATS:
+        job.note(
+            f"{wanted} segments do not repeat well on separate halves of the commuters (adjusted Rand index "
+            f"{stability:.2f}). Read them as one of several possible divisions, or set SEGMENTS to 0."
+        )

@@ -1,0 +1,103 @@
+"""The steps of an analysis, on partitions. A single algorithm adds reading and writing to one; `analysis` chains them."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from .commuters.identification import identify, require_enough_days
+from .commuters.indicators import describe_cards
+from .commuters.overview import Commuters, count_riders, gather_commuters, rider_facts
+from .commuters.surveycheck import CheckedSurvey, check_survey
+from .engine.job import Job
+from .engine.parts import Columns, Parts, spool
+from .records.journeys import chain_journeys
+from .records.legs import Cards, Journeys, Legs
+from .records.study import Study
+from .segments.segmentation import Segmentation, segment_commuters
+
+if TYPE_CHECKING:
+    from .commuters.classifier import Classifier
+
+
+class Tallies:
+    """Counts that partitions add to as they pass, each on its own thread."""
+
+    def __init__(self) -> None:
+        self._parts: list[dict[str, int]] = []
+
+    def add(self, **counts: int) -> None:
+        self._parts.append(counts)
+
+    def added_to(self, study: Study) -> Study:
+        return with_facts(study, **{str(name): int(count) for name, count in pd.DataFrame(self._parts).sum().items()})
+
+
+def with_facts(study: Study, **facts: Any) -> Study:
+    return replace(study, facts=study.facts | facts)
+
+
+def chain(legs: Parts[tuple[Cards, Legs]], study: Study, tallies: Tallies) -> Parts[tuple[Cards, Journeys]]:
+    def step(part: tuple[Cards, Legs]) -> tuple[Cards, Journeys]:
+        journeys = chain_journeys(part[1], study)
+        tallies.add(journeys=len(journeys))
+        return part[0], journeys
+
+    return legs.then(step)
+
+
+def describe(journeys: Parts[tuple[Cards, Journeys]], study: Study) -> Parts[Columns]:
+    return journeys.then(lambda part: describe_cards(*part, study))
+
+
+def learn(survey: pd.DataFrame, cards: Parts[Columns], study: Study, job: Job) -> tuple[Classifier, CheckedSurvey]:
+    # scikit-learn takes a second to import, which a run without a survey is spared.
+    from .commuters.training import train
+
+    require_enough_days(study)
+    with job.stage(None, 0.3):
+        checked = check_survey(survey, cards, study, job)
+    with job.stage(None, 1):
+        classifier = train(checked.usable(), study, job)
+    return replace(classifier, training=classifier.training | {"survey": checked.facts}), checked
+
+
+def give_verdicts(
+    cards: Parts[Columns], study: Study, classifier: Classifier | None, job: Job
+) -> tuple[Parts[Columns], Study, pd.DataFrame]:
+    """The cards with their verdicts, the study with their counts, and the sums behind those."""
+    require_enough_days(study)
+    if classifier:
+        classifier.check_fits(study)
+    with job.stage(None, 0.7):
+        judged = spool(cards.then(lambda part: identify(part, study, classifier)), job)
+    with job.stage(None, 1):
+        sums = count_riders(judged, study, job)
+    facts = rider_facts(sums, study)
+    if classifier:
+        method = {"method": "classifier", "working_days": classifier.working_days, **classifier.training}
+    else:
+        method = {"method": "rule"}
+        counts = [f"{count:,} at {percent}" for percent, count in facts["commuters_by_rule"].items()]
+        job.note(
+            "Commuters were found by a rule that no survey has checked: travel between home and workplace on at least "
+            f"{study.settings.commute_percent:g}% of working days. It finds {', '.join(counts)}."
+        )
+    if facts["undetermined_cards"]:
+        job.note(
+            f"{facts['undetermined_cards']:,} cards travel often but have too few journeys with both ends known, so "
+            "whether they commute is undetermined. Matching more stops would settle them."
+        )
+    # Verdicts given anew outdate the segments of a table that had them.
+    study = replace(study, facts={name: fact for name, fact in study.facts.items() if not name.startswith("segment")})
+    return judged, with_facts(study, **facts, identification=method), sums
+
+
+def segment(cards: Parts[Columns], study: Study, job: Job) -> tuple[Commuters, Study, Segmentation]:
+    with job.stage(None, 0.1):
+        commuters = gather_commuters(cards, study.settings.seed, job)
+    with job.stage(None, 1):
+        found = segment_commuters(commuters, study.settings, job)
+    return commuters.with_column("segment", found.segment), with_facts(study, **found.facts), found

@@ -1,0 +1,1 @@
+"""The Processing provider: parameters, layers and styles around the core."""

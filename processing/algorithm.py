@@ -1,0 +1,126 @@
+"""What all our algorithms share: their names, and how a run ends badly."""
+
+from __future__ import annotations
+
+import errno
+import html
+import inspect
+from typing import TYPE_CHECKING, Any
+
+from qgis.core import (
+    QgsProcessingAlgorithm,
+    QgsProcessingContext,
+    QgsProcessingException,
+    QgsProcessingFeedback,
+    QgsProcessingOutputDefinition,
+    QgsProcessingParameterFeatureSource,
+    QgsVectorLayer,
+)
+from qgis.PyQt.QtGui import QIcon
+
+from ..core.errors import CancelledError, InputError
+from .parameters import existing_path
+from .resources import icon, tr
+
+if TYPE_CHECKING:
+    from .call import Call
+
+GROUPS = {
+    "start": "All in one",
+    "prepare": "1 Prepare",
+    "identify": "2 Identify",
+    "segment": "3 Segment",
+    "map": "4 Map",
+    "plan": "5 Plan",
+}
+
+
+class Algorithm(QgsProcessingAlgorithm):
+    """A subclass's docstring is its help, and its name in lower case is its id."""
+
+    TITLE: str
+    GROUP: str
+    TAGS: str
+
+    def declare(self) -> list[Any]:
+        """Its parameters and outputs."""
+        raise NotImplementedError
+
+    def execute(self, call: Call) -> dict[str, Any]:
+        """Do the work. Heavy modules are imported in here, so that QGIS starts quickly and without them."""
+        raise NotImplementedError
+
+    def name(self) -> str:
+        return type(self).__name__.lower()
+
+    def displayName(self) -> str:
+        return tr(self.TITLE)
+
+    def groupId(self) -> str:
+        return self.GROUP
+
+    def group(self) -> str:
+        return tr(GROUPS[self.GROUP])
+
+    def tags(self) -> list[str]:
+        return tr(f"transit,smart card,commuting,{self.TAGS}").split(",")
+
+    def icon(self) -> QIcon:
+        return icon()
+
+    def shortDescription(self) -> str:
+        return self.paragraphs()[0]
+
+    def shortHelpString(self) -> str:
+        return "\n\n".join(html.escape(paragraph, quote=False) for paragraph in self.paragraphs())
+
+    def paragraphs(self) -> list[str]:
+        return [tr(" ".join(paragraph.split())) for paragraph in inspect.cleandoc(self.__doc__ or "").split("\n\n")]
+
+    def createInstance(self) -> Algorithm:
+        return type(self)()
+
+    def initAlgorithm(self, configuration: Any = None) -> None:
+        for item in self.declare():
+            (self.addOutput if isinstance(item, QgsProcessingOutputDefinition) else self.addParameter)(item)
+
+    def checkParameterValues(self, parameters: dict[str, Any], context: QgsProcessingContext) -> tuple[bool, str]:
+        """A GTFS feed or a table under a title is no layer to QGIS, so a file is judged when we read it."""
+        files = [
+            definition.name()
+            for definition in self.parameterDefinitions()
+            if isinstance(definition, QgsProcessingParameterFeatureSource)
+            and existing_path(parameters.get(definition.name()))
+        ]
+        return super().checkParameterValues(
+            parameters | dict.fromkeys(files, QgsVectorLayer("None", "", "memory")), context
+        )
+
+    def processAlgorithm(
+        self, parameters: dict[str, Any], context: QgsProcessingContext, feedback: QgsProcessingFeedback
+    ) -> dict[str, Any]:
+        import duckdb
+
+        from .call import Call
+
+        try:
+            return self.execute(Call(self, parameters, context, feedback))
+        except InputError as error:
+            message = str(error)
+        except CancelledError:
+            message = tr("Cancelled. Earlier results are unchanged.")
+        except (MemoryError, duckdb.OutOfMemoryException):
+            message = tr("The run ran out of memory. Raise MEMORY_MB, or lower THREADS.")
+        except duckdb.IOException as error:
+            message = tr("A file could not be read or written. Check the free disk space and the permissions: ") + str(
+                error
+            )
+        except OSError as error:
+            full = error.errno in (errno.ENOSPC, errno.EFBIG)
+            remedy = (
+                tr("Free some disk space.")
+                if full
+                else tr("Check the path and its permissions, and close programs that use it.")
+            )
+            message = f"{error.filename or tr('A file')}: {error.strerror or error}. {remedy}"
+        raise QgsProcessingException(message)

@@ -1,0 +1,39 @@
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from ...core.settings import settings_of
+from .. import parameters
+from ..algorithm import Algorithm
+
+if TYPE_CHECKING:
+    from ..call import Call
+
+
+class CommutingRoutes(Algorithm):
+    """Draws the busiest flows from home to work, for everyone (segment 0) and for each segment.
+
+    Their ends are stop groups, or else the smallest hexagons that put half of all commuters on routes that may be
+    shown. A route with too few commuters is left out, as is one that would give such a count away.
+
+    If you also publish a map of homes and workplaces, give the same zones here, so that the two cannot be subtracted.
+    """
+
+    TITLE = "Commuting routes"
+    GROUP = "map"
+    TAGS = "flows,desire lines,origin destination,od"
+
+    def declare(self) -> list[Any]:
+        return [
+            parameters.cards("Segment commuters"),
+            *parameters.zones(),
+            *parameters.settings(*settings_of("maps", "machine")),
+            parameters.layer_output(
+                "OUTPUT", "Commuting routes", "A line a route and segment.", parameters.SourceType.VectorLine
+            ),
+        ]
+
+    def execute(self, call: Call) -> dict[str, Any]:
+        from .. import mapping
+
+        return {"OUTPUT": mapping.write_map(call, "commuters", "routes")}

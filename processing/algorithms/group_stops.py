@@ -1,0 +1,43 @@
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from ...core.settings import settings_of
+from .. import parameters
+from ..algorithm import Algorithm
+
+if TYPE_CHECKING:
+    from ..call import Call
+
+
+class GroupStops(Algorithm):
+    """Joins nearby stops into groups that a rider would think of as one place.
+
+    Stops within 300 m of one another join, and a group is cut where it would be over 800 m wide. Each is named after
+    its most central stop.
+
+    "Import records" does the same by itself. Use this to see the groups, or to change them: edit the field stop_group
+    and give the layer as the stops.
+    """
+
+    TITLE = "Group stops"
+    GROUP = "prepare"
+    TAGS = "stations,cluster,dbscan,gtfs"
+
+    def declare(self) -> list[Any]:
+        return [
+            *parameters.stops(optional=False),
+            *parameters.settings(*settings_of("stops"), "table_encoding"),
+            parameters.layer_output(
+                "OUTPUT", "Grouped stops", "The stops with their groups.", parameters.SourceType.VectorPoint
+            ),
+            *parameters.figures(GROUPS="Stop groups"),
+        ]
+
+    def execute(self, call: Call) -> dict[str, Any]:
+        from ...core.places.stoplayer import grouped_stop_layer
+        from .. import reading, writing
+
+        with call.job() as job:
+            layer = grouped_stop_layer(reading.stop_table(call), call.settings, job)
+        return {"OUTPUT": writing.write_sink(call, "OUTPUT", layer), "GROUPS": layer.rows["stop_group"].nunique()}

@@ -1,0 +1,39 @@
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from ...core.settings import settings_of
+from .. import parameters
+from ..algorithm import Algorithm
+
+if TYPE_CHECKING:
+    from ..call import Call
+
+
+class HomeWorkDensity(Algorithm):
+    """Counts the commuters who live and who work in each zone, in all and per km².
+
+    Without zones it uses the smallest hexagons at which nine in ten homes can be shown. Small counts are withheld as
+    NULL, with a second count wherever the total would give one away.
+
+    The layer opens showing homes. In a GeoPackage, its other styles show workplaces, their balance and distances.
+    """
+
+    TITLE = "Home and workplace density"
+    GROUP = "map"
+    TAGS = "zones,taz,hexagons,residents,workers,choropleth"
+
+    def declare(self) -> list[Any]:
+        return [
+            parameters.cards("Identify commuters"),
+            *parameters.zones(),
+            *parameters.settings("min_cards", *settings_of("machine")),
+            parameters.layer_output(
+                "OUTPUT", "Homes and workplaces", "A row a zone.", parameters.SourceType.VectorPolygon
+            ),
+        ]
+
+    def execute(self, call: Call) -> dict[str, Any]:
+        from .. import mapping
+
+        return {"OUTPUT": mapping.write_map(call, "commuters", "zones")}

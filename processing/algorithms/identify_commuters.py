@@ -1,0 +1,50 @@
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from ...core.settings import settings_of
+from .. import parameters
+from ..algorithm import Algorithm
+
+if TYPE_CHECKING:
+    from ..call import Call
+
+
+class IdentifyCommuters(Algorithm):
+    """Decides for each card whether it commutes.
+
+    With a saved classifier, that decides. With a survey, one is trained first. With neither, a card commutes if it
+    travels between its home and workplace on at least 45% of working days; no survey has checked that rule, so the
+    log also gives the counts at 35% and 55%.
+
+    Under the rule, a frequent rider whose journeys' ends are mostly unknown is left undetermined.
+    """
+
+    TITLE = "Identify commuters"
+    GROUP = "identify"
+    TAGS = "classify,rule,predict"
+
+    def declare(self) -> list[Any]:
+        return [
+            parameters.cards("Regularity indicators"),
+            parameters.model(),
+            parameters.survey(optional=True),
+            *parameters.settings(*settings_of("commuters", "survey", "general", "machine")),
+            parameters.table_output("Cards with verdicts"),
+            *parameters.figures(COMMUTERS="Commuters"),
+        ]
+
+    def execute(self, call: Call) -> dict[str, Any]:
+        from ...core import steps, steptables
+        from .. import reading
+
+        cards = call.table("CARDS", "indicators")
+        survey, classifier = reading.survey_or_classifier(call)
+        with call.into_file() as (path, job):
+            with job.stage(None, 0.6):
+                if survey is not None:
+                    with job.stage(None, 0.5):
+                        classifier, _ = steps.learn(survey, cards.cards(job), cards.study, job)
+                judged, study, _ = steps.give_verdicts(cards.cards(job), cards.study, classifier, job)
+            steptables.write_table(path, "commuters", judged, study, job)
+        return {"OUTPUT": str(call.output()), "COMMUTERS": study.facts["commuters"]}

@@ -1,0 +1,57 @@
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from ...core.settings import settings_of
+from .. import parameters
+from ..algorithm import Algorithm
+
+if TYPE_CHECKING:
+    from ..call import Call
+
+
+class ImportRecords(Algorithm):
+    """Reads an agency's records into clean legs, one for each ride.
+
+    It pairs entries with exits, matches and groups the stops, and settles the working days. Every row is either kept
+    or dropped for one stated reason, such as a missing card, a repeated tap or a staff card.
+
+    The table carries the stops, the calendar and the settings with it, so later steps need not be told again.
+    """
+
+    TITLE = "Import records"
+    GROUP = "prepare"
+    TAGS = "csv,parquet,taps,clean,legs,tides"
+
+    def declare(self) -> list[Any]:
+        return [
+            *parameters.records(),
+            *parameters.settings(*settings_of("stops", "records", "machine"), "table_encoding"),
+            parameters.table_output("Legs"),
+            parameters.file_output(
+                "DROPPED", "Dropped rows", "Each dropped row with its reason. It names cards.", parameters.PARQUET, True
+            ),
+            *parameters.figures(ROWS_READ="Rows read", ROWS_KEPT="Rows kept", LEGS="Legs"),
+        ]
+
+    def execute(self, call: Call) -> dict[str, Any]:
+        from ...core import steptables
+        from ...core.records.importing import import_records
+        from ...core.report.summary import balance_sentence
+        from .. import reading
+
+        stops = reading.stops(call)
+        paths, layouts = reading.records(call)
+        outputs: dict[str, Any] = {"OUTPUT": str(call.output())}
+        with call.into_file() as (path, job):
+            with job.stage(None, 0.4):
+                records = import_records(paths, layouts, stops, call.settings, job, call.described_inputs())
+            with job.stage("Cleaning and writing the legs", 1):
+                legs = records.parts.then(steptables.flatten)
+                facts = steptables.write_table(path, "legs", legs, records.study, job, records.finish).facts
+            if call.is_given("DROPPED"):
+                with call.into_file("DROPPED") as (dropped, _):
+                    records.write_dropped(dropped)
+                outputs["DROPPED"] = str(call.output("DROPPED"))
+        call.feedback.pushInfo(balance_sentence(facts))
+        return outputs | {name.upper(): facts[name] for name in ("rows_read", "rows_kept", "legs")}

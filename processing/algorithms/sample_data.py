@@ -1,0 +1,43 @@
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from ...core.settings import MAX_SAMPLE_CARDS, MIN_SAMPLE_CARDS, SAMPLE_CARDS, settings_of
+from .. import parameters
+from ..algorithm import Algorithm
+
+if TYPE_CHECKING:
+    from ..call import Call
+
+
+class SampleData(Algorithm):
+    """Makes up a city to try the plugin on: a month of records, stops, zones, regions, house sales and a survey.
+
+    Its riders follow the six patterns of the Beijing study, and it has what troubles real data: transfers, night
+    workers, people who work some days at home, busy riders who do not commute, dirty rows and wrong answers.
+    2025-05-01 is its holiday. truth.parquet says who really commutes, and from where to where.
+
+    A card makes about 21 rows, and a million rows take about 75 MB.
+    """
+
+    TITLE = "Make a sample city"
+    GROUP = "start"
+    TAGS = "demo,example,synthetic,test data"
+
+    def declare(self) -> list[Any]:
+        cards = parameters.number("CARDS", "Cards", SAMPLE_CARDS, MIN_SAMPLE_CARDS, MAX_SAMPLE_CARDS)
+        return [
+            parameters.described(cards, "The city's streets and lines grow with it. Beijing's month had 15 million."),
+            *parameters.settings("seed", *settings_of("machine")),
+            parameters.folder_output(
+                "Folder for the city", "It gets records.csv, stops.csv, zones.geojson and the rest."
+            ),
+            *parameters.figures(ROWS="Rows of records"),
+        ]
+
+    def execute(self, call: Call) -> dict[str, Any]:
+        from ...core.sample.city import FILES, write_city
+
+        with call.into_folder(FILES) as (staging, job):
+            rows = write_city(staging.path, call.value("CARDS", "Int"), call.settings.seed, job)
+        return {"OUTPUT": str(call.output()), "ROWS": rows}

@@ -1,0 +1,111 @@
+"""One run of an algorithm: its parameters as the core's types, and a safe place for its outputs."""
+
+from __future__ import annotations
+
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from qgis.core import QgsProcessingAlgorithm, QgsProcessingContext, QgsProcessingFeedback, QgsProcessingUtils
+
+from ..core import steptables
+from ..core.engine import publishing
+from ..core.engine.job import Job
+from ..core.engine.publishing import Staging
+from ..core.errors import InputError
+from ..core.records.study import describe_input
+from ..core.settings import DEFAULTS, Settings, settings_of
+
+
+class Feedback:
+    """The core's listener."""
+
+    def __init__(self, feedback: QgsProcessingFeedback) -> None:
+        self.say, self.warn, self.is_cancelled = feedback.pushInfo, feedback.pushWarning, feedback.isCanceled
+        self._feedback = feedback
+
+    def progress(self, fraction: float) -> None:
+        self._feedback.setProgress(max(self._feedback.progress(), 100 * fraction))
+
+
+class Call:
+    def __init__(
+        self,
+        algorithm: QgsProcessingAlgorithm,
+        parameters: dict[str, Any],
+        context: QgsProcessingContext,
+        feedback: QgsProcessingFeedback,
+    ) -> None:
+        self.algorithm, self.parameters, self.context, self.feedback = algorithm, parameters, context, feedback
+        self.inputs: list[tuple[str, Path]] = []
+        self.settings = self._settings_over(DEFAULTS)
+
+    def value(self, name: str, kind: str = "String") -> Any:
+        """`kind` completes the name of QGIS's own method: String, Int, Bool, Strings and so on."""
+        return getattr(self.algorithm, f"parameterAs{kind}")(self.parameters, name, self.context)
+
+    def is_given(self, name: str) -> bool:
+        value = self.parameters.get(name)
+        return value is not None and value != "" and self.algorithm.parameterDefinition(name) is not None
+
+    def path(self, name: str) -> Path:
+        """An input file, which no output may then replace."""
+        path = Path(self.value(name, "File"))
+        if not path.exists():
+            raise InputError(f"{name} was not found: {path}. Check the path.")
+        self.inputs.append((name.lower(), path))
+        return path
+
+    def described_inputs(self) -> list[dict[str, Any]]:
+        return [describe_input(role, path) for role, path in self.inputs if role != "records"]
+
+    def table(self, name: str, kind: str) -> steptables.StepTable:
+        """A step table. Its settings carry on, under those that this algorithm asks for."""
+        table = steptables.open_table(self.path(name), kind)
+        self.settings = self._settings_over(table.study.settings)
+        return replace(table, study=replace(table.study, settings=self.settings))
+
+    @contextmanager
+    def into_file(self, name: str = "OUTPUT") -> Iterator[tuple[Path, Job]]:
+        """Where to write a file output, which takes its real place only if the run succeeds."""
+        target = self.output(name)
+        with publishing.staged_file(target, self._input_paths()) as staging:
+            job = self._job(staging.scratch)
+            yield staging.path(target.name), job
+            job.check()
+
+    @contextmanager
+    def into_folder(self, expected: Sequence[str]) -> Iterator[tuple[Staging, Job]]:
+        if self.output().is_file():
+            raise InputError(f"OUTPUT must be a folder, and {self.output()} is a file. Choose a folder.")
+        with publishing.staged_folder(self.output(), self._input_paths(), expected) as staging:
+            job = self._job(staging.scratch)
+            yield staging, job
+            job.check()
+
+    @contextmanager
+    def job(self) -> Iterator[Job]:
+        """For an algorithm whose outputs are layers, which it writes once all is computed."""
+        with tempfile.TemporaryDirectory(dir=QgsProcessingUtils.tempFolder(self.context)) as scratch:
+            yield self._job(Path(scratch))
+
+    def output(self, name: str = "OUTPUT") -> Path:
+        """A file or folder output. It is remembered, since a temporary one gets a new name at each asking."""
+        self.parameters = self.parameters | {name: self.value(name, "FileOutput")}
+        return Path(self.parameters[name]).absolute()
+
+    def _job(self, scratch: Path) -> Job:
+        return Job(scratch, Feedback(self.feedback), self.settings.threads, self.settings.memory_mb)
+
+    def _input_paths(self) -> list[Path]:
+        return [path for _, path in self.inputs]
+
+    def _settings_over(self, earlier: Settings) -> Settings:
+        kinds = {bool: "Bool", int: "Int", float: "Double", str: "String"}
+        asked = [name for name in settings_of() if self.algorithm.parameterDefinition(name.upper())]
+        return replace(
+            earlier, **{name: self.value(name.upper(), kinds[type(getattr(DEFAULTS, name))]) for name in asked}
+        )

@@ -1,0 +1,48 @@
+"""The `commuters` provider."""
+
+from __future__ import annotations
+
+from qgis.core import QgsProcessingProvider
+from qgis.PyQt.QtGui import QIcon
+
+from .algorithms.analyse import Analyse
+from .algorithms.chain_journeys import ChainJourneys
+from .algorithms.commuting_routes import CommutingRoutes
+from .algorithms.group_stops import GroupStops
+from .algorithms.home_work_density import HomeWorkDensity
+from .algorithms.identify_commuters import IdentifyCommuters
+from .algorithms.import_records import ImportRecords
+from .algorithms.indicators import Indicators
+from .algorithms.sample_data import SampleData
+from .algorithms.segment_commuters import SegmentCommuters
+from .algorithms.train_classifier import TrainClassifier
+from .resources import icon, tr
+
+ALGORITHMS = (
+    Analyse,
+    SampleData,
+    GroupStops,
+    ImportRecords,
+    ChainJourneys,
+    Indicators,
+    TrainClassifier,
+    IdentifyCommuters,
+    SegmentCommuters,
+    HomeWorkDensity,
+    CommutingRoutes,
+)
+
+
+class Provider(QgsProcessingProvider):
+    def id(self) -> str:
+        return "commuters"
+
+    def name(self) -> str:
+        return tr("Commuter Patterns")
+
+    def icon(self) -> QIcon:
+        return icon()
+
+    def loadAlgorithms(self) -> None:
+        for algorithm in ALGORITHMS:
+            self.addAlgorithm(algorithm())

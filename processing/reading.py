@@ -1,0 +1,189 @@
+"""Users' layers and files, as the core takes them."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import shapely
+from qgis.core import (
+    Qgis,
+    QgsCoordinateReferenceSystem,
+    QgsFeatureRequest,
+    QgsProcessingFeatureSourceDefinition,
+    QgsProviderRegistry,
+    QgsVariantUtils,
+    QgsVectorLayer,
+)
+from qgis.PyQt.QtCore import QDate, QDateTime, Qt, QTime, QUrl, QUrlQuery
+
+from ..core.commuters.classifier import Classifier
+from ..core.commuters.survey import parse_survey, read_survey
+from ..core.errors import CancelledError, InputError
+from ..core.places import datums
+from ..core.places.zones import Features
+from ..core.records.delimited import encoding_named
+from ..core.records.files import SPREADSHEET_SUFFIXES, TEXT_SUFFIXES, find_records, tables_in
+from ..core.records.formats import Layout, format_path, load_format
+from ..core.records.stoptable import StopTable, coordinates_in, read_stop_table
+from .call import Call
+from .parameters import existing_path
+
+WGS84 = "EPSG:4326"
+
+
+def records(call: Call) -> tuple[list[Path], list[Layout]]:
+    """Read after the other inputs, so that a folder's stops and survey are not taken for records."""
+    name = call.value("FORMAT", "File") if call.is_given("FORMAT") else ""
+    if name:
+        call.inputs.append(("format", format_path(name)))
+    paths = find_records(call.value("RECORDS", "FileList"), [path for _, path in call.inputs])
+    call.inputs += [("records", path) for path in paths]
+    return paths, load_format(name)
+
+
+def stops(call: Call) -> StopTable | None:
+    return stop_table(call) if call.is_given("STOPS") else None
+
+
+def stop_table(call: Call) -> StopTable:
+    id_fields = call.value("STOP_ID_FIELD", "Strings")
+    if path := _text_table(call, "STOPS"):
+        return read_stop_table(path, id_fields, call.value("STOPS_DATUM", "EnumString"), _encoding(call))
+    layer = features(call, "STOPS")
+    centres = shapely.centroid(layer.geometry)
+    centres[shapely.is_empty(centres)] = None
+    return StopTable(layer.source, layer.fields, shapely.get_x(centres), shapely.get_y(centres), id_fields)
+
+
+def optional_features(call: Call, name: str) -> Features | None:
+    return features(call, name) if call.is_given(name) else None
+
+
+def features(call: Call, name: str) -> Features:
+    """Any layer in any CRS. A table without geometry gets points from its latitude and longitude columns."""
+    source = _source(call, name)
+    title = source.sourceName()
+    request = QgsFeatureRequest().setInvalidGeometryCheck(Qgis.InvalidGeometryCheck.NoCheck)
+    if source.sourceCrs().isValid():
+        request.setDestinationCrs(QgsCoordinateReferenceSystem(WGS84), call.context.transformContext())
+    fields, geometry = read_features(source, request)
+    if call.feedback.isCanceled():
+        raise CancelledError
+    if fields.shape[0] == 0:
+        raise InputError(f"{title} has no features. Give {name} a layer that has some.")
+    if source.wkbType() == Qgis.WkbType.NoGeometry:
+        geometry = shapely.points(*coordinates_in(fields, title))
+    elif not source.sourceCrs().isValid() and np.abs(shapely.get_coordinates(geometry)).max(initial=0) > 180:
+        raise InputError(
+            f"{title} has no CRS, and its coordinates are not degrees. Assign its CRS in QGIS and save it."
+        )
+    datum = call.value(f"{name}_DATUM", "EnumString")
+    geometry = shapely.transform(
+        geometry, lambda points: np.column_stack(datums.to_wgs84(points[:, 0], points[:, 1], datum))
+    )
+    return Features(title, fields, geometry)
+
+
+def survey(call: Call) -> pd.DataFrame:
+    path = call.path("SURVEY")
+    if path.suffix.lower() not in SPREADSHEET_SUFFIXES:
+        return read_survey(path, _encoding(call))
+    sheet = QgsVectorLayer(f"{path}|option:HEADERS=FORCE|option:FIELD_TYPES=STRING", path.name, "ogr")
+    if not sheet.isValid():
+        raise InputError(f"QGIS cannot open {path.name}. Save the survey as CSV in UTF-8.")
+    return parse_survey(read_features(sheet, QgsFeatureRequest())[0].dropna(how="all"), path.name)
+
+
+def survey_or_classifier(call: Call) -> tuple[pd.DataFrame | None, Classifier | None]:
+    if call.is_given("SURVEY") and call.is_given("MODEL"):
+        raise InputError(
+            "Both SURVEY and MODEL were given. Give the survey to train a new model, or the model to reuse it."
+        )
+    return (
+        survey(call) if call.is_given("SURVEY") else None,
+        Classifier.load(call.path("MODEL")) if call.is_given("MODEL") else None,
+    )
+
+
+def read_features(source: Any, request: QgsFeatureRequest) -> tuple[pd.DataFrame, Any]:
+    rows, shapes = [], []
+    for feature in source.getFeatures(request):
+        rows.append([_plain(value) for value in feature.attributes()])
+        shape = feature.geometry()
+        shape.convertToStraightSegment()
+        shapes.append(None if shape.isNull() else bytes(shape.asWkb()))
+    geometry = shapely.from_wkb(np.array(shapes, object), on_invalid="ignore")
+    return pd.DataFrame(rows, columns=source.fields().names(), dtype=object), geometry
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, str | int | float):
+        return value
+    if QgsVariantUtils.isNull(value):
+        return None
+    return value.toString(Qt.DateFormat.ISODate) if isinstance(value, QDate | QDateTime | QTime) else str(value)
+
+
+def _source(call: Call, name: str) -> Any:
+    source = call.value(name, "Source")
+    if source is None:
+        raise InputError(f"QGIS cannot open {name} as a layer: {call.value(name)}. Check that the file is whole.")
+    layer = call.value(name, "VectorLayer")
+    if layer is None:
+        return source
+    if path := _file_behind(layer):
+        call.inputs.append((name.lower(), path))
+    if layer.providerType() != "delimitedtext" or _is_filtered(call, name):
+        return source
+    # This provider reads 007 as the number 7 unless it is told that every field is text.
+    url = QUrl.fromEncoded(layer.source().encode())
+    query = QUrlQuery(url)
+    query.removeAllQueryItems("field")
+    query.removeAllQueryItems("detectTypes")
+    query.addQueryItem("detectTypes", "no")
+    url.setQuery(query)
+    as_text = QgsVectorLayer(bytes(url.toEncoded()).decode(), layer.name(), "delimitedtext")
+    as_text.setCrs(layer.crs())
+    return as_text
+
+
+def _text_table(call: Call, name: str) -> Path | None:
+    """The file, where it is a plain table or a GTFS feed that the core reads better than QGIS would."""
+    path = existing_path(call.parameters[name])
+    if path is None:
+        layer = call.value(name, "VectorLayer")
+        plain = layer and not layer.isSpatial() and not layer.subsetString() and not _is_filtered(call, name)
+        path = _file_behind(layer) if plain else None
+    if path is None:
+        return None
+    suffix = path.suffix.lower()
+    is_feed = (path / "stops.txt").exists() or (suffix == ".zip" and _holds_feed(path))
+    if not is_feed and (suffix not in TEXT_SUFFIXES or path.with_suffix(".prj").exists()):
+        return None
+    call.inputs.append((name.lower(), path / "stops.txt" if path.is_dir() else path))
+    return path
+
+
+def _holds_feed(path: Path) -> bool:
+    try:
+        return bool(tables_in(path))
+    except InputError:
+        return False
+
+
+def _file_behind(layer: QgsVectorLayer) -> Path | None:
+    return existing_path(QgsProviderRegistry.instance().decodeUri(layer.providerType(), layer.source()).get("path"))
+
+
+def _is_filtered(call: Call, name: str) -> bool:
+    value = call.parameters[name]
+    return isinstance(value, QgsProcessingFeatureSourceDefinition) and bool(
+        value.selectedFeaturesOnly or value.filterExpression or value.featureLimit >= 0
+    )
+
+
+def _encoding(call: Call) -> str:
+    return encoding_named(call.settings.table_encoding)

@@ -1,0 +1,145 @@
+"""The core's tables as QGIS layers: in a GeoPackage, or wherever a user sends an algorithm's output."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import shapely
+from qgis.core import (
+    Qgis,
+    QgsCoordinateReferenceSystem,
+    QgsCoordinateTransformContext,
+    QgsFeature,
+    QgsField,
+    QgsFields,
+    QgsGeometry,
+    QgsProcessingLayerPostProcessorInterface,
+    QgsProcessingUtils,
+    QgsVectorFileWriter,
+    QgsVectorLayer,
+    QgsWkbTypes,
+)
+from qgis.PyQt.QtCore import QMetaType
+
+from ..core.errors import InputError
+from ..core.report.themes import Theme
+from ..core.tables import Table
+from . import styles
+from .call import Call
+
+
+def write_geopackage(path: Path, tables: Sequence[Table], themes: Sequence[Theme]) -> None:
+    """Each table with its styles inside the file, so that they show wherever it is opened."""
+    for table in tables:
+        write_table(path, table, "GPKG")
+    for table in tables:
+        if table.geometry is not None:
+            styles.save_styles(open_layer(path, table.name), table, themes)
+
+
+def write_table(path: Path, table: Table, driver: str) -> None:
+    """Add a layer to a file, making the file if need be."""
+    options = QgsVectorFileWriter.SaveVectorOptions()
+    options.driverName, options.layerName = driver, table.name
+    if driver == "GPKG":
+        options.layerOptions = [f"IDENTIFIER={table.title}", f"DESCRIPTION={table.note}"]
+    if path.exists():
+        options.actionOnExistingFile = QgsVectorFileWriter.ActionOnExistingFile.CreateOrOverwriteLayer
+    writer = QgsVectorFileWriter.create(
+        str(path), _fields(table), _wkb_type(table), _crs(table), QgsCoordinateTransformContext(), options
+    )
+    if writer.hasError() or not writer.addFeatures(list(_features(table))) or not writer.flushBuffer():
+        raise OSError(f"{path.name} could not be written: {writer.errorMessage()}")
+
+
+def open_layer(geopackage: Path, name: str, title: str = "") -> QgsVectorLayer:
+    layer = QgsVectorLayer(f"{geopackage}|layername={name}", title or name, "ogr")
+    if not layer.isValid():
+        raise InputError(f"{geopackage} has no readable layer {name}. Run the analysis again.")
+    return layer
+
+
+def write_sink(call: Call, name: str, table: Table, themes: Sequence[Theme] = ()) -> str | None:
+    """Write a layer output, styled both in its file and, for a temporary layer, when it is loaded."""
+    definition = call.parameters.get(name)
+    target = definition.sink.staticValue() if hasattr(definition, "sink") else definition
+    if isinstance(target, str) and any(path.resolve() == Path(target).resolve() for _, path in call.inputs):
+        raise InputError(f"{target} is an input of this run, and the output would replace it. Choose another output.")
+    sink, destination = call.algorithm.parameterAsSink(
+        call.parameters, name, call.context, _fields(table), _wkb_type(table), _crs(table)
+    )
+    if sink is None:
+        return None
+    if not sink.addFeatures(list(_features(table))) or not sink.flushBuffer():
+        raise OSError(f"{destination} could not be written: {sink.lastError()}")
+    del sink
+    if table.note:
+        call.feedback.pushInfo(table.note)
+    layer = QgsProcessingUtils.mapLayerFromString(destination, call.context)
+    if layer is not None and table.geometry is not None:
+        styles.save_styles(layer, table, themes)
+    if call.context.willLoadLayerOnCompletion(destination):
+        own = [theme for theme in themes if theme.table == table.name]
+        call.context.layerToLoadOnCompletionDetails(destination).setPostProcessor(Styler.create(table, own))
+    return str(destination)
+
+
+class Styler(QgsProcessingLayerPostProcessorInterface):
+    """Styles a layer as QGIS loads it."""
+
+    # QGIS keeps only the C++ half alive, so the Python half is held here until it has run.
+    waiting: list[Styler] = []
+    table: Table
+    themes: Sequence[Theme]
+
+    @classmethod
+    def create(cls, table: Table, themes: Sequence[Theme]) -> Styler:
+        styler = cls()
+        styler.table, styler.themes = table, themes
+        cls.waiting.append(styler)
+        return styler
+
+    def postProcessLayer(self, layer: QgsVectorLayer, context: Any, feedback: Any) -> None:
+        styles.apply(layer, self.table, self.themes)
+        layer.triggerRepaint()
+        self.waiting.remove(self)
+
+
+def _fields(table: Table) -> QgsFields:
+    types = {
+        "i": QMetaType.Type.LongLong,
+        "u": QMetaType.Type.LongLong,
+        "f": QMetaType.Type.Double,
+        "b": QMetaType.Type.Bool,
+    }
+    fields = QgsFields()
+    for name, dtype in table.rows.dtypes.items():
+        fields.append(QgsField(str(name), types.get(dtype.kind, QMetaType.Type.QString)))
+    return fields
+
+
+def _features(table: Table) -> Iterator[QgsFeature]:
+    fields = _fields(table)
+    values = table.rows.astype(object).where(pd.notna(table.rows), None).to_numpy().tolist()
+    shapes = [None] * len(values) if table.geometry is None else shapely.to_wkb(table.geometry)
+    for attributes, shape in zip(values, shapes, strict=True):
+        feature = QgsFeature(fields)
+        feature.setAttributes(attributes)
+        if shape is not None:
+            geometry = QgsGeometry()
+            geometry.fromWkb(shape)
+            if table.geometry_type.startswith("Multi"):
+                geometry.convertToMultiType()
+            feature.setGeometry(geometry)
+        yield feature
+
+
+def _wkb_type(table: Table) -> Any:
+    return QgsWkbTypes.parseType(table.geometry_type) if table.geometry_type else Qgis.WkbType.NoGeometry
+
+
+def _crs(table: Table) -> QgsCoordinateReferenceSystem:
+    return QgsCoordinateReferenceSystem(table.crs)

@@ -1,0 +1,23 @@
+"""For `./run`: install a requirements file under a folder unless it is met, and print where it is."""
+
+import sys
+from pathlib import Path
+
+from commuter_patterns.core import packages
+from commuter_patterns.core.errors import InputError
+
+
+def main(parent: Path, requirements: Path) -> None:
+    folder = packages.folder_in(parent)
+    sys.path.append(str(folder))
+    if packages.lacking(requirements):
+        print(f"Installing the Python packages in {requirements} ...", file=sys.stderr)
+        try:
+            packages.install(folder, requirements)
+        except InputError as error:
+            sys.exit(str(error))
+    print(folder)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]), Path(sys.argv[2]))

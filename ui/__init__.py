@@ -1,0 +1,1 @@
+"""The desktop. It runs algorithms and computes nothing itself."""
