@@ -66,7 +66,7 @@ def floor(records: Path) -> Measured:
 
 
 def stage_seconds(run: Measured) -> dict[str, float]:
-    line = next(line for line in json.loads(run.output)["log"]["debug"] if line.startswith("Seconds: "))
+    line = next(line for line in json.loads(run.output)["log"]["info"] if line.startswith("Seconds: "))
     return {stage: float(seconds) for stage, seconds in (item.rsplit(" ", 1) for item in line[9:].split("; "))}
 
 

@@ -153,9 +153,10 @@ def write_part(path: Path, columns: Columns, kinds: Mapping[str, str], words: Ma
 
 
 def join_parts(paths: list[Path], target: Path, job: Job, options: str = "") -> None:
-    with job.connection(job.threads) as connection:
+    with job.connection(all_threads=True) as connection:
         job.execute(
-            connection, f"COPY (FROM {database.parquet(paths)}) TO {database.literal(target)} (FORMAT parquet{options})"
+            connection,
+            f"COPY (FROM {database.parquet(paths)}) TO {database.literal(target)} (FORMAT parquet, WRITE_BLOOM_FILTER false{options})",
         )
     for path in paths:
         path.unlink()

@@ -29,9 +29,7 @@ def announce(call: Call, results: Results, job: Job) -> None:
     call.feedback.pushInfo(
         f"{facts['commuters']:,} of {facts['cards']:,} cards commute, in {facts['segments']} segments."
     )
-    call.feedback.pushDebugInfo(
-        "Seconds: " + "; ".join(f"{stage} {seconds:.2f}" for stage, seconds in job.seconds.items())
-    )
+    call.feedback.pushInfo("Seconds: " + "; ".join(f"{stage} {seconds:.2f}" for stage, seconds in job.seconds.items()))
 
 
 def _themes(results: Results) -> list[Theme]:

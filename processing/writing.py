@@ -64,7 +64,7 @@ def open_layer(geopackage: Path, name: str, title: str = "") -> QgsVectorLayer:
 
 def write_sink(call: Call, name: str, table: Table, themes: Sequence[Theme] = ()) -> str | None:
     """Write a layer output, styled both in its file and, for a temporary layer, when it is loaded."""
-    definition = call.parameters.get(name)
+    definition: Any = call.parameters.get(name)
     target = definition.sink.staticValue() if hasattr(definition, "sink") else definition
     if isinstance(target, str) and any(path.resolve() == Path(target).resolve() for _, path in call.inputs):
         raise InputError(f"{target} is an input of this run, and the output would replace it. Choose another output.")

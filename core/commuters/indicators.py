@@ -67,7 +67,7 @@ def _mirrored_firsts(workdays: Workdays) -> Array:
 
 def _usual_times(workdays: Workdays, cards: int) -> Columns:
     """Median departures in minutes after midnight, and the range of their middle half."""
-    columns = {}
+    columns: Columns = {}
     for name, rows in (("first", workdays.is_first), ("last", workdays.is_last)):
         low, median, high = quantiles_per_card(
             workdays.journeys.card[rows], workdays.second[rows], cards, (0.25, 0.5, 0.75)

@@ -19,20 +19,9 @@ TIMES = ("first_departure", "last_departure")
 
 _YES = ("1", "yes", "y", "true", "t", "commuter", "commuting", "si", "sim", "oui", "ja", "是", "是的", "通勤", "✓")
 _NO = (
-    "0",
-    "no",
-    "n",
-    "false",
-    "f",
-    "noncommuter",
-    "non-commuter",
-    "non commuter",
-    "non-commuting",
-    "nao",
-    "non",
-    "nein",
+    *("0", "no", "n", "false", "f", "noncommuter", "non-commuter"),
+    *("non commuter", "non-commuting", "nao", "non", "nein", "否", "不是", "非通勤"),
 )
-_NO += ("否", "不是", "非通勤")  # type: ignore[assignment]
 _ANSWERS = dict.fromkeys(_YES, 1.0) | dict.fromkeys(_NO, 0.0)
 
 

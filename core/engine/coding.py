@@ -82,7 +82,7 @@ def write_decoded(
     kinds: Mapping[str, str],
     vocabularies: Mapping[str, Array],
 ) -> None:
-    """A Parquet file with text in place of codes, in the order of the arrays."""
+    """A temporary Parquet file with text in place of codes, in the order of the arrays."""
     database.register(connection, "coded", {name: columns[name] for name in kinds})
     values = []
     for name, kind in kinds.items():
@@ -96,4 +96,6 @@ def write_decoded(
             )
             value = f"(getvariable('{kind}_words')::VARCHAR[])[{identifier(name)} + 1]"
         values.append(f"{value} AS {identifier(name)}")
-    connection.execute(f"COPY (SELECT {', '.join(values)} FROM coded) TO {literal(path)} (FORMAT parquet)")
+    connection.execute(
+        f"COPY (SELECT {', '.join(values)} FROM coded) TO {literal(path)} ({database.QUICK_PARQUET}, DICTIONARY_SIZE_LIMIT 0)"
+    )

@@ -11,6 +11,9 @@ import pandas as pd
 
 Connection: TypeAlias = duckdb.DuckDBPyConnection
 
+# For temporary files, where time counts and size does not.
+QUICK_PARQUET = "FORMAT parquet, COMPRESSION uncompressed, WRITE_BLOOM_FILTER false"
+
 
 def connect(threads: int = 1, memory_mb: int = 1000, spill_folder: Path | None = None) -> Connection:
     connection = duckdb.connect(
@@ -18,6 +21,7 @@ def connect(threads: int = 1, memory_mb: int = 1000, spill_folder: Path | None =
             "threads": threads,
             "memory_limit": f"{memory_mb}MB",
             "temp_directory": str(spill_folder or ""),
+            "enable_external_file_cache": False,
             "autoinstall_known_extensions": False,
             "autoload_known_extensions": False,
         }

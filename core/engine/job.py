@@ -15,6 +15,7 @@ from typing import Protocol, TypeVar
 from threadpoolctl import threadpool_limits
 
 from ..errors import CancelledError
+from ..settings import DEFAULTS
 from . import database
 
 T = TypeVar("T")
@@ -42,7 +43,9 @@ class Silence:
 
 
 class Job:
-    def __init__(self, scratch: Path, listener: Listener | None = None, threads: int = 0, memory_mb: int = 4000):
+    def __init__(
+        self, scratch: Path, listener: Listener | None = None, threads: int = 0, memory_mb: int = DEFAULTS.memory_mb
+    ) -> None:
         self.scratch = scratch
         self.listener = listener or Silence()
         self.memory_mb = memory_mb
@@ -52,7 +55,8 @@ class Job:
         self.seconds: dict[str, float] = {}
         self._start, self._width = 0.0, 1.0
         self._stopping = threading.Event()
-        self._connections: set[database.Connection] = set()
+        self._busy: set[database.Connection] = set()
+        self._idle: list[database.Connection] = []
         self._lock = threading.Lock()
 
     def note(self, text: str) -> None:
@@ -83,17 +87,24 @@ class Job:
             self.seconds[title] = self.seconds.get(title, 0) + time.perf_counter() - began
 
     @contextmanager
-    def connection(self, threads: int = 1) -> Iterator[database.Connection]:
-        """A database of its own, which cancelling interrupts."""
+    def connection(self, all_threads: bool = False) -> Iterator[database.Connection]:
+        """A database to itself, which cancelling interrupts. One-thread ones are reused, since each takes 25 ms to start."""
+        threads = self.threads if all_threads else 1
+        with self._lock:
+            connection = self._idle.pop() if self._idle and not all_threads else None
         memory_mb = int(self.memory_mb * DATABASE_SHARE * threads / self.threads)
-        with database.connect(threads, memory_mb, self.new_path()) as connection:
+        connection = connection or database.connect(threads, memory_mb, self.new_path())
+        with self._lock:
+            self._busy.add(connection)
+        try:
+            yield connection
+        finally:
             with self._lock:
-                self._connections.add(connection)
-            try:
-                yield connection
-            finally:
-                with self._lock:
-                    self._connections.remove(connection)
+                self._busy.remove(connection)
+                if all_threads:
+                    connection.close()
+                else:
+                    self._idle.append(connection)
 
     def execute(self, connection: database.Connection, sql: str) -> database.Connection:
         """Run one long statement, with DuckDB's own progress."""
@@ -104,7 +115,10 @@ class Job:
         listed = list(items)
         # One BLAS thread for each of ours: no oversubscription, and sums that repeat exactly.
         with threadpool_limits(1):
-            return self._run(work, listed, lambda done: done / max(len(listed), 1))
+            try:
+                return self._run(work, listed, lambda done: done / max(len(listed), 1))
+            finally:
+                self._idle.clear()
 
     def _run(self, work: Callable[[T], U], items: list[T], fraction: Callable[[int], float]) -> list[U]:
         with ThreadPoolExecutor(self.threads) as pool:
@@ -123,7 +137,7 @@ class Job:
                 pool.shutdown(wait=False, cancel_futures=True)
                 while any(future.running() for future in futures):
                     with self._lock:
-                        for connection in self._connections:
+                        for connection in self._busy:
                             connection.interrupt()
                     time.sleep(POLL_SECONDS / 5)
                 self._stopping.clear()

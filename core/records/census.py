@@ -37,7 +37,7 @@ def take_census(partitions: Partitions, job: Job) -> Census:
 
     def count(index: int) -> dict[str, pd.DataFrame]:
         with job.connection() as connection:
-            connection.execute(f"CREATE VIEW records AS FROM {partitions.sql(index)}")
+            connection.execute(f"CREATE OR REPLACE VIEW records AS FROM {partitions.sql(index)}")
             return {name: connection.sql(query).df() for name, query in queries.items()}
 
     parts = job.map(count, range(len(partitions.files)))

@@ -65,8 +65,8 @@ def _in_order(records: Records, rows: Array, study: Study) -> Array:
     """Rows by card and time. Every field breaks ties in turn, so that the order of the export never shows."""
     # Within one second an exit ends the earlier ride; within one hour it more often ends this one.
     exit_rank = (records.kind == Kind.EXIT) == (study.tick >= HOUR)
-    ties = (records.sequence, exit_rank, records.alight_time == NO_TIME, records.alight_time, records.board_stop)
-    ties += (records.route, records.alight_stop, records.mode, records.kind, records.card_type)
+    ties = [records.sequence, exit_rank, records.alight_time == NO_TIME, records.alight_time, records.board_stop]
+    ties += [records.route, records.alight_stop, records.mode, records.kind, records.card_type]
     key = pair_key(records.card.take(rows), records.board_time.take(rows))
     return rows[order_with_ties(key, lambda tied: [column[rows[tied]] for column in ties])]
 

@@ -11,7 +11,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
-from typing import IO
+from typing import IO, Any
 
 from ..engine import publishing
 from ..engine.job import Job
@@ -56,10 +56,10 @@ class TableFile:
     def open_bytes(self) -> Iterator[IO[bytes]]:
         try:
             with ExitStack() as stack:
-                stream: IO[bytes] = stack.enter_context(self.path.open("rb"))
+                stream: Any = stack.enter_context(self.path.open("rb"))
                 if self.member:
                     stream = stack.enter_context(stack.enter_context(zipfile.ZipFile(stream)).open(self.member))
-                yield stack.enter_context(gzip.open(stream)) if self.is_gzip else stream  # type: ignore[misc]
+                yield stack.enter_context(gzip.open(stream)) if self.is_gzip else stream
         except (EOFError, gzip.BadGzipFile, zipfile.BadZipFile, zlib.error):
             raise _damaged(str(self)) from None
         except UnicodeError:

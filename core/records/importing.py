@@ -52,7 +52,7 @@ class Import:
         return Parts(len(self._partitions.files), self._read)
 
     def finish(self) -> Study:
-        counts = {name: sum(part[name] for part in self._counts.values()) for name in self._counts[0]}
+        counts = {name: np.sum([part[name] for part in self._counts.values()], axis=0) for name in self._counts[0]}
         fates = {fate.name.lower(): int(rows) for fate, rows in zip(Fate, counts["fates"], strict=True)}
         kept = fates.pop("kept")
         dropped = {reason: rows for reason, rows in fates.items() if rows}

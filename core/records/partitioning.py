@@ -77,7 +77,7 @@ def _write(
     )
     # Rows without a card, such as cash fares, are spread out so that they swell no partition.
     part = f"(if(card_id IS NULL, hash(board_time), hash(card_id)) % {count})::USMALLINT"
-    options = "FORMAT parquet, PARTITION_BY part, COMPRESSION uncompressed, WRITE_BLOOM_FILTER false, OVERWRITE"
+    options = f"{database.QUICK_PARQUET}, PARTITION_BY part, OVERWRITE"
     _query(
         batch,
         paths,
@@ -91,8 +91,9 @@ def _write(
 
 
 def _query(batch: Batch, paths: list[Path], statement: Callable[[str], str], job: Job) -> list[tuple]:
-    with job.connection(job.threads) as connection, _explained(batch):
-        connection.execute("SET preserve_insertion_order = false")
+    with job.connection(all_threads=True) as connection, _explained(batch):
+        # That optimiser would lift the slow ways to read a time out of their branches, and run them on every row.
+        connection.execute("SET preserve_insertion_order = false; SET disabled_optimizers = 'common_subexpressions'")
         try:
             return job.execute(connection, statement(batch.shape.table_sql(paths))).fetchall()
         except duckdb.Error as error:

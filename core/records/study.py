@@ -59,8 +59,11 @@ class Study:
     @classmethod
     def from_json(cls, document: dict[str, Any]) -> Study:
         stops = Stops(**{name: np.array(document["stops"][name], kind) for name, kind in _STOP_TYPES.items()})
-        parts = {"settings": Settings(**document["settings"]), "calendar": Calendar(**document["calendar"])}
-        return cls(**document | parts | {"stops": stops})
+        parts: dict[str, Any] = {
+            "settings": Settings(**document["settings"]),
+            "calendar": Calendar(**document["calendar"]),
+        }
+        return cls(**{**document, **parts, "stops": stops})
 
 
 def describe_input(role: str, path: Path) -> dict[str, Any]:

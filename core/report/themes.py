@@ -22,29 +22,9 @@ DISTANCE = ("#feebe2", "#fcc5c0", "#fa9fb5", "#f768a1", "#c51b8a", "#7a0177")
 BALANCE = ("#542788", "#998ec3", "#d8daeb", "#f4f1ea", "#fee0b6", "#f1a340", "#b35806")
 EVERYONE = "#1f3a5f"
 SEGMENTS = (
-    "#0072b2",
-    "#d55e00",
-    "#009e73",
-    "#cc79a7",
-    "#e69f00",
-    "#56b4e9",
-    "#332288",
-    "#882255",
-    "#999933",
-    "#555555",
+    *("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#332288", "#882255", "#999933", "#555555"),
+    *("#44aa99", "#aa4499", "#117733", "#cc6677", "#ddcc77", "#6699cc", "#661100", "#ee3377", "#225555", "#000000"),
 )
-SEGMENTS += (
-    "#44aa99",
-    "#aa4499",
-    "#117733",
-    "#cc6677",
-    "#ddcc77",
-    "#6699cc",
-    "#661100",
-    "#ee3377",
-    "#225555",
-    "#000000",
-)  # type: ignore[assignment]
 NONE, WITHHELD, OUTLINE = "#ffffff", "#8c8c8c", "#9aa3ab"
 LINE_WIDTHS_MM = (0.35, 0.8, 1.4, 2.2)
 
@@ -134,7 +114,10 @@ def ramp_bands(
     colours = [ramp[round(at)] for at in np.linspace(0, len(ramp) - 1, len(breaks) + 1)] if breaks else [ramp[2]]
     labels = [f"{_number(start)} to {_number(end)}" for start, end in pairwise(breaks)]
     labels = [f"Under {_number(breaks[0])}", *labels, f"{_number(breaks[-1])} or more"] if breaks else ["Any"]
-    return [Band(*parts, *span) for *parts, span in zip(labels, colours, pairwise([low, *breaks, np.inf]), strict=True)]
+    return [
+        Band(label, colour, *span)
+        for label, colour, span in zip(labels, colours, pairwise([low, *breaks, np.inf]), strict=True)
+    ]
 
 
 def flow_bands(counts: Array, colour: str) -> list[Band]:

@@ -81,7 +81,7 @@ def write_city(
 
     with job.stage("Making up the riders", 0.7):
         rows = sum(job.map(write_block, range(len(starts))))
-    with job.stage("Writing the records", 0.95), job.connection(job.threads) as connection:
+    with job.stage("Writing the records", 0.95), job.connection(all_threads=True) as connection:
         job.execute(
             connection,
             f"COPY (FROM {database.parquet(blocks)}) TO {database.literal(path_of('records.csv'))} (FORMAT csv)",

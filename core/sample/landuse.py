@@ -81,8 +81,8 @@ def write_sales(path: Path, network: Network, land: LandUse, cards: int, random:
 
 
 def _ring(network: Network, reach: float) -> Any:
-    angle = np.linspace(0, 2 * np.pi, 120, endpoint=False)
-    return shapely.Polygon(bend(*(reach * network.radius * wave(angle) for wave in (np.cos, np.sin)), network.radius))
+    angle, blocks = np.linspace(0, 2 * np.pi, 120, endpoint=False), reach * network.radius
+    return shapely.Polygon(bend(blocks * np.cos(angle), blocks * np.sin(angle), network.radius))
 
 
 def _write_geojson(path: Path, shapes: Array, properties: pd.DataFrame) -> None:

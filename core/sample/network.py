@@ -20,8 +20,10 @@ BLOCK_METRES = 700
 EAST_WEST, NORTH_SOUTH, METRO = 0, 1, 2
 METRO_EVERY = 6
 
-_STREETS = ("Alder", "Birch", "Cedar", "Dune", "Elm", "Ferry", "Garden", "Harbour", "Iris", "Juniper", "Kiln", "Lark")
-_STREETS += ("Mill", "North", "Orchard", "Pier", "Quarry", "River", "Salt", "Tower", "Union", "Vine", "Willow")  # type: ignore[assignment]
+_STREETS = (
+    *("Alder", "Birch", "Cedar", "Dune", "Elm", "Ferry", "Garden", "Harbour", "Iris", "Juniper", "Kiln"),
+    *("Lark", "Mill", "North", "Orchard", "Pier", "Quarry", "River", "Salt", "Tower", "Union", "Vine", "Willow"),
+)
 
 
 @dataclass(frozen=True)

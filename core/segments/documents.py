@@ -34,3 +34,15 @@ class Documents:
         """A row a document and a column a word."""
         cells = np.repeat(np.arange(len(self)) * WORDS, self.lengths) + self.words[expand(self.starts, self.lengths)]
         return np.bincount(cells, minlength=len(self) * WORDS).reshape(-1, WORDS).astype(np.float32)
+
+
+def outline(counts: Array) -> Array:
+    """A blurred copy of each document, from which to find the broad patterns.
+
+    A commuter's thirty departures repeat a few habits, so they count as fewer words than they are. Weekdays are
+    pooled and neighbouring hours overlap, so that leaving at 07:55 is much like leaving at 08:05.
+    """
+    shares = counts.reshape(-1, 7, 24) / np.maximum(counts.sum(axis=1), 1)[:, None, None]
+    hours = shares.sum(axis=1)
+    blurred = 0.6 * hours + 0.2 * (np.roll(hours, 1, axis=1) + np.roll(hours, -1, axis=1))
+    return np.hstack([10 * blurred, 5 * shares.sum(axis=2)]).astype(np.float32)

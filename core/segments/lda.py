@@ -24,7 +24,7 @@ class DenseLDA:
     """Both priors are 1 / `n_components`. `components_` holds each topic's variational word weights."""
 
     n_components: int
-    n_init: int = 6
+    n_init: int = 8
     max_iter: int = 10
     random_state: int = 0
     components_: Array = field(default_factory=lambda: np.zeros((0, 0)), repr=False)
@@ -33,11 +33,15 @@ class DenseLDA:
     def prior(self) -> float:
         return 1 / self.n_components
 
-    def fit(self, counts: Array) -> DenseLDA:
-        """Start from the best of `n_init` mixtures of unigrams, since random topics tend to end in poor optima."""
+    def fit(self, counts: Array, outline: Array | None = None) -> DenseLDA:
+        """Start from the best of `n_init` mixtures of unigrams, since random topics tend to end in poor optima.
+
+        The mixtures are fitted to `outline`, another view of the same documents, if there is one.
+        """
         used = np.flatnonzero(counts.any(axis=0))
         dense = np.ascontiguousarray(counts[:, used], np.float32)
-        membership = fit_mixture(dense, self.n_components, self.n_init, np.random.default_rng(self.random_state))
+        random = np.random.default_rng(self.random_state)
+        membership = fit_mixture(dense if outline is None else outline, self.n_components, self.n_init, random)
         weights = self.prior + membership * dense.sum(axis=1, keepdims=True)
         self.components_ = np.full((self.n_components, counts.shape[1]), self.prior)
         self.components_[:, used] += membership.T @ dense

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..engine.runs import Array
 
-SCOUT_ROWS, SCOUT_STEPS, STEPS = 2000, 8, 25
+SCOUT_ROWS, SCOUT_STEPS, STEPS = 2000, 12, 30
 SMOOTHING = 0.05
 
 

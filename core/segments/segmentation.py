@@ -13,13 +13,13 @@ from ..commuters.overview import Commuters
 from ..engine.job import Job
 from ..engine.runs import UNKNOWN, Array
 from ..settings import Settings
-from .documents import WORDS, Documents
+from .documents import WORDS, Documents, outline
 from .lda import BLOCK_ROWS, DenseLDA
 from .naming import distinct, name_segment
 from .selection import REPEATS, SWEEP_DOCUMENTS, choose_count, try_counts
 
 FIT_DOCUMENTS = 20_000
-FINAL_STARTS = 16
+FINAL_STARTS = 24
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,9 @@ def segment_commuters(commuters: Commuters, settings: Settings, job: Job) -> Seg
         curve = try_counts(sample, [count for count in candidates if count > 1], settings.seed, job)
     count = settings.segments or choose_count(curve)
     with job.stage(None, 0.2):
-        [model] = job.map(DenseLDA(count, FINAL_STARTS, random_state=settings.seed).fit, [sample])
+        [model] = job.map(
+            lambda lda: lda.fit(sample, outline(sample)), [DenseLDA(count, FINAL_STARTS, random_state=settings.seed)]
+        )
     with job.stage(None, 1):
         topic, topics = _assign(documents, model, settings.min_cards, job)
 

@@ -9,6 +9,7 @@ import pandas as pd
 
 from ..engine.job import Job
 from ..engine.runs import Array
+from .documents import outline
 from .lda import DenseLDA
 
 SWEEP_DOCUMENTS = 6000
@@ -34,7 +35,10 @@ def try_counts(counts: Array, candidates: Sequence[int], seed: int, job: Job) ->
         topics, split = task
         order = np.random.default_rng([seed, split]).permutation(len(counts))
         one, other = counts[order[::2]], counts[order[1::2]]
-        models = DenseLDA(topics, random_state=seed).fit(one), DenseLDA(topics, random_state=seed + 1).fit(other)
+        models = [
+            DenseLDA(topics, random_state=seed + turn).fit(half, outline(half))
+            for turn, half in enumerate((one, other))
+        ]
         (bound_one, held_one), (bound_other, held_other) = (
             models[1].document_bound(one),
             models[0].document_bound(other),

@@ -1,0 +1,64 @@
+import json
+
+import numpy as np
+import pytest
+from tiny import HEADER, follow, ride
+
+from commuter_patterns.core.commuters.classifier import Classifier
+from commuter_patterns.core.commuters.identification import identify
+from commuter_patterns.core.commuters.indicators import SIX
+from commuter_patterns.core.commuters.training import fit
+from commuter_patterns.core.errors import InputError
+
+DAYS = [day for day in range(30) if day % 7 < 5]
+
+
+def test_the_rule():
+    def card(name, days, end="B", kind="regular"):
+        return [ride(day, "07:05", "A", end, card=name) + f",{kind}" for day in DAYS[:days]]
+
+    rows = [*card("a every day", 22), *card("b ten", 10), *card("c nine", 9), *card("d six", 6)]
+    found = follow([*rows, *card("e senior", 22, kind="Senior"), *card("f no ends", 22, "lost")], HEADER + ",card_type")
+    cards = {name: column.to_numpy() for name, column in found.cards.items()}
+    judged = identify(cards | {"card_type": np.array([0, 0, 0, 0, 1, 0])}, found.study)
+    assert list(judged["commuter"]) == [1, 1, 0, 0, 0, -1]
+    assert list(judged["part_week"]) == [False, True, True, False, False, False]
+
+
+@pytest.fixture
+def classifier():
+    days = np.tile(np.arange(1, 23), 10)
+    inputs = np.column_stack([days, *[np.zeros(len(days))] * 5])
+    booster = fit(inputs, days > 11, {"learning_rate": 0.1, "max_depth": 2, "min_data_in_leaf": 5, "trees": 40})
+    return Classifier(booster.model_to_string(), 22, {"recorded": 1.0, "inferred": 0.0})
+
+
+def test_counts_are_scaled_to_the_period_that_the_model_saw(classifier):
+    cards = dict.fromkeys(SIX, np.zeros(3)) | {"n_day": np.array([8, 4, 8])}
+    assert list(classifier.probability(cards, 22) > 0.5) == [False, False, False]
+    assert list(classifier.probability(cards, 10) > 0.5) == [True, False, True]
+
+
+def test_a_model_trained_with_exits_refuses_records_without(classifier):
+    classifier.check_fits(follow([ride(0, "07:05", "A", "B")]).study)
+    with pytest.raises(InputError, match=r"100% recorded .* 0% recorded"):
+        classifier.check_fits(follow([ride(0, "07:05", "A", "")]).study)
+
+
+@pytest.mark.parametrize(
+    ("spoil", "message"),
+    [
+        (lambda text: text[:-40], "damaged"),
+        (lambda text: text.replace("threshold=11", "threshold=12"), "damaged"),
+        (lambda text: json.dumps(json.loads(text) | {"version": 2}), "newer"),
+        (lambda text: '{"columns": {}}', "no classifier"),
+        (lambda text: "[]", "no classifier"),
+    ],
+)
+def test_a_spoilt_model_is_refused(classifier, tmp_path, spoil, message):
+    path = tmp_path / "model.json"
+    classifier.save(path)
+    assert Classifier.load(path) == classifier
+    path.write_text(spoil(path.read_text()))
+    with pytest.raises(InputError, match=message):
+        Classifier.load(path)

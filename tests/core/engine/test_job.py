@@ -1,0 +1,36 @@
+import pytest
+
+from commuter_patterns.core.engine.job import Job, Silence
+from commuter_patterns.core.errors import CancelledError
+
+
+class CancelsOnceWorkBegins(Silence):
+    reports = 0
+
+    def progress(self, fraction):
+        self.reports += 1
+
+    def is_cancelled(self):
+        return self.reports > 0
+
+
+def test_cancelling_interrupts_a_query_that_would_never_end(tmp_path):
+    job = Job(tmp_path, CancelsOnceWorkBegins())
+    with pytest.raises(CancelledError), job.connection(all_threads=True) as connection:
+        job.execute(connection, "SELECT sum(hash(i)) FROM range(1000000000000000) t(i)")
+
+
+def test_stages_share_out_the_progress_that_is_left(tmp_path):
+    listener = Silence()
+    seen = []
+    listener.progress = seen.append
+    job = Job(tmp_path, listener)
+    with job.stage("outer", 0.5), job.stage(None, 0.5):
+        pass
+    with job.stage("rest", 1):
+        pass
+    assert seen == [0.25, 0.5, 1]
+
+
+def test_threads_follow_the_memory_limit(tmp_path):
+    assert [Job(tmp_path, threads=64, memory_mb=limit).threads for limit in (1000, 4000)] == [1, 6]

@@ -1,0 +1,75 @@
+"""Sample cities, and how results are compared with their truth."""
+
+import json
+import sqlite3
+from contextlib import closing
+
+import duckdb
+import numpy as np
+import pandas as pd
+
+from commuter_patterns.core import steptables
+from commuter_patterns.core.analysis import Inputs, analyse
+from commuter_patterns.core.engine.job import Job
+from commuter_patterns.core.records.formats import load_format, parse_format
+from commuter_patterns.core.records.stoptable import read_stop_table
+from commuter_patterns.core.sample.city import write_city
+from commuter_patterns.core.settings import SAMPLE_HOLIDAY, Settings
+
+
+def make_city(folder, cards, seed, **options):
+    (folder / "scratch").mkdir(parents=True)
+    write_city(lambda name: folder / name, cards, seed, Job(folder / "scratch"), **options)
+    return folder
+
+
+def basic_inputs(city):
+    return {"RECORDS": city / "records.csv", "STOPS": city / "stops.csv", "HOLIDAYS": SAMPLE_HOLIDAY}
+
+
+def all_inputs(city):
+    return basic_inputs(city) | {"ZONES": city / "zones.geojson", "SURVEY": city / "survey.csv"}
+
+
+def analyse_without_qgis(records, stops, folder, layout=None, partitions=0, threads=0, survey=None, **settings):
+    """The core's analysis. Returns its results and the cards table."""
+
+    def path_of(name):
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        return folder / name
+
+    path_of("scratch").mkdir()
+    layouts = (
+        load_format() if layout is None else load_format(layout) if isinstance(layout, str) else parse_format(layout)
+    )
+    table = read_stop_table(stops) if isinstance(stops, type(folder)) else stops
+    inputs = Inputs(records, layouts, table, survey=survey)
+    job = Job(folder / "scratch", threads=threads)
+    results = analyse(inputs, Settings(**{"holidays": SAMPLE_HOLIDAY, **settings}), path_of, job, partitions)
+    return results, cards_of(folder)
+
+
+def parquet(path):
+    return duckdb.connect().execute("FROM read_parquet(?) ORDER BY ALL", [str(path)]).df()
+
+
+def cards_of(result):
+    return parquet(result / "private" / "cards.parquet")
+
+
+def summary_of(result):
+    return json.loads((result / "summary.json").read_text(encoding="utf-8"))
+
+
+def layer_of(result, name):
+    with closing(sqlite3.connect(result / "results.gpkg" if result.is_dir() else result)) as connection:
+        return pd.read_sql(f'SELECT * FROM "{name}"', connection).drop(columns=["fid", "geom"], errors="ignore")
+
+
+def against_truth(result, city):
+    """The truth beside what was found. `placed` is true where home and workplace are both in the true stop group."""
+    both = parquet(city / "truth.parquet").merge(cards_of(result), "left", "card_id", suffixes=("_true", ""))
+    stops = steptables.open_table(result / "private" / "cards.parquet", "indicators").study.stops
+    group = pd.Series(stops.group, stops.stop_id)
+    right = [both[end].map(group) == both[f"{end}_true"].map(group) for end in ("home_stop", "work_stop")]
+    return both.assign(commuter=both["commuter"].fillna(False).astype(bool), placed=np.all(right, axis=0))

@@ -1,0 +1,105 @@
+"""A street of stops and a few typed rows, small enough to check by eye."""
+
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+import duckdb
+import pandas as pd
+from cities import parquet
+
+from commuter_patterns.core import steps, steptables
+from commuter_patterns.core.engine.job import Job
+from commuter_patterns.core.records.formats import load_format, parse_format
+from commuter_patterns.core.records.importing import import_records
+from commuter_patterns.core.records.stoptable import read_stop_table
+from commuter_patterns.core.settings import Settings
+
+# Metres north of the equator. A and A2 are one group; N is a short walk from A, and P a longer one from B.
+STREET = {"A": 0, "A2": 100, "N": 450, "B": 3000, "P": 3900, "C": 6000, "D": 9000, "007": 12_000, "7": 15_000}
+METRES_PER_DEGREE = 110_574.2758
+HEADER = "card_id,route,board_time,board_stop,alight_time,alight_stop"
+MONDAY = pd.Timestamp("2025-03-03")
+
+
+def stops_text(street=STREET):
+    return "stop_id,lat,lon\n" + "".join(
+        f"{stop},{north / METRES_PER_DEGREE:.10f},30\n" for stop, north in street.items()
+    )
+
+
+def at(day, clock):
+    """`day` counts from a Monday."""
+    return str(MONDAY + pd.Timedelta(days=day) + pd.Timedelta(clock if clock.count(":") == 2 else f"{clock}:00"))
+
+
+def ride(day, clock, origin, destination, route="1", minutes=20, card="c"):
+    start = at(day, clock)
+    end = pd.Timestamp(start) + pd.Timedelta(minutes=minutes) if minutes is not None else ""
+    return f"{card},{route},{start},{origin},{end},{destination}"
+
+
+@dataclass
+class Followed:
+    study: object
+    notes: list
+    unmatched: pd.DataFrame
+    legs: pd.DataFrame
+    journeys: pd.DataFrame
+    cards: pd.DataFrame
+    dropped: pd.DataFrame
+
+    @property
+    def card(self):
+        [(_, row)] = self.cards.iterrows()
+        return row
+
+    @property
+    def reasons(self):
+        return self.study.facts["rows_dropped"]
+
+    def ends(self, table="legs"):
+        names = ["board_stop", "alight_stop"] if table == "legs" else ["origin", "destination"]
+        return [">".join(pair) for pair in getattr(self, table)[names].fillna("?").to_numpy()]
+
+
+def follow(rows, header=HEADER, **options):
+    return follow_files({"records.csv": "\n".join([header, *rows]) + "\n"}, **options)
+
+
+def follow_files(files, layout=None, stops=STREET, partitions=0, **settings):
+    """Import, chain and describe some files, given by name as text, bytes or paths."""
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        job, paths = Job(folder), []
+        for file, content in files.items():
+            paths.append(content if isinstance(content, Path) else folder / file)
+            if not isinstance(content, Path):
+                paths[-1].write_bytes(content if isinstance(content, bytes) else content.encode())
+        if isinstance(stops, dict | str):
+            (folder / "stop-list.csv").write_text(
+                stops_text(stops) if isinstance(stops, dict) else stops, encoding="utf-8"
+            )
+            stops = read_stop_table(folder / "stop-list.csv")
+        layouts = parse_format(layout) if isinstance(layout, dict) else load_format(layout or "")
+        records = import_records(paths, layouts, stops, Settings(**settings), job, partitions=partitions)
+        parts = records.parts.collect(job)
+        legs = type(records.parts)(len(parts), parts.__getitem__)
+        study = records.finish()
+        journeys = steps.chain(legs, study, steps.Tallies())
+        tables = {"legs": legs.then(steptables.flatten), "journeys": journeys.then(steptables.flatten)}
+        tables["indicators"] = steps.describe(journeys, study)
+        for kind, table in tables.items():
+            steptables.write_table(folder / f"{kind}.out", kind, table, study, job)
+        records.write_dropped(folder / "dropped.out")
+        found = [_in_order(folder / f"{kind}.out") for kind in tables]
+        return Followed(study, job.notes, records.unmatched_stops, *found, parquet(folder / "dropped.out"))
+
+
+def _in_order(path):
+    return (
+        duckdb.connect()
+        .execute("FROM read_parquet(?)", [str(path)])
+        .df()
+        .sort_values("card_id", kind="stable", ignore_index=True)
+    )
