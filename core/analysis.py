@@ -9,17 +9,19 @@ from typing import Any
 
 import pandas as pd
 
-from . import steps, steptables
+from . import legstore, steps, steptables
 from .commuters.classifier import Classifier
+from .commuters.diaries import Diary, choose_diaries
 from .commuters.identification import require_enough_days
+from .commuters.summaries import riders_table, survey_table
 from .engine.job import Job
-from .engine.parts import spool
-from .places.mapping import map_commuters
-from .places.zones import Features, zones_from, zones_of_stops
+from .engine.parts import Columns, Parts, spool
+from .places.mapping import PlaceInputs, Places, map_commuters
 from .records.formats import Layout
 from .records.importing import import_records
 from .records.stoptable import StopTable
 from .records.study import Study
+from .segments.profiles import profile_segments
 from .settings import Settings
 from .tables import Table
 
@@ -31,58 +33,85 @@ class Inputs:
     records: Sequence[Path]
     layouts: Sequence[Layout]
     stops: StopTable | None = None
-    zones: Features | None = None
-    zone_id_field: str = ""
+    places: PlaceInputs = field(default_factory=PlaceInputs)
     survey: pd.DataFrame | None = None
     classifier: Classifier | None = None
     described: list[dict[str, Any]] = field(default_factory=list)
 
 
-@dataclass(frozen=True)
+@dataclass
 class Results:
+    """`tables` are public. `private_tables` and `diaries` name cards."""
+
     study: Study
-    tables: list[Table]
+    tables: dict[str, Table] = field(default_factory=dict)
+    private_tables: list[Table] = field(default_factory=list)
+    diaries: list[Diary] = field(default_factory=list)
+
+    def add(self, *tables: Table) -> None:
+        self.tables |= {table.name: table for table in tables}
 
 
 def analyse(
     inputs: Inputs, settings: Settings, path_of: Callable[[str], Path], job: Job, partitions: int = 0
 ) -> Results:
-    """Write the models and all that names a card to `path_of(name)`, and return what is public."""
-    with job.stage(None, 0.45):
+    """Write the models and the tables of cards to `path_of(name)`, and return the rest."""
+    with job.stage(None, 0.5):
         records = import_records(
             inputs.records, inputs.layouts, inputs.stops, settings, job, inputs.described, partitions
         )
-    study = records.study
-    require_enough_days(study)
-    zones = zones_from(inputs.zones, inputs.zone_id_field, study.stops.plane, job) if inputs.zones else None
-    if zones:
-        zones_of_stops(zones, study.stops)
+    require_enough_days(records.study)
+    with job.stage("Preparing the zones", 0.01):
+        places = Places.of(inputs.places, records.study.stops, settings, job)
 
     with job.stage("Following each card", 0.5):
         tallies = steps.Tallies()
-        cards = spool(steps.describe(steps.chain(records.parts, study, tallies), study), job)
-        study = tallies.added_to(records.finish())
+        journeys = steps.chain(legstore.keep(records.parts, path_of), records.study, tallies)
+        cards = spool(steps.describe(journeys, records.study), job)
+        results = Results(tallies.added_to(records.finish()))
+        if len(records.unmatched_stops):
+            results.private_tables.append(Table("unmatched_stops", "Unmatched stops", records.unmatched_stops))
         with job.stage(None, 0):
             records.write_dropped(path_of("private/dropped-rows.parquet"))
+    legs = legstore.kept(path_of, cards.count)
 
     with job.stage("Identifying commuters", 0.3):
-        classifier = inputs.classifier
-        if inputs.survey is not None:
-            with job.stage(None, 0.5):
-                classifier, _ = steps.learn(inputs.survey, cards, study, job)
-        cards, study, _ = steps.give_verdicts(cards, study, classifier, job)
-        if classifier:
-            classifier.save(path_of("models/classifier.json"))
+        cards = _identify(cards, inputs, results, path_of, job)
 
-    with job.stage("Segmenting commuters", 0.5):
-        commuters, study, segmentation = steps.segment(cards, study, job)
+    with job.stage("Segmenting commuters", 0.4):
+        commuters, results.study, segmentation = steps.segment(cards, results.study, job)
         segmentation.save(path_of("models/segments.json"))
+        results.add(*profile_segments(commuters, results.study, job))
+        cards = commuters.add_to(cards, "segment")
 
     with job.stage("Writing the cards", 0.6):
-        steptables.write_table(
-            path_of("private/cards.parquet"), "segments", commuters.add_to(cards, "segment"), study, job
-        )
+        steptables.write_table(path_of("private/cards.parquet"), "segments", cards, results.study, job)
+        if settings.sample_cards:
+            results.diaries = choose_diaries(cards, legs, results.study, settings.sample_cards, job)
 
     with job.stage("Counting by place", 1):
-        mapped = map_commuters(commuters, study, zones, job)
-    return Results(steps.with_facts(study, **mapped.facts), mapped.tables)
+        mapped = map_commuters(commuters, results.study, places, job)
+        results.add(*mapped.tables.values())
+        results.study = steps.with_facts(results.study, **mapped.facts)
+    return results
+
+
+def _identify(
+    cards: Parts[Columns], inputs: Inputs, results: Results, path_of: Callable[[str], Path], job: Job
+) -> Parts[Columns]:
+    study, classifier, checked = results.study, inputs.classifier, None
+    if inputs.survey is not None:
+        with job.stage(None, 0.4):
+            classifier, checked = steps.learn(inputs.survey, cards, study, job)
+        results.add(survey_table(checked))
+        results.private_tables.append(checked.private_table())
+        if study.settings.compare_classifiers:
+            from .commuters.comparison import compare_classifiers
+
+            with job.stage(None, 0.6):
+                results.add(*compare_classifiers(checked.usable(), study, job))
+    cards, results.study, sums = steps.give_verdicts(cards, study, classifier, job)
+    results.add(riders_table(sums, study.settings.min_cards, checked))
+    if classifier:
+        classifier.save(path_of("models/classifier.json"))
+    return cards

@@ -64,8 +64,17 @@ class Settings:
     segments: int = _setting("segments", 0, 0, 20)
     max_segments: int = _setting("segments", 10, 2, 20)
 
+    ring_km: str = _setting("regions", "")
+    population_is_density: bool = _setting("profiles", False)
+    zone_classes: int = _setting("classes", 7, 2, 12)
+    min_density: float = _setting("classes", 100.0, 0, 1_000_000)
+
     min_cards: int = _setting("maps", 5, 1, 10_000)
     top_routes: int = _setting("maps", 100, 1, 100_000)
+
+    title: str = _setting("extras", "")
+    compare_classifiers: bool = _setting("extras", False)
+    sample_cards: int = _setting("extras", 2, 0, 100)
 
     table_encoding: str = _setting("general", "utf-8")
     seed: int = _setting("general", 0, 0, 2**31 - 1)

@@ -156,7 +156,8 @@ def join_parts(paths: list[Path], target: Path, job: Job, options: str = "") -> 
     with job.connection(all_threads=True) as connection:
         job.execute(
             connection,
-            f"COPY (FROM {database.parquet(paths)}) TO {database.literal(target)} (FORMAT parquet, WRITE_BLOOM_FILTER false{options})",
+            f"COPY (FROM {database.parquet(paths)}) TO {database.literal(target)} "
+            f"(FORMAT parquet, WRITE_BLOOM_FILTER false{options})",
         )
     for path in paths:
         path.unlink()

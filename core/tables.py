@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 
 from .engine.runs import Array
@@ -39,6 +40,40 @@ LABELS = {
     "distance_km": "Distance (km)",
     "home_name": "Home end",
     "work_name": "Work end",
+    "region_id": "Region",
+    "region_name": "Region name",
+    "resident_share": "Share of homes",
+    "worker_share": "Share of workplaces",
+    "n_day": "Days (n_day)",
+    "n_trip": "Journeys (n_trip)",
+    "n_route": "On usual routes (n_route)",
+    "n_symmetry": "Mirrored days (n_symmetry)",
+    "e_time": "Entropy of time (e_time)",
+    "e_place": "Entropy of place (e_place)",
+    "daily_journeys": "Journeys a day",
+    "first_spread": "Spread of first (min)",
+    "last_spread": "Spread of last (min)",
+    "commute_minutes": "Mean commute (min)",
+    "student_share": "Students in it",
+    "share_of_students": "Share of all student commuters",
+    "departure_rate": "Departures per 100 commuters",
+    "k": "Segments (K)",
+    "stability": "Stability (adjusted Rand index)",
+    "f1_low": "F1, from",
+    "f1_high": "F1, to",
+    "auc": "AUC",
+    "auc_low": "AUC, from",
+    "auc_high": "AUC, to",
+    "f1_gap": "F1 less LightGBM's",
+    "f1_gap_low": "Gap, from",
+    "f1_gap_high": "Gap, to",
+    "gain_share": "Share of LightGBM's gain",
+    "f1_loss": "F1 lost when shuffled",
+    "price": "Mean housing price",
+    "population_km2": "People per km²",
+    "stations_km2": "Stations per km²",
+    "zone_class": "Class",
+    "population_share": "Share of the population",
     "stop_id": "Stop",
     "stop_name": "Stop name",
     "stop_group": "Stop group",
@@ -49,3 +84,15 @@ LABELS = {
 
 def label(column: str) -> str:
     return LABELS.get(column, column.replace("_", " ").capitalize())
+
+
+def is_share(column: str) -> bool:
+    """Shares are stored from 0 to 1, and shown as percentages."""
+    return "share" in column.split("_")
+
+
+def clock(minutes: Array) -> Array:
+    """Minutes after midnight as HH:MM; None where unknown."""
+    whole = np.round(np.nan_to_num(minutes)).astype(int) % 1440
+    text = pd.Series(whole // 60).astype(str).str.zfill(2) + ":" + pd.Series(whole % 60).astype(str).str.zfill(2)
+    return np.where(np.isfinite(minutes), text.to_numpy(object), None)

@@ -47,6 +47,10 @@ class Call:
         """`kind` completes the name of QGIS's own method: String, Int, Bool, Strings and so on."""
         return getattr(self.algorithm, f"parameterAs{kind}")(self.parameters, name, self.context)
 
+    def text(self, name: str) -> str:
+        """Empty also where this algorithm has no such parameter."""
+        return str(self.value(name)) if self.is_given(name) else ""
+
     def is_given(self, name: str) -> bool:
         value = self.parameters.get(name)
         return value is not None and value != "" and self.algorithm.parameterDefinition(name) is not None
@@ -61,6 +65,18 @@ class Call:
 
     def described_inputs(self) -> list[dict[str, Any]]:
         return [describe_input(role, path) for role, path in self.inputs if role != "records"]
+
+    def choices(self) -> dict[str, str]:
+        """What was given besides files and settings, and is needed to repeat the run."""
+        definitions = [
+            item for item in self.algorithm.parameterDefinitions() if item.type() in ("field", "enum", "point")
+        ]
+        given = [
+            item
+            for item in definitions
+            if self.is_given(item.name()) and self.parameters[item.name()] != item.defaultValue()
+        ]
+        return {item.name(): item.valueAsString(self.parameters[item.name()], self.context)[0] for item in given}
 
     def table(self, name: str, kind: str) -> steptables.StepTable:
         """A step table. Its settings carry on, under those that this algorithm asks for."""
@@ -81,7 +97,7 @@ class Call:
     def into_folder(self, expected: Sequence[str]) -> Iterator[tuple[Staging, Job]]:
         if self.output().is_file():
             raise InputError(f"OUTPUT must be a folder, and {self.output()} is a file. Choose a folder.")
-        with publishing.staged_folder(self.output(), self._input_paths(), expected) as staging:
+        with publishing.staged_folder(self.output(), self.algorithm.name(), self._input_paths(), expected) as staging:
             job = self._job(staging.scratch)
             yield staging, job
             job.check()

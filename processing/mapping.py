@@ -2,24 +2,36 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+from typing import Any
+
 from ..core.commuters.overview import gather_commuters
-from ..core.places.mapping import map_commuters
-from ..core.places.zones import zones_from
+from ..core.places.mapping import Mapped, Places, map_commuters
+from ..core.records.study import Study
 from ..core.report.themes import themes_of
+from ..core.steps import with_facts
+from ..core.tables import Table
 from . import reading, writing
 from .call import Call
 
 
-def write_map(call: Call, kind: str, name: str) -> str | None:
-    cards, layer = call.table("CARDS", kind), reading.optional_features(call, "ZONES")
+def map_cards(call: Call, kind: str) -> tuple[Mapped, Study]:
+    cards, inputs = call.table("CARDS", kind), reading.places(call)
     study = cards.study
     with call.job() as job:
+        places = Places.of(inputs, study.stops, study.settings, job)
         with job.stage(None, 0.7):
             commuters = gather_commuters(cards.cards(job), study.settings.seed, job)
-        zones = zones_from(layer, call.value("ZONE_ID_FIELD"), study.stops.plane, job) if layer else None
-        mapped = map_commuters(commuters, study, zones, job)
+        mapped = map_commuters(commuters, study, places, job)
         job.check()
-    table = mapped.table(name)
-    return writing.write_sink(
-        call, "OUTPUT", table, themes_of({name: table}, study.facts | mapped.facts, study.settings.min_cards)
-    )
+    return mapped, with_facts(study, **mapped.facts)
+
+
+def write_outputs(call: Call, tables: Mapping[str, Table], facts: Mapping[str, Any], **outputs: str) -> dict[str, Any]:
+    """Each named table that exists, styled, to its output."""
+    themes = themes_of(tables, facts, call.settings.min_cards)
+    return {
+        output: writing.write_sink(call, output, tables[name], themes)
+        for output, name in outputs.items()
+        if name in tables
+    }

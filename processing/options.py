@@ -90,6 +90,19 @@ OPTIONS = {
         "0 chooses the smallest number that fits well and repeats on separate halves of the commuters.",
     ),
     "max_segments": ("Most segments to try", "The top of the range that is tried when the number is chosen."),
+    "ring_km": ("Distance rings (km)", "In place of regions: radii such as 3, 6, 10, round the centre."),
+    "population_is_density": ("Population is per km²", "The population field holds a density, and not a count."),
+    "zone_classes": ("Number of zone classes", "K-means makes this many."),
+    "min_density": (
+        "Leave out zones under (people per km²)",
+        "Parks, farmland and industry would otherwise form classes.",
+    ),
+    "title": ("Title", "For the report and the print layout, such as the city's name."),
+    "compare_classifiers": (
+        "Compare classifiers",
+        "With a survey, also tune five rivals and score two rules, which takes longer.",
+    ),
+    "sample_cards": ("Cards to draw", "A seeded sample, half of them commuters, whose month is drawn under private/."),
     "min_cards": (
         "Smallest count to publish",
         "Counts of cards under this are withheld from everything that can be handed on.",
@@ -104,4 +117,4 @@ OPTIONS = {
     "memory_mb": ("Memory limit (MB)", "The run sizes its threads and its database to stay under this."),
 }
 # All others are advanced.
-EVERYDAY = ("holidays", "country", "segments", "min_cards")
+EVERYDAY = ("title", "sample_cards", "zone_classes", "holidays", "country", "segments", "min_cards")

@@ -19,6 +19,7 @@ from qgis.core import (
     QgsProcessingParameterFolderDestination,
     QgsProcessingParameterMultipleLayers,
     QgsProcessingParameterNumber,
+    QgsProcessingParameterPoint,
     QgsProcessingParameterString,
 )
 
@@ -67,6 +68,11 @@ def file(name: str, title: str, help_text: str, file_filter: str = "", optional:
     return described(QgsProcessingParameterFile(name, tr(title), optional=optional, fileFilter=file_filter), help_text)
 
 
+def result_folder(name: str, title: str) -> Any:
+    parameter = QgsProcessingParameterFile(name, tr(title), Qgis.ProcessingFileParameterBehavior.Folder)
+    return described(parameter, 'A folder that "Analyse commuters" wrote.')
+
+
 def table(name: str, title: str, made_by: str, optional: bool = False) -> Any:
     return file(name, title, f'The table that "{made_by}" writes.', PARQUET, optional)
 
@@ -112,7 +118,7 @@ def folder_output(title: str, help_text: str) -> Any:
 
 
 def layer_output(name: str, title: str, help_text: str, kind: Any = SourceType.Vector, optional: bool = False) -> Any:
-    return described(QgsProcessingParameterFeatureSink(name, tr(title), kind, None, optional), help_text)
+    return described(QgsProcessingParameterFeatureSink(name, tr(title), kind, None, optional, not optional), help_text)
 
 
 def figures(**titles: str) -> list[Any]:
@@ -168,6 +174,55 @@ def zones(optional: bool = True) -> list[Any]:
             "The field that tells the zones apart; found by itself if left empty.",
         ),
     ]
+
+
+def regions() -> list[Any]:
+    centre = QgsProcessingParameterPoint("CENTRE", tr("Centre of the rings"), optional=True)
+    return [
+        *layer(
+            "REGIONS",
+            "Regions",
+            "Larger areas, such as boroughs, to sum homes and workplaces by.",
+            SourceType.VectorPolygon,
+        ),
+        field("REGION_ID_FIELD", "Region id field", "REGIONS", "Found by itself if left empty."),
+        *settings("ring_km"),
+        described(centre, "Left empty, it is the middle of the commuters' workplaces.", advanced=True),
+    ]
+
+
+def zone_data() -> list[Any]:
+    return [
+        *layer("SALES", "House sales", "Points with a price, best per square metre. A table with coordinates will do."),
+        field("SALE_PRICE_FIELD", "Price field of the sales", "SALES", "Found by itself if it is called price."),
+        field("ZONE_PRICE_FIELD", "Price field of the zones", "ZONES", "In place of house sales."),
+        *layer(
+            "POPULATION",
+            "Population",
+            "Polygons, such as census tracts, whose people are shared out by area.",
+            SourceType.VectorPolygon,
+        ),
+        field(
+            "POPULATION_FIELD",
+            "Field of the population layer",
+            "POPULATION",
+            "Found by itself if it is called population.",
+        ),
+        field("ZONE_POPULATION_FIELD", "Population field of the zones", "ZONES", "In place of a population layer."),
+        *settings("population_is_density"),
+        *layer("STATIONS", "Subway stations", "Points, or a table with coordinates."),
+    ]
+
+
+def advanced(parameters: list[Any]) -> list[Any]:
+    return [described(parameter, parameter.help(), advanced=True) for parameter in parameters]
+
+
+def legs() -> Any:
+    help_text = (
+        "The legs that the cards were made from. Leave it empty for cards from a result folder, which keeps its own."
+    )
+    return file("LEGS", "Legs", help_text, PARQUET, optional=True)
 
 
 def survey(optional: bool = False) -> Any:

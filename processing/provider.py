@@ -7,14 +7,22 @@ from qgis.PyQt.QtGui import QIcon
 
 from .algorithms.analyse import Analyse
 from .algorithms.chain_journeys import ChainJourneys
+from .algorithms.check_survey import CheckSurvey
+from .algorithms.classify_zones import ClassifyZones
 from .algorithms.commuting_routes import CommutingRoutes
+from .algorithms.compare_classifiers import CompareClassifiers
 from .algorithms.group_stops import GroupStops
 from .algorithms.home_work_density import HomeWorkDensity
 from .algorithms.identify_commuters import IdentifyCommuters
 from .algorithms.import_records import ImportRecords
 from .algorithms.indicators import Indicators
+from .algorithms.profile_segments import ProfileSegments
+from .algorithms.profile_zones import ProfileZones
+from .algorithms.report import Report
+from .algorithms.sample_cards import SampleCards
 from .algorithms.sample_data import SampleData
 from .algorithms.segment_commuters import SegmentCommuters
+from .algorithms.segments_by_zone_class import SegmentsByZoneClass
 from .algorithms.train_classifier import TrainClassifier
 from .resources import icon, tr
 
@@ -25,11 +33,19 @@ ALGORITHMS = (
     ImportRecords,
     ChainJourneys,
     Indicators,
+    CheckSurvey,
     TrainClassifier,
+    CompareClassifiers,
     IdentifyCommuters,
+    SampleCards,
     SegmentCommuters,
+    ProfileSegments,
     HomeWorkDensity,
     CommutingRoutes,
+    ProfileZones,
+    ClassifyZones,
+    SegmentsByZoneClass,
+    Report,
 )
 
 

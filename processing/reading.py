@@ -21,13 +21,20 @@ from qgis.PyQt.QtCore import QDate, QDateTime, Qt, QTime, QUrl, QUrlQuery
 
 from ..core.commuters.classifier import Classifier
 from ..core.commuters.survey import parse_survey, read_survey
+from ..core.engine.job import Job
+from ..core.engine.parts import Parts
 from ..core.errors import CancelledError, InputError
+from ..core.legstore import legs_for
 from ..core.places import datums
-from ..core.places.zones import Features
-from ..core.records.delimited import encoding_named
-from ..core.records.files import SPREADSHEET_SUFFIXES, TEXT_SUFFIXES, find_records, tables_in
+from ..core.places.mapping import PlaceInputs
+from ..core.places.profiles import ZoneData
+from ..core.places.zones import Features, Zones, zones_from
+from ..core.records.delimited import encoding_named, read_table
+from ..core.records.files import SPREADSHEET_SUFFIXES, TEXT_SUFFIXES, TableFile, find_records, tables_in
 from ..core.records.formats import Layout, format_path, load_format
-from ..core.records.stoptable import StopTable, coordinates_in, read_stop_table
+from ..core.records.legs import Cards, Legs
+from ..core.records.stoptable import LAT_NAMES, LON_NAMES, StopTable, coordinates_in, read_stop_table
+from ..core.steptables import StepTable, open_table
 from .call import Call
 from .parameters import existing_path
 
@@ -53,9 +60,44 @@ def stop_table(call: Call) -> StopTable:
     if path := _text_table(call, "STOPS"):
         return read_stop_table(path, id_fields, call.value("STOPS_DATUM", "EnumString"), _encoding(call))
     layer = features(call, "STOPS")
-    centres = shapely.centroid(layer.geometry)
-    centres[shapely.is_empty(centres)] = None
-    return StopTable(layer.source, layer.fields, shapely.get_x(centres), shapely.get_y(centres), id_fields)
+    return StopTable(layer.source, layer.fields, *layer.centres(), id_fields)
+
+
+def places(call: Call) -> PlaceInputs:
+    """Whichever of the layers that describe places this algorithm asks for."""
+    zones = optional_features(call, "ZONES")
+    data = ZoneData(
+        zones,
+        **{name.lower(): optional_features(call, name) for name in ("SALES", "POPULATION", "STATIONS")},
+        **{
+            f"{name.lower()}_field": call.text(f"{name}_FIELD")
+            for name in ("ZONE_PRICE", "ZONE_POPULATION", "SALE_PRICE", "POPULATION")
+        },
+        population_is_density=call.settings.population_is_density,
+    )
+    regions = optional_features(call, "REGIONS")
+    return PlaceInputs(zones, call.text("ZONE_ID_FIELD"), regions, call.text("REGION_ID_FIELD"), _centre(call), data)
+
+
+def own_zones(call: Call, layer: Features | None, job: Job) -> Zones:
+    """For an algorithm that has zones and no stops."""
+    layer = layer or features(call, "ZONES")
+    return zones_from(layer, call.text("ZONE_ID_FIELD"), layer.plane(), job)
+
+
+def _centre(call: Call) -> tuple[float, float] | None:
+    if not call.is_given("CENTRE"):
+        return None
+    point = call.algorithm.parameterAsPoint(
+        call.parameters, "CENTRE", call.context, QgsCoordinateReferenceSystem(WGS84)
+    )
+    if not (abs(point.x()) <= 180 and abs(point.y()) <= 90):
+        raise InputError("CENTRE is no longitude and latitude. Write it with its CRS, as in 116.39,39.91 [EPSG:4326].")
+    return point.x(), point.y()
+
+
+def legs_of(call: Call, cards: StepTable, job: Job) -> Parts[tuple[Cards, Legs]]:
+    return legs_for(cards, open_table(call.path("LEGS"), "legs") if call.is_given("LEGS") else None, job)
 
 
 def optional_features(call: Call, name: str) -> Features | None:
@@ -64,6 +106,10 @@ def optional_features(call: Call, name: str) -> Features | None:
 
 def features(call: Call, name: str) -> Features:
     """Any layer in any CRS. A table without geometry gets points from its latitude and longitude columns."""
+    datum = call.value(f"{name}_DATUM", "EnumString")
+    if path := _text_table(call, name):
+        table = read_table(TableFile(path, encoding=_encoding(call)), (*LAT_NAMES, *LON_NAMES))
+        return Features(path.name, table, shapely.points(*datums.to_wgs84(*coordinates_in(table, path.name), datum)))
     source = _source(call, name)
     title = source.sourceName()
     request = QgsFeatureRequest().setInvalidGeometryCheck(Qgis.InvalidGeometryCheck.NoCheck)
@@ -80,7 +126,6 @@ def features(call: Call, name: str) -> Features:
         raise InputError(
             f"{title} has no CRS, and its coordinates are not degrees. Assign its CRS in QGIS and save it."
         )
-    datum = call.value(f"{name}_DATUM", "EnumString")
     geometry = shapely.transform(
         geometry, lambda points: np.column_stack(datums.to_wgs84(points[:, 0], points[:, 1], datum))
     )
@@ -161,10 +206,16 @@ def _text_table(call: Call, name: str) -> Path | None:
         return None
     suffix = path.suffix.lower()
     is_feed = (path / "stops.txt").exists() or (suffix == ".zip" and _holds_feed(path))
-    if not is_feed and (suffix not in TEXT_SUFFIXES or path.with_suffix(".prj").exists()):
+    if not is_feed and (suffix not in TEXT_SUFFIXES or _has_geometry(call, name, path)):
         return None
     call.inputs.append((name.lower(), path / "stops.txt" if path.is_dir() else path))
     return path
+
+
+def _has_geometry(call: Call, name: str, path: Path) -> bool:
+    """A text table may hold geometry as WKT, or have its CRS in a file beside it."""
+    layer = call.value(name, "VectorLayer")
+    return path.with_suffix(".prj").exists() or bool(layer and layer.isSpatial())
 
 
 def _holds_feed(path: Path) -> bool:

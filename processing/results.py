@@ -1,38 +1,91 @@
-"""The public half of a result folder."""
+"""Write the files of a result folder that need QGIS, and read a result back."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
+from typing import Any
+
+from qgis.core import QgsFeatureRequest, QgsWkbTypes
 
 from ..core.analysis import Results
+from ..core.commuters.diaries import Diary, diary_layer
 from ..core.engine.job import Job
-from ..core.report.summary import balance_sentence, summarise, write_summary
+from ..core.records.study import Study
+from ..core.report import summary as summaries
+from ..core.report.diarypicture import diary_picture
+from ..core.report.page import report_page
+from ..core.report.spreadsheet import write_spreadsheet
 from ..core.report.themes import Theme, themes_of
-from .call import Call
-from .writing import write_geopackage
+from ..core.tables import Table
+from .drawing import draw_maps
+from .mainthread import on_main_thread
+from .project import write_project
+from .reading import read_features
+from .writing import open_layer, write_geopackage
 
-GEOPACKAGE = "results.gpkg"
-ALWAYS_WRITTEN = (GEOPACKAGE, "summary.json", "private/cards.parquet")
-
-
-def write_results(results: Results, path_of: Callable[[str], Path], job: Job) -> None:
-    with job.stage("Writing the maps", 1):
-        write_geopackage(path_of(GEOPACKAGE), results.tables, _themes(results))
-        write_summary(path_of("summary.json"), summarise(results.study, job.notes))
-
-
-def announce(call: Call, results: Results, job: Job) -> None:
-    """Say what was found."""
-    facts = results.study.facts
-    call.feedback.pushInfo(balance_sentence(facts))
-    call.feedback.pushInfo(
-        f"{facts['commuters']:,} of {facts['cards']:,} cards commute, in {facts['segments']} segments."
-    )
-    call.feedback.pushInfo("Seconds: " + "; ".join(f"{stage} {seconds:.2f}" for stage, seconds in job.seconds.items()))
+GEOPACKAGE, PROJECT, REPORT, WORKBOOK = "results.gpkg", "results.qgz", "report.html", "tables.xlsx"
+ALWAYS_WRITTEN = (GEOPACKAGE, PROJECT, REPORT, WORKBOOK, summaries.NAME, "private/cards.parquet")
+DIARY_LAYERS = "legs.gpkg"
 
 
-def _themes(results: Results) -> list[Theme]:
-    return themes_of(
-        {table.name: table for table in results.tables}, results.study.facts, results.study.settings.min_cards
-    )
+def write_results(
+    results: Results, parameters: Mapping[str, str], path_of: Callable[[str], Path], job: Job
+) -> dict[str, Any]:
+    tables, geopackage = results.tables, path_of(GEOPACKAGE)
+    summary = summaries.summarise(results.study, tables, job.notes, parameters)
+    themes = themes_in(summary, tables)
+    with job.stage("Writing the layers and tables", 0.4):
+        summaries.write_summary(path_of(summaries.NAME), summary)
+        write_geopackage(geopackage, list(tables.values()), themes)
+        job.check()
+        on_main_thread(lambda: write_project(path_of(PROJECT), geopackage, summary, tables, themes))
+        write_spreadsheet(path_of(WORKBOOK), [*tables.values(), *summaries.run_tables(summary).values()])
+        for table in results.private_tables:
+            write_spreadsheet(path_of(f"private/{table.name.replace('_', '-')}.xlsx"), [table])
+        if results.diaries:
+            write_diaries(results.diaries, results.study, lambda name: path_of(f"private/sample-cards/{name}"), job)
+    with job.stage("Writing the report", 1):
+        write_report(path_of(REPORT), geopackage, summary, tables, job)
+    return summary
+
+
+def write_report(
+    path: Path, geopackage: Path, summary: Mapping[str, Any], tables: Mapping[str, Table], job: Job
+) -> None:
+    maps = draw_maps(geopackage, tables, themes_in(summary, tables), job)
+    path.write_text(report_page(summary, tables, maps, job), encoding="utf-8")
+
+
+def write_diaries(
+    diaries: Sequence[Diary], study: Study, path_of: Callable[[str], Path], job: Job
+) -> tuple[Table, list[Theme]]:
+    for number, diary in enumerate(diaries, 1):
+        job.check()
+        path_of(f"card-{number}.svg").write_bytes(diary_picture(diary, study))
+    layer = diary_layer(diaries, study)
+    themes = themes_of({layer.name: layer}, {}, study.settings.min_cards)
+    write_geopackage(path_of(DIARY_LAYERS), [layer], themes)
+    return layer, themes
+
+
+def themes_in(summary: Mapping[str, Any], tables: Mapping[str, Table]) -> list[Theme]:
+    return themes_of(tables, summary, summary["settings"]["min_cards"])
+
+
+def open_results(folder: Path) -> tuple[dict[str, Any], dict[str, Table]]:
+    """The public half of a result folder."""
+    summary = summaries.read_summary(folder)
+    return summary, {name: _read_table(folder / GEOPACKAGE, name, **about) for name, about in summary["tables"].items()}
+
+
+def _read_table(geopackage: Path, name: str, title: str, note: str) -> Table:
+    layer = open_layer(geopackage, name)
+    rows, geometry = read_features(layer, QgsFeatureRequest())
+    kinds = {"Integer64": "Int64", "Real": "float64"}
+    rows = rows.astype(
+        {field.name(): kinds[field.typeName()] for field in layer.fields() if field.typeName() in kinds}
+    ).drop(columns="fid")
+    if not layer.isSpatial():
+        return Table(name, title, rows, note)
+    return Table(name, title, rows, note, geometry, QgsWkbTypes.displayString(layer.wkbType()), layer.crs().authid())

@@ -9,40 +9,31 @@ from typing import Any
 from qgis.core import (
     Qgis,
     QgsArrowSymbolLayer,
+    QgsExpression,
     QgsFeatureRequest,
     QgsFillSymbol,
     QgsGeometryGeneratorSymbolLayer,
     QgsLinePatternFillSymbolLayer,
     QgsLineSymbol,
     QgsMarkerSymbol,
+    QgsPalLayerSettings,
+    QgsRuleBasedLabeling,
     QgsRuleBasedRenderer,
     QgsSingleSymbolRenderer,
+    QgsTextFormat,
     QgsVectorLayer,
 )
-from qgis.PyQt.QtGui import QColor
+from qgis.PyQt.QtGui import QColor, QFont
 
-from ..core.report.themes import OUTLINE, WITHHELD, Band, Theme
+from ..core.report.themes import LABEL_CHARACTERS, NONE, OUTLINE, WITHHELD, Band, Theme
 from ..core.tables import Table, label
+from .resources import tr
 
 # A third point, set off to the right of the way, bends each flow so that the two directions part.
 CURVE = (
     "with_variable('a', start_point(@geometry), with_variable('b', end_point(@geometry), make_line(@a, "
     "project(centroid(@geometry), length(@geometry) * 0.11, azimuth(@a, @b) + pi() / 2), @b)))"
 )
-
-
-def save_styles(layer: QgsVectorLayer, table: Table, themes: Sequence[Theme]) -> None:
-    """Keep the table's default style with its data, and in a GeoPackage each other theme as a named style."""
-    own = [theme for theme in themes if theme.table == table.name]
-    in_geopackage = layer.storageType() == "GPKG"
-    for theme in own[1:] if in_geopackage and own and own[0].segment is None else []:
-        apply(layer, table, [theme])
-        _save_inside(layer, theme.name, theme.note, default=False)
-    apply(layer, table, own)
-    if in_geopackage:
-        _save_inside(layer, own[0].name if own else table.name, table.note, default=True)
-    elif layer.providerType() == "ogr":
-        layer.saveDefaultStyle(QgsVectorLayer.StyleCategory.AllStyleCategories)
 
 
 def apply(layer: QgsVectorLayer, table: Table, themes: Sequence[Theme]) -> None:
@@ -54,24 +45,30 @@ def apply(layer: QgsVectorLayer, table: Table, themes: Sequence[Theme]) -> None:
     metadata.setAbstract(themes[0].note if themes else table.note)
     layer.setMetadata(metadata)
     if not themes:
+        layer.setLabelsEnabled(False)
         if table.geometry_type:
             layer.setRenderer(QgsSingleSymbolRenderer(_plain_symbol(table.geometry_type)))
         return
     root = QgsRuleBasedRenderer.Rule(None)
-    for position, theme in enumerate(themes if themes[0].segment is not None else themes[:1]):
+    shown = themes if themes[0].segment is not None else themes[:1]
+    for position, theme in enumerate(shown):
         title = (
-            f"{theme.title}, {theme.unit}" if len(themes) > 1 and theme.segment is not None else theme.unit.capitalize()
+            f"{theme.title}, {theme.unit}"
+            if len(themes) > 1 and theme.segment is not None
+            else theme.unit[0].upper() + theme.unit[1:]
         )
         group = QgsRuleBasedRenderer.Rule(
             None, 0, 0, "" if theme.segment is None else f'"segment" = {theme.segment}', title
         )
         group.setActive(position == 0)
-        for band in theme.bands:
-            group.appendChild(
-                QgsRuleBasedRenderer.Rule(_symbol(theme, band), 0, 0, _within(theme.field, band), band.label)
-            )
+        rules = [(_symbol(theme, band), _within(theme.field, band), band.label) for band in theme.bands]
         if theme.missing:
-            group.appendChild(QgsRuleBasedRenderer.Rule(_hatched(), 0, 0, f'"{theme.field}" IS NULL', theme.missing))
+            rules.append((_hatched(), f'"{theme.field}" IS NULL', tr(theme.missing)))
+        if theme.empty:
+            rules = [(symbol, f"{test} AND NOT coalesce({theme.empty}, false)", text) for symbol, test, text in rules]
+            rules.insert(0, (_fill(NONE), theme.empty, tr("None")))
+        for symbol, test, text in rules:
+            group.appendChild(QgsRuleBasedRenderer.Rule(symbol, 0, 0, test, text))
         root.appendChild(group)
     renderer = QgsRuleBasedRenderer(root)
     if themes[0].shape != "area":
@@ -83,17 +80,49 @@ def apply(layer: QgsVectorLayer, table: Table, themes: Sequence[Theme]) -> None:
         )
         renderer.setOrderByEnabled(True)
     layer.setRenderer(renderer)
+    _label(layer, shown)
 
 
-def _save_inside(layer: QgsVectorLayer, name: str, description: str, default: bool) -> None:
-    # The second version, from QGIS 3.44, replaces the first.
-    save = getattr(layer, "saveStyleToDatabaseV2", None) or layer.saveStyleToDatabase
-    result = save(name, description, default, "")
-    if name not in layer.listStylesInDatabase()[2]:
-        raise OSError(f"The style of {layer.name()} could not be saved: {result}")
+def text_format(points: float, bold: bool = False, colour: str = "#22282e") -> QgsTextFormat:
+    text = QgsTextFormat()
+    text.setFont(QFont("Arial"))
+    text.setFamilies(["Arial", "Helvetica", "Liberation Sans", "DejaVu Sans"])
+    text.setSize(points)
+    text.setForcedBold(bold)
+    text.setColor(QColor(colour))
+    return text
+
+
+def ground() -> QgsFillSymbol:
+    return QgsFillSymbol.createSimple({"color": "#e9ecef", "outline_color": "#ffffff", "outline_width": "0.15"})
+
+
+def _label(layer: QgsVectorLayer, themes: Sequence[Theme]) -> None:
+    root = QgsRuleBasedLabeling.Rule(None)
+    for segment, names in [(theme.segment, names) for theme in themes for names in theme.labels]:
+        text = text_format(8)
+        text.buffer().setEnabled(True)
+        text.buffer().setSize(0.9)
+        settings = QgsPalLayerSettings()
+        name = f'"{names.field}"'
+        settings.fieldName = (
+            f"if(length({name}) > {LABEL_CHARACTERS}, left({name}, {LABEL_CHARACTERS - 1}) || '…', {name})"
+        )
+        settings.isExpression = True
+        settings.setFormat(text)
+        settings.obstacleSettings().setIsObstacle(False)
+        if names.at:
+            settings.geometryGenerator, settings.geometryGeneratorEnabled = f"{names.at}_point(@geometry)", True
+            settings.geometryGeneratorType, settings.dist = Qgis.GeometryType.Point, 1.2
+        where = names.where if segment is None else f'"segment" = {segment} AND {names.where}'
+        root.appendChild(QgsRuleBasedLabeling.Rule(settings, 0, 0, where, label(names.field)))
+    layer.setLabelsEnabled(bool(root.children()))
+    layer.setLabeling(QgsRuleBasedLabeling(root))
 
 
 def _within(field: str, band: Band) -> str:
+    if band.text:
+        return QgsExpression.createFieldEqualityExpression(field, band.text)
     tests = [
         f'"{field}" {sign} {float(edge)!r}'
         for sign, edge in ((">=", band.low), ("<", band.high))
@@ -154,7 +183,9 @@ def _arrow(band: Band) -> QgsLineSymbol:
 def _plain_symbol(geometry_type: str) -> Any:
     """For layers that only give bearings."""
     if "Polygon" in geometry_type:
-        return QgsFillSymbol.createSimple({"style": "no", "outline_color": "#444c55", "outline_width": "0.3"})
+        return QgsFillSymbol.createSimple(
+            {"style": "no", "outline_color": "68,76,85,190", "outline_width": "0.25", "outline_style": "dash"}
+        )
     if "Line" in geometry_type:
         return QgsLineSymbol.createSimple({"color": "#444c55", "width": "0.4"})
     return QgsMarkerSymbol.createSimple({"color": OUTLINE, "size": "0.7", "outline_style": "no"})

@@ -16,7 +16,6 @@ from qgis.core import (
     QgsField,
     QgsFields,
     QgsGeometry,
-    QgsProcessingLayerPostProcessorInterface,
     QgsProcessingUtils,
     QgsVectorFileWriter,
     QgsVectorLayer,
@@ -27,25 +26,25 @@ from qgis.PyQt.QtCore import QMetaType
 from ..core.errors import InputError
 from ..core.report.themes import Theme
 from ..core.tables import Table
-from . import styles
 from .call import Call
+from .loading import Styler
+from .stylestore import save_styles
 
 
 def write_geopackage(path: Path, tables: Sequence[Table], themes: Sequence[Theme]) -> None:
     """Each table with its styles inside the file, so that they show wherever it is opened."""
     for table in tables:
-        write_table(path, table, "GPKG")
+        _write_table(path, table)
     for table in tables:
         if table.geometry is not None:
-            styles.save_styles(open_layer(path, table.name), table, themes)
+            save_styles(open_layer(path, table.name), table, themes)
 
 
-def write_table(path: Path, table: Table, driver: str) -> None:
+def _write_table(path: Path, table: Table) -> None:
     """Add a layer to a file, making the file if need be."""
     options = QgsVectorFileWriter.SaveVectorOptions()
-    options.driverName, options.layerName = driver, table.name
-    if driver == "GPKG":
-        options.layerOptions = [f"IDENTIFIER={table.title}", f"DESCRIPTION={table.note}"]
+    options.driverName, options.layerName = "GPKG", table.name
+    options.layerOptions = [f"DESCRIPTION={table.title}. {table.note}"]
     if path.exists():
         options.actionOnExistingFile = QgsVectorFileWriter.ActionOnExistingFile.CreateOrOverwriteLayer
     writer = QgsVectorFileWriter.create(
@@ -55,8 +54,11 @@ def write_table(path: Path, table: Table, driver: str) -> None:
         raise OSError(f"{path.name} could not be written: {writer.errorMessage()}")
 
 
-def open_layer(geopackage: Path, name: str, title: str = "") -> QgsVectorLayer:
-    layer = QgsVectorLayer(f"{geopackage}|layername={name}", title or name, "ogr")
+def open_layer(geopackage: Path, name: str, title: str = "", subset: str = "") -> QgsVectorLayer:
+    # A subset that is set afterwards makes QGIS reopen the file for writing.
+    layer = QgsVectorLayer(
+        f"{geopackage}|layername={name}" + (f"|subset={subset}" if subset else ""), title or name, "ogr"
+    )
     if not layer.isValid():
         raise InputError(f"{geopackage} has no readable layer {name}. Run the analysis again.")
     return layer
@@ -79,33 +81,12 @@ def write_sink(call: Call, name: str, table: Table, themes: Sequence[Theme] = ()
     if table.note:
         call.feedback.pushInfo(table.note)
     layer = QgsProcessingUtils.mapLayerFromString(destination, call.context)
-    if layer is not None and table.geometry is not None:
-        styles.save_styles(layer, table, themes)
+    if layer is not None:
+        save_styles(layer, table, themes)
     if call.context.willLoadLayerOnCompletion(destination):
         own = [theme for theme in themes if theme.table == table.name]
-        call.context.layerToLoadOnCompletionDetails(destination).setPostProcessor(Styler.create(table, own))
+        call.context.layerToLoadOnCompletionDetails(destination).setPostProcessor(Styler(table, own))
     return str(destination)
-
-
-class Styler(QgsProcessingLayerPostProcessorInterface):
-    """Styles a layer as QGIS loads it."""
-
-    # QGIS keeps only the C++ half alive, so the Python half is held here until it has run.
-    waiting: list[Styler] = []
-    table: Table
-    themes: Sequence[Theme]
-
-    @classmethod
-    def create(cls, table: Table, themes: Sequence[Theme]) -> Styler:
-        styler = cls()
-        styler.table, styler.themes = table, themes
-        cls.waiting.append(styler)
-        return styler
-
-    def postProcessLayer(self, layer: QgsVectorLayer, context: Any, feedback: Any) -> None:
-        styles.apply(layer, self.table, self.themes)
-        layer.triggerRepaint()
-        self.waiting.remove(self)
 
 
 def _fields(table: Table) -> QgsFields:

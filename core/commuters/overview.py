@@ -55,10 +55,15 @@ class Commuters:
         return Parts(cards.count, read)
 
 
+def shuffle_key(card_ids: Array, seed: int) -> Array:
+    """Sorting by this puts cards in a random order that depends on their ids and the seed alone."""
+    return pd.util.hash_array(card_ids, hash_key=f"{seed:016}", categorize=False)
+
+
 def gather_commuters(cards: Parts[Columns], seed: int, job: Job) -> Commuters:
     def of_part(part: Columns) -> Columns:
         rows = take(part, np.flatnonzero(part["commuter"] == 1))
-        rows["key"] = pd.util.hash_array(rows.pop("card_id"), hash_key=f"{seed:016}", categorize=False)
+        rows["key"] = shuffle_key(rows.pop("card_id"), seed)
         return rows
 
     parts = cards.then(of_part).collect(job)

@@ -18,8 +18,10 @@ from ..errors import InputError
 from ..records.days import CalendarRules
 from ..records.stopmatching import loose
 from ..records.study import Study
+from ..tables import Table, clock
 from .identification import is_excluded
 from .indicators import SIX
+from .survey import TIMES
 
 DAYS_APART = 2.5
 TRIPS_APART, TRIPS_FACTOR = 6, 2
@@ -51,6 +53,14 @@ class CheckedSurvey:
 
     responses: pd.DataFrame
     facts: dict[str, Any]
+
+    def private_table(self) -> Table:
+        """The paper's Table 2. It reads back as a survey."""
+        rows = self.responses.assign(commuter=self.responses["commuter"].map({1: "yes", 0: "no"}))
+        for name in TIMES:
+            rows[name] = clock(rows[name].to_numpy())
+        rows["set_aside"] = rows["set_aside"].map(UNUSABLE | CONTRADICTIONS)
+        return Table("survey", "Responses and their cards' indicators", rows.round(4))
 
     def usable(self) -> pd.DataFrame:
         """Responses that can be learnt from, with `contradicted` marking those that fail the check."""

@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.metrics import f1_score, roc_auc_score
 from sklearn.model_selection import StratifiedKFold, train_test_split
 
 from ..engine.job import Job
@@ -17,6 +16,7 @@ from ..errors import InputError
 from ..records.study import Study
 from .classifier import Classifier, exit_shares, features, lightgbm
 from .indicators import SIX
+from .scoring import scores
 
 TEST_SHARE, FOLDS = 0.2, 5
 MIN_PER_CLASS = 20
@@ -67,7 +67,7 @@ def train(responses: pd.DataFrame, study: Study, job: Job) -> Classifier:
     for name, checked in (("test", True), ("test_without_check", False)):
         inputs, labels = split.rows(test=True, checked=checked)
         probability = fit(*split.rows(test=False, checked=checked), chosen).predict(inputs, num_threads=1)
-        training[name] = {"responses": len(labels), **scores(labels, probability >= 0.5, probability)}
+        training[name] = {"responses": len(labels), **scores(labels, probability >= 0.5, probability, split.seed)}
     booster = fit(split.features[split.passed], split.labels[split.passed], chosen)
     return Classifier(booster.model_to_string(), study.working_days, exit_shares(study), training)
 
@@ -99,8 +99,3 @@ def fit(inputs: Array, labels: Array, parameters: dict[str, Any]) -> Any:
     tuned = {name: parameters[name] for name in GRID}
     data = lightgbm().Dataset(inputs, labels, feature_name=list(SIX))
     return lightgbm().train(fixed | tuned, data, parameters["trees"], keep_training_booster=True)
-
-
-def scores(labels: Array, verdicts: Array, ranking: Array) -> dict[str, float]:
-    """AUC comes from the ranking. From verdicts alone it would only repeat the accuracy."""
-    return {"f1": float(f1_score(labels, verdicts, zero_division=0)), "auc": float(roc_auc_score(labels, ranking))}

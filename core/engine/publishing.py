@@ -20,10 +20,13 @@ WORK = ".commuter-patterns-work"
 
 @dataclass
 class Staging:
-    """Where a run works. `scratch` is for temporary files, `path` for outputs."""
+    """Where a run works. `scratch` is for temporary files, `path` for outputs.
+
+    `carried_over` names files of the earlier run that are part of this one as they stand.
+    """
 
     work: Path
-    written: list[Path] = field(default_factory=list)
+    carried_over: set[str] = field(default_factory=set)
 
     @property
     def scratch(self) -> Path:
@@ -36,28 +39,31 @@ class Staging:
 
 
 @contextmanager
-def staged_folder(folder: Path, inputs: Iterable[Path] = (), expected: Sequence[str] = ()) -> Iterator[Staging]:
-    """Stage a whole result. It replaces what the folder's last run wrote, and touches nothing else.
+def staged_folder(
+    folder: Path, writer: str, inputs: Iterable[Path] = (), expected: Sequence[str] = ()
+) -> Iterator[Staging]:
+    """Stage a whole result. It replaces what the same `writer` last put in the folder, and touches nothing else.
 
     `expected` names outputs that are sure to come, so that a clash is found before the work and not after.
     """
     inputs = {path.resolve() for path in inputs}
     # The work holds card ids, so even a killed run leaves them only under private/.
     with _workplace(folder / PRIVATE / WORK, folder) as staging:
-        earlier = written_to(folder)
+        manifest = written_to(folder)
+        earlier = manifest.get(writer, [])
         _refuse_foreign(folder, expected, earlier)
         yield staging
         names = _names_in(staging.work / "new")
         _refuse_foreign(folder, names, earlier)
-        kept = {name for name in earlier if (folder / name).resolve() in inputs}
+        kept = {name for name in earlier if name in staging.carried_over or (folder / name).resolve() in inputs}
         for name in kept.intersection(names):
             if not filecmp.cmp(folder / name, staging.path(name), shallow=False):
                 raise _replaces_input(folder / name)
-        staging.path(MANIFEST).write_text(json.dumps(sorted({*names, *kept}), indent=1), encoding="utf-8")
+        manifest[writer] = sorted({*names, *kept})
+        staging.path(MANIFEST).write_text(json.dumps(manifest, indent=1), encoding="utf-8")
         # The manifest leaves first and comes last: a folder that has one is whole.
         leaving = [MANIFEST, *(name for name in earlier if name not in kept)]
         _swap(staging.work, folder, leaving, [*(name for name in names if name not in kept), MANIFEST])
-        staging.written = [folder / name for name in names]
 
 
 @contextmanager
@@ -70,16 +76,19 @@ def staged_file(target: Path, inputs: Iterable[Path] = ()) -> Iterator[Staging]:
     with _workplace(target.with_name(f"{WORK}-{target.name}"), target.parent) as staging:
         yield staging
         staging.path(target.name).replace(target)
-        staging.written = [target]
 
 
-def written_to(folder: Path) -> list[str]:
-    """The files that the folder's last run wrote, relative to it."""
+def written_to(folder: Path) -> dict[str, list[str]]:
+    """The files that each algorithm last wrote to the folder, relative to it."""
     try:
-        names = json.loads((folder / MANIFEST).read_text(encoding="utf-8"))
-        return [name for name in names if (folder / name).resolve().is_relative_to(folder.resolve())]
+        manifest = dict(json.loads((folder / MANIFEST).read_text(encoding="utf-8")))
+        inside = folder.resolve()
+        return {
+            writer: [name for name in names if (folder / name).resolve().is_relative_to(inside)]
+            for writer, names in manifest.items()
+        }
     except FileNotFoundError:
-        return []
+        return {}
     except (ValueError, TypeError):
         raise InputError(f"{folder / MANIFEST} is damaged. Choose another output folder.") from None
 

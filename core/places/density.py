@@ -41,6 +41,17 @@ class HomesAndJobs:
             "workplaces": coverage(self.jobs),
         }
 
+    def note(self, commuters: int) -> str:
+        if not commuters:
+            return "Empty, because no card was found to commute."
+        homes, jobs = self.facts()["homes"], self.facts()["workplaces"]
+        note = f"By {self.zones.kind}. Shows {homes['shown'] / commuters:.1%} of commuters' homes"
+        note += f" and {jobs['shown'] / commuters:.1%} of their workplaces."
+        if homes["withheld"] or jobs["withheld"]:
+            note += f" {homes['withheld']:,} homes and {jobs['withheld']:,} workplaces are withheld,"
+            note += f" to hide counts under {self.homes.min_cards}."
+        return note
+
 
 def count_homes_and_jobs(
     commuters: Commuters,
@@ -80,13 +91,12 @@ def zone_layer(counted: HomesAndJobs, commuters: Commuters) -> Table:
             "commute_km": counted.homes.mean(commuters["commute_km"])[:-1].round(2),
         }
     )
-    facts = counted.facts()
-    homes, jobs = facts["homes"], facts["workplaces"]
-    note = "Empty, because no card was found to commute."
-    if len(commuters):
-        note = (
-            f"By {zones.kind}. Shows the homes of {homes['shown'] / len(commuters):.0%} of commuters and the workplaces of "
-            f"{jobs['shown'] / len(commuters):.0%}. Withheld to hide counts under {counted.homes.min_cards}: "
-            f"{homes['withheld']:,} homes and {jobs['withheld']:,} workplaces."
-        )
-    return Table("zones", "Homes and workplaces", rows, note, zones.geometry, "MultiPolygon", zones.plane.crs)
+    return Table(
+        "zones",
+        "Homes and workplaces",
+        rows,
+        counted.note(len(commuters)),
+        zones.geometry,
+        "MultiPolygon",
+        zones.plane.crs,
+    )

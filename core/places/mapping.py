@@ -1,34 +1,134 @@
-"""Every public count of commuters by place, released from the coarsest to the finest."""
+"""Every public count of commuters by place, released from the coarsest to the finest.
+
+Each is protected against all that came before it, so the order here is part of the privacy rule.
+"""
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+import math
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ..commuters.overview import Commuters
 from ..engine.job import Job
+from ..records.stops import Stops
 from ..records.study import Study
+from ..segments.profiles import segment_counts
+from ..settings import Settings
 from ..tables import Table
-from .density import count_homes_and_jobs, zone_layer
+from . import classes
+from .density import HomesAndJobs, count_homes_and_jobs, zone_layer
+from .matrix import home_work_matrix, zone_segments
+from .profiles import VARIABLES, ZoneData, profile_zones
+from .regions import region_layer, ring_radii, ring_zones
 from .routes import busiest_routes
-from .withholding import everyone
-from .zones import Zones, hexagon_zones
+from .withholding import Counts, everyone
+from .zones import Features, Zones, hexagon_zones, zones_from, zones_of_stops
+
+
+@dataclass(frozen=True)
+class PlaceInputs:
+    """The user's layers. `centre` is the longitude and latitude that distance rings go round."""
+
+    zones: Features | None = None
+    zone_id_field: str = ""
+    regions: Features | None = None
+    region_id_field: str = ""
+    centre: tuple[float, float] | None = None
+    data: ZoneData = field(default_factory=ZoneData)
+
+
+@dataclass(frozen=True)
+class Places:
+    """Those layers on the city's plane. They are made before the long work, so that a fault in one shows at once."""
+
+    inputs: PlaceInputs
+    zones: Zones | None = None
+    regions: Zones | None = None
+    profiles: Table | None = None
+
+    @classmethod
+    def of(cls, inputs: PlaceInputs, stops: Stops, settings: Settings, job: Job) -> Places:
+        def placed(layer: Features | None, id_field: str, parameter: str) -> Zones | None:
+            zones = zones_from(layer, id_field, stops.plane, job, parameter) if layer else None
+            if zones:
+                zones_of_stops(zones, stops)
+            return zones
+
+        ring_radii(settings.ring_km)
+        places = cls(inputs, regions=placed(inputs.regions, inputs.region_id_field, "REGION_ID_FIELD"))
+        zones = placed(inputs.zones, inputs.zone_id_field, "ZONE_ID_FIELD")
+        return places.with_zones(zones, settings, job) if zones else places
+
+    def with_zones(self, zones: Zones, settings: Settings, job: Job) -> Places:
+        layer, profiles = self.inputs.zones, None
+        if self.inputs.data.is_asked_for():
+            profiles = profile_zones(zones, self.inputs.data, job)
+            if profiles.rows.columns.isin(VARIABLES).sum() >= 2:
+                profiles = classes.classify_zones(profiles, settings, job)
+        elif layer and {"zone_class", "class_name"} <= set(layer.fields.columns):
+            profiles = classes.profiles_in(layer, zones, {})
+        return replace(self, zones=zones, profiles=profiles)
 
 
 @dataclass
 class Mapped:
-    tables: list[Table] = field(default_factory=list)
+    """`released` holds every division of the commuters that has been published so far."""
+
+    tables: dict[str, Table] = field(default_factory=dict)
     facts: dict[str, Any] = field(default_factory=dict)
+    released: list[Counts] = field(default_factory=list)
+    counted: dict[str, HomesAndJobs] = field(default_factory=dict)
 
-    def table(self, name: str) -> Table:
-        return next(table for table in self.tables if table.name == name)
+    def add(self, table: Table, released: list[Counts] | None = None) -> None:
+        self.tables[table.name] = table
+        self.released += released or []
 
 
-def map_commuters(commuters: Commuters, study: Study, zones: Zones | None, job: Job) -> Mapped:
-    stops, min_cards = study.stops, study.settings.min_cards
-    total = everyone(len(commuters), min_cards)
-    counted = count_homes_and_jobs(
-        commuters, zones or hexagon_zones(stops, commuters["home_stop"], min_cards), stops, total, job
+def map_commuters(commuters: Commuters, study: Study, places: Places, job: Job) -> Mapped:
+    stops, settings, mapped = study.stops, study.settings, Mapped()
+    zones = places.zones or hexagon_zones(stops, commuters["home_stop"], settings.min_cards)
+    places = places if places.zones else places.with_zones(zones, settings, job)
+    radii = ring_radii(settings.ring_km)
+    regions = places.regions or (
+        ring_zones(radii, places.inputs.centre, stops, commuters["work_stop"]) if radii else None
     )
-    routes = busiest_routes(commuters, study, total, [counted.homes, counted.jobs])
-    return Mapped([zone_layer(counted, commuters), routes.layer], {"zones": counted.facts(), "routes": routes.facts})
+    total = everyone(len(commuters), settings.min_cards)
+    sizes = segment_counts(commuters, study) if study.facts.get("segments") else None
+    coarse_homes, coarse_jobs, by_class = [], [], []
+
+    if regions:
+        counted = mapped.counted["regions"] = count_homes_and_jobs(commuters, regions, stops, total, job)
+        coarse_homes, coarse_jobs = [counted.homes], [counted.jobs]
+        mapped.add(region_layer(counted, len(commuters)), [counted.homes, counted.jobs])
+    if places.profiles:
+        mapped.add(places.profiles)
+    if places.profiles and "zone_class" in places.profiles.rows:
+        class_of = classes.class_of_zones(places.profiles)
+        home_class, count = class_of[zones_of_stops(zones, stops)[commuters["home_stop"]]], class_of.max() + 1
+        homes = total.divide(home_class, count, coarse_homes, zeros=True)
+        coarse_homes.append(homes)
+        mapped.add(classes.class_summary(places.profiles), [homes])
+        if sizes:
+            by_class = [homes.divide(sizes.cell_of * count + home_class, len(sizes.cards) * count, [sizes], zeros=True)]
+            mapped.add(
+                classes.segments_by_class(places.profiles, homes, by_class[0], sizes, study.facts["segment_names"]),
+                by_class,
+            )
+
+    counted = mapped.counted["zones"] = count_homes_and_jobs(
+        commuters, zones, stops, total, job, (coarse_homes, coarse_jobs)
+    )
+    mapped.add(zone_layer(counted, commuters), [counted.homes, counted.jobs])
+    if sizes:
+        mapped.add(*zone_segments(counted, sizes, by_class))
+    job.check()
+    routes = busiest_routes(commuters, study, total, [*mapped.released, *([sizes] if sizes else [])])
+    mapped.add(routes.layer, routes.counts)
+    job.check()
+    mapped.add(*home_work_matrix(counted, sizes, mapped.released))
+    mapped.facts = {"zones": counted.facts(), "routes": routes.facts}
+    for name in ("commute_km", "commute_minutes"):
+        [mean] = total.mean(commuters[name])
+        mapped.facts[f"mean_{name}"] = None if math.isnan(mean) else round(float(mean), 2)
+    return mapped

@@ -19,7 +19,8 @@ from ..engine.runs import Array, best_of_runs, pair_key
 class Counts:
     """One way to divide the same cards into cells.
 
-    A cell that is neither `shown` nor `secret` could be published and merely is not.
+    A cell that is neither `shown` nor `secret` could be published and merely is not. With `weights`, each
+    entry of `cell_of` stands for that many cards.
     """
 
     cell_of: Array
@@ -27,6 +28,7 @@ class Counts:
     shown: Array
     secret: Array
     min_cards: int
+    weights: Array | None = None
 
     def published(self) -> pd.arrays.IntegerArray:
         return pd.arrays.IntegerArray(self.cards.astype(np.int64), ~self.shown)
@@ -60,7 +62,7 @@ class Counts:
         """
         if cells is None:
             cell_of = np.unique(cell_of, return_inverse=True)[1]
-        cards = np.bincount(cell_of, minlength=cells or 0)
+        cards = np.bincount(cell_of, self.weights, cells or 0).astype(np.int64)
         shown = cards >= self.min_cards
         overlaps = [_Overlap.of(cell_of, len(cards), other) for other in (self, *beside)]
         while True:
@@ -70,12 +72,18 @@ class Counts:
                 break
         # Where every count is withheld and a total still tells, the empty cells must hide among them.
         shown |= (cards == 0) & (zeros and not any(stuck))
-        return Counts(cell_of, cards, shown, ~shown, self.min_cards)
+        return Counts(cell_of, cards, shown, ~shown, self.min_cards, self.weights)
 
 
-def everyone(cards: int, min_cards: int) -> Counts:
-    """The total from which all other counts descend. It is tied to no place, so it is always published."""
-    return Counts(np.zeros(cards, np.int64), np.array([cards]), np.array([True]), np.array([False]), min_cards)
+def everyone(cards: int | Array, min_cards: int) -> Counts:
+    """The total from which all other counts descend: of so many cards, or of rows that stand for so many each.
+
+    It is tied to no place, so it is always published.
+    """
+    rows, weights = (cards, None) if isinstance(cards, int) else (len(cards), cards)
+    return Counts(
+        np.zeros(rows, np.int64), np.array([np.sum(cards)]), np.array([True]), np.array([False]), min_cards, weights
+    )
 
 
 @dataclass(frozen=True)
@@ -89,7 +97,12 @@ class _Overlap:
 
     @classmethod
     def of(cls, cell_of: Array, cells: int, earlier: Counts) -> _Overlap:
-        pairs, shared = np.unique(earlier.cell_of.astype(np.int64) * max(cells, 1) + cell_of, return_counts=True)
+        pair_of = earlier.cell_of.astype(np.int64) * max(cells, 1) + cell_of
+        if earlier.weights is None:
+            pairs, shared = np.unique(pair_of, return_counts=True)
+        else:
+            pairs, pair = np.unique(pair_of, return_inverse=True)
+            shared = np.bincount(pair, earlier.weights).astype(np.int64)
         old, new = np.divmod(pairs, max(cells, 1))
         return cls(new, old, shared, earlier)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -11,9 +12,9 @@ import shapely
 from ..engine.job import Job
 from ..engine.runs import UNKNOWN, Array, best_of_runs, look_up
 from ..errors import InputError
-from ..records.delimited import describe_columns, find_column, numbers, tidy_ids
+from ..records.delimited import amounts, describe_columns, find_column, tidy_ids
 from ..records.stops import Stops
-from .geodesy import Plane
+from .geodesy import Plane, centre_of
 from .hexagons import SIZES, Hexagons
 
 ID_NAMES = ("zone_id", "taz", "taz_id", "zone", "region_id", "id", "code", "geoid", "adcode", "name", "nombre")
@@ -37,11 +38,26 @@ class Features:
             f"{self.source} has no field {name}: {describe_columns(self.fields.columns)}. Give one of those as {parameter}."
         )
 
-    def numbers(self, name: str, parameter: str) -> Array:
-        values = numbers(self.fields[self.field_named(name, parameter)]).to_numpy()
+    def amounts(self, name: str, parameter: str, usual_names: Sequence[str] = ()) -> Array:
+        """The numbers in the field that the user named, or else in one that is plainly named."""
+        found = self.field_named(name or find_column(self.fields.columns, usual_names) or usual_names[0], parameter)
+        values = amounts(self.fields[found], f"The field {found} of {self.source}").to_numpy()
         if not np.isfinite(values).any():
-            raise InputError(f"The field {name} of {self.source} holds no numbers. Give another as {parameter}.")
+            raise InputError(f"The field {found} of {self.source} holds no numbers. Give another as {parameter}.")
         return values
+
+    def plane(self) -> Plane:
+        """For work that has no stops to centre on."""
+        return Plane(*centre_of(*shapely.get_coordinates(self.geometry).T))
+
+    def points(self, plane: Plane) -> Array:
+        return plane.xy(*self.centres())
+
+    def centres(self) -> tuple[Array, Array]:
+        """Longitudes and latitudes; NaN for a feature without geometry."""
+        centres = shapely.centroid(self.geometry)
+        centres[shapely.is_empty(centres)] = None
+        return shapely.get_x(centres), shapely.get_y(centres)
 
     def polygons(self, plane: Plane) -> Array:
         """Valid polygons on the city's plane; empty for a feature that has none."""

@@ -151,6 +151,20 @@ def numbers(column: pd.Series) -> pd.Series:
     return pd.to_numeric(text, errors="coerce").astype(float)
 
 
+def amounts(column: pd.Series, what: str) -> pd.Series:
+    """Prices and populations, in which a comma may also part the thousands."""
+    text = column.astype(str).astype(object).str.replace("[ \u00a0\u202f'$€£¥]", "", regex=True)
+    with_comma = text[text.str.contains(",", na=False)]
+    if with_comma.empty or not with_comma.str.fullmatch(r"[1-9]\d{0,2}(,\d{3})+(\.\d+)?").all():
+        return numbers(text.where(~text.isin(with_comma), text.str.replace(".", "")))
+    if with_comma.str.fullmatch(r"\d+,\d+").all():
+        raise InputError(
+            f"{what} holds values such as {with_comma.iloc[0]}, in which the comma may part thousands or decimals. "
+            "Save the numbers without a thousands separator, and with a decimal point."
+        )
+    return numbers(text.str.replace(",", ""))
+
+
 def _swallows_rows(cell: str, head: Head) -> bool:
     return "\n" in cell and cell.count(head.delimiter) >= len(head.names) - 1
 

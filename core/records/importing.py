@@ -159,8 +159,9 @@ def import_records(
     _note_card_types(study, job)
     if len(matched.unmatched):
         job.note(
-            f"{len(matched.unmatched):,} stops that the records name {matched.unmatched['rows'].sum():,} times have no "
-            "position. Their legs are kept, as unknown places. The list of unmatched stops gives the nearest spellings."
+            f"Stops that the records name and that have no position: {len(matched.unmatched):,}, used "
+            f"{matched.unmatched['rows'].sum():,} times. Their legs are kept, as unknown places. The list of unmatched "
+            "stops gives the nearest spellings."
         )
     codes = {"stop": matched.code_of, "route": route_codes, "mode": mode_codes, "card_type": type_codes}
     return Import(study, matched.unmatched, parted, census, codes, _copied_modes(census, mode_codes, modes, job), job)

@@ -40,6 +40,10 @@ class Study:
     def working_days(self) -> int:
         return len(self.calendar.working_days)
 
+    def source(self) -> list[Any]:
+        """What two tables have in common if they come from one import."""
+        return [[item for item in self.inputs if item["role"] == "records"], self.facts["rows_kept"], self.calendar]
+
     def vocabulary(self, name: str) -> Array:
         """The text behind the codes of a `stop`, `route`, `mode` or `card_type` column."""
         words = {"stop": self.stops.stop_id, "route": self.routes, "mode": self.modes, "card_type": self.card_types}

@@ -4,29 +4,43 @@ from __future__ import annotations
 
 import configparser
 import json
+from collections.abc import Mapping
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
+from ..errors import InputError
 from ..records.days import iso
 from ..records.study import Study
+from ..settings import DEFAULTS
+from ..tables import Table
+from .quality import data_quality
 
+NAME = "summary.json"
 VERSION = 1
 HEADLINE = ("rows_read", "rows_kept", "rows_dropped", "cards", "journeys", "working_days", "commuters", "segments")
 
 
-def summarise(study: Study, notes: list[str]) -> dict[str, Any]:
+def summarise(
+    study: Study, tables: Mapping[str, Table], notes: list[str], parameters: Mapping[str, str]
+) -> dict[str, Any]:
+    """`parameters` are the choices that are no settings: fields, datums and the like."""
     metadata = configparser.ConfigParser(interpolation=None)
     metadata.read(Path(__file__).parents[2] / "metadata.txt", encoding="utf-8")
     facts = study.facts | {"working_days": study.working_days}
     return {
         "version": VERSION,
         "plugin_version": metadata["general"]["version"],
-        **{name: facts[name] for name in HEADLINE if name in facts},
+        **{name: facts[name] for name in HEADLINE},
         **facts,
         "working_dates": [iso(day) for day in study.calendar.working_days],
+        "data_quality": data_quality(facts),
         "notes": list(dict.fromkeys([*study.notes, *notes])),
+        "tables": {name: {"title": table.title, "note": table.note} for name, table in tables.items()},
         "settings": asdict(study.settings),
+        "parameters": dict(parameters),
         "inputs": study.inputs,
     }
 
@@ -35,7 +49,62 @@ def write_summary(path: Path, summary: dict[str, Any]) -> None:
     path.write_text(json.dumps(summary, indent=1, ensure_ascii=False, allow_nan=False), encoding="utf-8")
 
 
-def balance_sentence(facts: dict[str, Any]) -> str:
+def read_summary(folder: Path) -> dict[str, Any]:
+    try:
+        summary = json.loads((folder / NAME).read_bytes())
+        if summary["version"] > VERSION:
+            raise InputError(f"The result in {folder} comes from a newer Commuter Patterns. Update the plugin.")
+        if summary.keys() >= {*HEADLINE, "tables", "settings"}:
+            return dict(summary, settings=asdict(DEFAULTS) | summary["settings"])
+    except (OSError, ValueError, KeyError, TypeError):
+        pass
+    raise InputError(f'{folder} holds no readable {NAME}. Give a folder that "Analyse commuters" wrote.')
+
+
+def run_tables(summary: Mapping[str, Any]) -> dict[str, Table]:
+    """The parts of a summary that the report and the spreadsheet show as tables."""
+    defaults = asdict(DEFAULTS)
+    settings = [
+        (name.upper(), str(value), "" if value == defaults.get(name) else "changed")
+        for name, value in summary["settings"].items()
+    ]
+    settings += [(name, value, "given") for name, value in summary["parameters"].items()]
+    inputs = pd.DataFrame(summary["inputs"])
+    inputs["modified"] = pd.to_datetime(inputs.pop("modified_ns")).dt.strftime("%Y-%m-%d %H:%M UTC")
+    by_rule = pd.DataFrame(summary["commuters_by_rule"].items(), columns=["working_days_needed", "commuters"])
+    tables = [
+        Table(
+            "rule",
+            "Commuters by the rule",
+            by_rule,
+            "Cards that travel between home and work on at least that share of working days.",
+        ),
+        Table(
+            "data_quality",
+            "What became of the records",
+            pd.DataFrame(summary["data_quality"]),
+            balance_sentence(summary),
+        ),
+        Table("days", "Riding by day", pd.DataFrame(summary["days"])),
+        Table("inputs", "Inputs", inputs.sort_values("role", key=lambda role: role == "records", kind="stable")),
+        Table(
+            "settings",
+            "Settings",
+            pd.DataFrame(sorted(settings, key=lambda row: not row[2]), columns=["setting", "value", "note"]),
+        ),
+    ]
+    if "test" in (method := summary["identification"]):
+        parts = {"Checked against the records": "test", "Unchecked": "test_without_check"}
+        rows = pd.DataFrame([{"survey": title, **method[part]} for title, part in parts.items()])
+        note = (
+            "On the fifth of the responses that was left out of training, with 95% intervals. Checking a survey against "
+            "the records that the model then learns from flatters the score, so both are given."
+        )
+        tables.append(Table("scores", "The classifier's scores", rows, note))
+    return {table.name: table for table in tables}
+
+
+def balance_sentence(facts: Mapping[str, Any]) -> str:
     dropped = ", ".join(f"{rows:,} {reason.replace('_', ' ')}" for reason, rows in facts["rows_dropped"].items())
     return f"Of {facts['rows_read']:,} rows, {facts['rows_kept']:,} were kept" + (
         f". Dropped: {dropped}." if dropped else "."

@@ -25,6 +25,7 @@ BLOCK_CARDS = 40_000
 FILES = (
     "records.csv",
     "stops.csv",
+    "stations.csv",
     "zones.geojson",
     "regions.geojson",
     "house-sales.csv",
@@ -44,8 +45,10 @@ def write_city(
     random = np.random.default_rng([seed, 0])
     network = build_network(cards, random)
     land = landuse.build_land_use(network, random)
-    network.stop_table().to_csv(path_of("stops.csv"), index=False)
-    landuse.write_zones(path_of("zones.geojson"), network, land, cards, random)
+    stops = network.stop_table()
+    stops.to_csv(path_of("stops.csv"), index=False)
+    stops[stops["mode"] == "metro"].to_csv(path_of("stations.csv"), index=False)
+    landuse.write_zones(path_of("zones.geojson"), network, land, random)
     landuse.write_regions(path_of("regions.geojson"), network)
     landuse.write_sales(path_of("house-sales.csv"), network, land, cards, random)
 

@@ -14,7 +14,7 @@ import shapely
 from ..engine.runs import Array
 from .network import BLOCK_METRES, PLANE, Network, bend
 
-RESIDENTS_PER_CARD = 1.5
+RESIDENTS_PER_JUNCTION = 1800
 REGIONS = ("Centre", "Inner ring", "Middle ring", "Outer ring")
 
 
@@ -46,7 +46,7 @@ def build_land_use(network: Network, random: np.random.Generator) -> LandUse:
     return LandUse(shares(homes), shares(jobs), shares(np.sqrt(jobs) + 0.3 * homes), price)
 
 
-def write_zones(path: Path, network: Network, land: LandUse, cards: int, random: np.random.Generator) -> None:
+def write_zones(path: Path, network: Network, land: LandUse, random: np.random.Generator) -> None:
     """Traffic zones of a few junctions each, smaller toward the centre, with their population."""
     count = min(len(network.row) // 4, 2000)
     chance = 1 / (0.35 + network.from_centre)
@@ -61,7 +61,9 @@ def write_zones(path: Path, network: Network, land: LandUse, cards: int, random:
         np.repeat(network.xy, 16, axis=0) + random.normal(0, 0.35 * BLOCK_METRES, (16 * len(chance), 2))
     )
     point, zone = shapely.STRtree(zones).query(points, "within")
-    population = np.bincount(zone, land.homes[point // 16] / 16 * cards * RESIDENTS_PER_CARD, len(zones)).round()
+    population = np.bincount(
+        zone, land.homes[point // 16] / 16 * len(chance) * RESIDENTS_PER_JUNCTION, len(zones)
+    ).round()
     ids = [f"Z{number + 1:03}" for number in range(len(zones))]
     _write_geojson(path, zones, pd.DataFrame({"zone_id": ids, "population": population.astype(int)}))
 

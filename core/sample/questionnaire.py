@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ..engine.runs import Array
+from ..tables import clock
 from .network import Network
 from .people import SENIOR, People
 
@@ -25,9 +26,8 @@ def take_survey(
     def some(chance: float) -> Array:
         return random.random(count) < chance
 
-    def clock(hours: Array) -> Array:
-        quarters = np.round(random.normal(hours, 0.2) * 4).astype(int) % 96
-        return np.char.add(np.char.mod("%02d:", quarters // 4), np.char.mod("%02d", quarters % 4 * 15))
+    def stated(hours: Array) -> Array:
+        return clock(np.round(random.normal(hours, 0.2) * 4) * 15)
 
     names = network.stop_table().groupby(lambda stop: stop // 3)["stop_name"].first().to_numpy()
     days = np.clip(np.round(random.normal(who.days_a_week + who.outings * (5 - who.days_a_week), 0.5)), 0, 7)
@@ -41,8 +41,8 @@ def take_survey(
             "trips_per_week": np.round(days * random.normal(1.85, 0.2, count)).astype(int),
             "home_station": np.where(some(0.75), names[who.home], ""),
             "work_station": np.where(works & some(0.75), names[who.work], ""),
-            "first_departure": clock(np.where(works, who.out_hour, who.outing_hour)),
-            "last_departure": clock(np.where(works, who.back_hour, who.outing_hour + 4.4)),
+            "first_departure": stated(np.where(works, who.out_hour, who.outing_hour)),
+            "last_departure": stated(np.where(works, who.back_hour, who.outing_hour + 4.4)),
         }
     )
     return pd.concat([survey, survey[some(ANSWERS_TWICE)]])

@@ -1,10 +1,14 @@
 from __future__ import annotations
 
+from contextlib import ExitStack
 from typing import TYPE_CHECKING, Any
+
+from qgis.core import QgsProcessingOutputHtml
 
 from ...core.settings import settings_of
 from .. import parameters
 from ..algorithm import Algorithm
+from ..resources import tr
 
 if TYPE_CHECKING:
     from ..call import Call
@@ -31,33 +35,42 @@ class Analyse(Algorithm):
             *parameters.zones(),
             parameters.survey(optional=True),
             parameters.model(),
-            *parameters.settings(*settings_of()),
+            *parameters.advanced([*parameters.regions(), *parameters.zone_data()]),
+            *parameters.settings(*(name for name in settings_of() if name not in settings_of("regions", "profiles"))),
             parameters.folder_output(
                 "Result folder", "An earlier result in it is replaced once the new one is complete."
             ),
+            QgsProcessingOutputHtml("REPORT", tr("Report")),
             *parameters.figures(CARDS="Cards", COMMUTERS="Commuters", SEGMENTS="Segments"),
         ]
 
     def execute(self, call: Call) -> dict[str, Any]:
         from ...core.analysis import Inputs, analyse
-        from .. import reading, results
+        from ...core.report.findings import findings
+        from ...core.report.summary import balance_sentence
+        from .. import loading, reading, results
 
         survey, classifier = reading.survey_or_classifier(call)
         given: dict[str, Any] = {
             "stops": reading.stops(call),
-            "zones": reading.optional_features(call, "ZONES"),
-            "zone_id_field": call.value("ZONE_ID_FIELD"),
+            "places": reading.places(call),
             "survey": survey,
             "classifier": classifier,
         }
         inputs = Inputs(*reading.records(call), **given, described=call.described_inputs())
-        with call.into_folder(results.ALWAYS_WRITTEN) as (staging, job):
-            with job.stage(None, 0.9):
+        geopackage = call.output() / results.GEOPACKAGE
+        with ExitStack() as open_layers, call.into_folder(results.ALWAYS_WRITTEN) as (staging, job):
+            with job.stage(None, 0.88):
                 found = analyse(inputs, call.settings, staging.path, job)
-            results.write_results(found, staging.path, job)
-        results.announce(call, found, job)
-        facts = found.study.facts
-        return {
-            "OUTPUT": str(call.output()),
-            **{name.upper(): facts[name] for name in ("cards", "commuters", "segments")},
-        }
+            summary = results.write_results(found, call.choices(), staging.path, job)
+            open_layers.enter_context(loading.released(call.context.project(), geopackage))
+        themes = {theme.name: theme for theme in results.themes_in(summary, found.tables)}
+        for height, theme in enumerate(themes[name] for name in ("workplaces", "homes", "routes_0")):
+            loading.load_later(call, geopackage, found.tables[theme.table], theme, height)
+        for sentence in (balance_sentence(summary), *findings(summary, found.tables)):
+            call.feedback.pushInfo(sentence)
+        call.feedback.pushInfo(
+            "Seconds: " + "; ".join(f"{stage} {seconds:.2f}" for stage, seconds in job.seconds.items())
+        )
+        figures = {name.upper(): summary[name] for name in ("cards", "commuters", "segments")}
+        return {"OUTPUT": str(call.output()), "REPORT": str(call.output() / results.REPORT), **figures}

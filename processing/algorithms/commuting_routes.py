@@ -16,7 +16,8 @@ class CommutingRoutes(Algorithm):
     Their ends are stop groups, or else the smallest hexagons that put half of all commuters on routes that may be
     shown. A route with too few commuters is left out, as is one that would give such a count away.
 
-    If you also publish a map of homes and workplaces, give the same zones here, so that the two cannot be subtracted.
+    If you also publish a map of homes and workplaces, give the same zones and regions here, so that one cannot be
+    taken from the other.
     """
 
     TITLE = "Commuting routes"
@@ -27,13 +28,18 @@ class CommutingRoutes(Algorithm):
         return [
             parameters.cards("Segment commuters"),
             *parameters.zones(),
+            *parameters.advanced(parameters.regions()),
             *parameters.settings(*settings_of("maps", "machine")),
             parameters.layer_output(
                 "OUTPUT", "Commuting routes", "A line a route and segment.", parameters.SourceType.VectorLine
+            ),
+            parameters.layer_output(
+                "MATRIX", "Home-to-work matrix", "A row for each pair of zones and segment.", optional=True
             ),
         ]
 
     def execute(self, call: Call) -> dict[str, Any]:
         from .. import mapping
 
-        return {"OUTPUT": mapping.write_map(call, "commuters", "routes")}
+        mapped, study = mapping.map_cards(call, "commuters")
+        return mapping.write_outputs(call, mapped.tables, study.facts, OUTPUT="routes", MATRIX="matrix")

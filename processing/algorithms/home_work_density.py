@@ -27,13 +27,27 @@ class HomeWorkDensity(Algorithm):
         return [
             parameters.cards("Identify commuters"),
             *parameters.zones(),
+            *parameters.regions(),
             *parameters.settings("min_cards", *settings_of("machine")),
             parameters.layer_output(
                 "OUTPUT", "Homes and workplaces", "A row a zone.", parameters.SourceType.VectorPolygon
+            ),
+            parameters.layer_output(
+                "BY_REGION",
+                "Homes and workplaces by region",
+                "A row a region or ring.",
+                parameters.SourceType.VectorPolygon,
+                optional=True,
+            ),
+            parameters.layer_output(
+                "BY_SEGMENT", "Each zone's commuters by segment", "A row for each zone and segment.", optional=True
             ),
         ]
 
     def execute(self, call: Call) -> dict[str, Any]:
         from .. import mapping
 
-        return {"OUTPUT": mapping.write_map(call, "commuters", "zones")}
+        mapped, study = mapping.map_cards(call, "commuters")
+        return mapping.write_outputs(
+            call, mapped.tables, study.facts, OUTPUT="zones", BY_REGION="regions", BY_SEGMENT="zone_segments"
+        )

@@ -31,12 +31,17 @@ class IdentifyCommuters(Algorithm):
             parameters.survey(optional=True),
             *parameters.settings(*settings_of("commuters", "survey", "general", "machine")),
             parameters.table_output("Cards with verdicts"),
+            parameters.layer_output(
+                "RIDERS", "Commuters beside other riders", "The mean indicators of each.", optional=True
+            ),
             *parameters.figures(COMMUTERS="Commuters"),
         ]
 
     def execute(self, call: Call) -> dict[str, Any]:
         from ...core import steps, steptables
-        from .. import reading
+        from ...core.commuters.summaries import riders_table
+        from ...core.report.findings import share_sentence
+        from .. import reading, writing
 
         cards = call.table("CARDS", "indicators")
         survey, classifier = reading.survey_or_classifier(call)
@@ -45,6 +50,8 @@ class IdentifyCommuters(Algorithm):
                 if survey is not None:
                     with job.stage(None, 0.5):
                         classifier, _ = steps.learn(survey, cards.cards(job), cards.study, job)
-                judged, study, _ = steps.give_verdicts(cards.cards(job), cards.study, classifier, job)
+                judged, study, sums = steps.give_verdicts(cards.cards(job), cards.study, classifier, job)
             steptables.write_table(path, "commuters", judged, study, job)
-        return {"OUTPUT": str(call.output()), "COMMUTERS": study.facts["commuters"]}
+        call.feedback.pushInfo(share_sentence(study.facts))
+        riders = writing.write_sink(call, "RIDERS", riders_table(sums, study.settings.min_cards))
+        return {"OUTPUT": str(call.output()), "RIDERS": riders, "COMMUTERS": study.facts["commuters"]}

@@ -49,7 +49,7 @@ def test_row_order_files_partitions_and_threads_change_nothing(tmp_path):
     )
     pd.testing.assert_frame_equal(cards, same, check_exact=True)
     assert one.study.facts == other.study.facts
-    for table, twin in zip(one.tables, other.tables, strict=True):
+    for table, twin in zip(one.tables.values(), other.tables.values(), strict=True):
         pd.testing.assert_frame_equal(table.rows, twin.rows, check_exact=True)
 
 

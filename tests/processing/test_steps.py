@@ -26,6 +26,8 @@ def steps(run, city, tmp_path_factory):
     model = step("model.json", "trainclassifier", CARDS=cards, SURVEY=city / "survey.csv")
     commuters = step("commuters.parquet", "identifycommuters", CARDS=cards, MODEL=model)
     step("segments.parquet", "segmentcommuters", CARDS=commuters)
+    data = {name: path for name, path in all_inputs(city).items() if name in ("ZONES", "SALES", "STATIONS")}
+    step("classes.gpkg", "classifyzones", ZONES=step("profiles.gpkg", "profilezones", **data))
     return folder
 
 
@@ -37,7 +39,7 @@ def test_the_single_steps_give_what_analyse_gives(steps, result):
 
 @pytest.mark.parametrize(("algorithm", "name"), [("homeworkdensity", "zones"), ("commutingroutes", "routes")])
 def test_the_map_steps_give_analyses_layers_styled(run, steps, city, result, tmp_path, algorithm, name):
-    layers = {key: value for key, value in all_inputs(city).items() if key in ("ZONES",)}
+    layers = {"ZONES": steps / "classes.gpkg", "REGIONS": city / "regions.geojson"}
     for suffix in ("gpkg", "geojson"):
         path = run(algorithm, CARDS=steps / "segments.parquet", **layers, OUTPUT=tmp_path / f"{name}.{suffix}")[
             "OUTPUT"

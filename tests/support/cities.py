@@ -28,7 +28,13 @@ def basic_inputs(city):
 
 
 def all_inputs(city):
-    return basic_inputs(city) | {"ZONES": city / "zones.geojson", "SURVEY": city / "survey.csv"}
+    return basic_inputs(city) | {
+        "ZONES": city / "zones.geojson",
+        "SURVEY": city / "survey.csv",
+        "REGIONS": city / "regions.geojson",
+        "SALES": city / "house-sales.csv",
+        "STATIONS": city / "stations.csv",
+    }
 
 
 def analyse_without_qgis(records, stops, folder, layout=None, partitions=0, threads=0, survey=None, **settings):

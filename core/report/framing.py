@@ -1,0 +1,55 @@
+"""How much ground a map shows."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import shapely
+
+from ..engine.runs import Array
+from ..tables import Table
+from .themes import Theme
+
+# A few outlying commuters are left off the frame if they would make it this many times wider.
+TAIL, WIDER = 0.03, 1.6
+FEW_ROUTES = 10
+
+
+@dataclass(frozen=True)
+class Frame:
+    bounds: tuple[float, ...]
+    note: str = ""
+
+
+def frame_for(tables: Mapping[str, Table], theme: Theme) -> Frame:
+    """Round the commuters, since a zone layer may reach far beyond the network. Maps of one table share a frame."""
+    table, margin = tables["zones"], 0.04
+    weights = table.rows[["residents", "workers"]].fillna(1).sum(axis=1).to_numpy(float)
+    if theme.table == "routes" and len(tables["routes"].rows) >= FEW_ROUTES:
+        table, margin = tables["routes"], 0.14
+        weights = table.rows["commuters"].to_numpy(float)
+    if theme.table == "zone_profiles" or not weights.any():
+        return Frame(_padded(shapely.total_bounds(table.geometry), margin))
+    boxes, weights = shapely.bounds(table.geometry)[weights > 0], weights[weights > 0]
+    whole, bulk = _bounds(boxes, weights, 0), _bounds(boxes, weights, TAIL)
+    if _size(whole) < WIDER * _size(bulk):
+        return Frame(_padded(whole, margin))
+    return Frame(_padded(bulk, max(margin, 0.1)), "A few outlying places are beyond the frame; results.qgz has them.")
+
+
+def _bounds(boxes: Array, weights: Array, tail: float) -> Array:
+    """With up to `tail` of the weight left out on each side."""
+    inward = boxes * [1, 1, -1, -1]
+    order = np.argsort(inward, axis=0)
+    first = (np.cumsum(weights[order], axis=0) > tail * weights.sum()).argmax(axis=0)
+    return boxes[order[first, np.arange(4)], np.arange(4)]
+
+
+def _size(bounds: Array) -> float:
+    return float(max(bounds[2:] - bounds[:2]))
+
+
+def _padded(bounds: Array, margin: float) -> tuple[float, ...]:
+    return tuple((bounds + np.array([-1, -1, 1, 1]) * margin * _size(bounds)).tolist())

@@ -1,0 +1,58 @@
+"""How good the records were, and what to do about each flaw."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+ADVICE = {
+    "unreadable": "These rows have more values than the header. Export again with quotes round text.",
+    "no_card": "Usually cash fares or paper tickets. Their riders are missing from every count.",
+    "no_time": "Their time is empty or in another pattern. If there are many, give time_format in a format file.",
+    "no_travel": "Top-ups, purchases and the like. If there are too many, check the codes under rows in the format.",
+    "exit_without_entry": "Usual at the start of an export. Many elsewhere mean that entries are missing.",
+    "outside_dates": "Give FIRST_DATE and LAST_DATE to analyse another period.",
+    "same_stop": "The rider left where they entered. Nothing to do.",
+    "repeat": "A second tap, or a companion's fare. Near half of all rows, the same export was given twice.",
+    "too_many_legs": "Staff cards, or one id shared by many tickets. Raise MAX_DAILY_LEGS if these are real riders.",
+}
+
+
+def data_quality(facts: Mapping[str, Any]) -> list[dict[str, Any]]:
+    """A row for each fate of a row, and for each weakness of the legs that were kept."""
+    legs, inferred = facts["legs"], sum(facts.get("inferred_ends", {}).values())
+
+    def row(finding: str, count: int, of: str, advice: str) -> dict[str, Any]:
+        whole = facts["rows_read"] if of == "rows" else legs
+        return {"finding": finding, "count": count, "of": of, "share": round(count / whole, 5), "what_to_do": advice}
+
+    rows = [row("Kept", facts["rows_kept"], "rows", "")]
+    rows += [
+        row(f"Dropped: {reason.replace('_', ' ')}", count, "rows", ADVICE[reason])
+        for reason, count in facts["rows_dropped"].items()
+    ]
+    weaknesses = [
+        row(
+            "Boarded at an unknown place",
+            facts["legs_from_unknown_place"],
+            "legs",
+            "These count as travel and are on no map. Add or respell the stops listed in private/unmatched-stops.xlsx.",
+        ),
+        row("End inferred", inferred, "legs", _inference_advice(facts.get("inference_check"))),
+        row(
+            "End unknown",
+            legs - facts["legs_with_recorded_end"] - inferred,
+            "legs",
+            "These cannot show a commute. Most belong to cards that ride too seldom to infer an end from.",
+        ),
+    ]
+    return rows + [weakness for weakness in weaknesses if weakness["count"]]
+
+
+def _inference_advice(check: Mapping[str, Any] | None) -> str:
+    if not check:
+        return "Too few exits are recorded to test the inference on. Trust homes and workplaces more than single rides."
+    return (
+        f"With {check['legs']:,} recorded ends hidden, {check['inferred_share']:.0%} were inferred, and "
+        f"{check['right_share']:.0%} of all were put within 500 m of the true one."
+    )

@@ -1,0 +1,96 @@
+"""What each segment is like (the paper's Figure 3 and Table 6)."""
+
+from __future__ import annotations
+
+import numpy as np
+import pandas as pd
+
+from ..commuters.overview import Commuters
+from ..engine.job import Job
+from ..engine.runs import Array
+from ..places.withholding import Counts, everyone
+from ..records.days import weekday
+from ..records.study import Study
+from ..settings import WEEKDAYS
+from ..tables import Table, clock
+from .documents import WORDS, Documents
+from .selection import REPEATS
+
+BLOCK_ROWS = 16_384
+
+
+def segment_counts(commuters: Commuters, study: Study) -> Counts:
+    """A cell for each segment, from 0."""
+    total = everyone(len(commuters), study.settings.min_cards)
+    return total.divide(np.maximum(commuters["segment"] - 1, 0), max(study.facts["segments"], 1))
+
+
+def profile_segments(commuters: Commuters, study: Study, job: Job) -> list[Table]:
+    if not study.facts["segments"]:
+        return []
+    sizes = segment_counts(commuters, study)
+    tables = [_profiles(commuters, sizes, study), _hours(commuters, sizes, study, job)]
+    if curve := study.facts["segment_curve"]:
+        note = (
+            "Perplexity is that of commuters left out of the fit; lower is better. Stability is the agreement between fits "
+            f"on separate halves: 1 is identical, 0 is chance, and under {REPEATS} the segments do not repeat."
+        )
+        tables.append(Table("segment_curve", "Choosing the number of segments", pd.DataFrame(curve), note))
+    return tables
+
+
+def _profiles(commuters: Commuters, sizes: Counts, study: Study) -> Table:
+    count = len(sizes.cards)
+
+    def usual(name: str) -> Array:
+        medians = pd.Series(commuters[name]).groupby(sizes.cell_of).median().reindex(range(count))
+        return np.where(np.isfinite(sizes.mean(commuters[name])), medians, np.nan)
+
+    rows = pd.DataFrame({"segment": np.arange(1, count + 1), "segment_name": study.facts["segment_names"]})
+    rows["commuters"] = sizes.published()
+    rows["share"] = np.where(sizes.shown, sizes.cards / len(commuters), np.nan).round(4)
+    rows["daily_journeys"] = sizes.mean(commuters["n_trip"] / commuters["n_day"]).round(2)
+    for name in ("e_time", "e_place"):
+        rows[name] = sizes.mean(commuters[name]).round(3)
+    for end in ("first", "last"):
+        rows[f"{end}_departure"], rows[f"{end}_spread"] = (
+            clock(usual(f"{end}_departure")),
+            usual(f"{end}_spread").round(),
+        )
+    rows["commute_km"] = sizes.mean(commuters["commute_km"]).round(2)
+    rows["commute_minutes"] = sizes.mean(commuters["commute_minutes"]).round(1)
+    note = "Departures are the median commuter's; a spread is the range that holds the middle half of their days."
+    if study.type_codes(["student"]):
+        is_student = np.isin(commuters["card_type"], study.type_codes(["student"])).astype(int)
+        students = everyone(len(commuters), sizes.min_cards).divide(is_student, 2, zeros=True)
+        both = sizes.divide(2 * sizes.cell_of + is_student, 2 * count, [students], zeros=True)
+        shown = np.where(both.shown.reshape(-1, 2).all(axis=1) & sizes.shown, both.cards[1::2], np.nan)
+        rows["student_share"] = (shown / sizes.cards).round(4)
+        rows["share_of_students"] = (
+            shown / (students.cards[1] if students.shown[1] and students.cards[1] else np.nan)
+        ).round(4)
+    return Table("segments", "Segments", rows, note)
+
+
+def _hours(commuters: Commuters, sizes: Counts, study: Study, job: Job) -> Table:
+    documents, count = Documents.of(commuters["departures"], commuters["n_trip"]), len(sizes.cards)
+
+    def of_block(start: int) -> Array:
+        counts = documents.take(slice(start, start + BLOCK_ROWS)).counts()
+        member = (sizes.cell_of[start : start + BLOCK_ROWS] == np.arange(count)[:, None]).astype(np.float32)
+        return np.array([member @ counts, member @ np.minimum(counts, 1)], np.int64)
+
+    departures, cards = np.sum(job.map(of_block, range(0, len(documents), BLOCK_ROWS)), axis=0).reshape(2, -1)
+    # An hour in which only a few cards depart would describe those few.
+    cell = np.flatnonzero(cards)
+    hours = everyone(cards[cell], sizes.min_cards).divide(cell // WORDS, count).divide(cell, count * WORDS, zeros=True)
+    segment, day, hour = np.unravel_index(np.arange(count * WORDS), (count, 7, 24))
+    days = np.bincount(weekday(np.array(study.calendar.working_days)), minlength=7)[day]
+    rate = np.where(
+        hours.shown & sizes.shown[segment], 100 * departures / sizes.cards[segment] / np.maximum(days, 1), np.nan
+    )
+    rows = pd.DataFrame(
+        {"segment": segment + 1, "weekday": np.array(WEEKDAYS)[day], "hour": hour, "departure_rate": rate.round(1)}
+    )
+    note = "Departures in each hour for every 100 of a segment's commuters, on an average such weekday."
+    return Table("segment_hours", "When each segment travels", rows[days > 0].reset_index(drop=True), note)

@@ -1,0 +1,48 @@
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from ...core.settings import settings_of
+from .. import parameters
+from ..algorithm import Algorithm
+
+if TYPE_CHECKING:
+    from ..call import Call
+
+
+class ClassifyZones(Algorithm):
+    """Sorts zones into socioeconomic classes by housing price, population density and station density.
+
+    Thinly populated zones, and those that lack a variable, are left out with the reason. The rest are standardised
+    and clustered by K-means, and each class is named by its levels, such as "low price, high density, no subway".
+    Any two of the three variables will do.
+    """
+
+    TITLE = "Classify zones"
+    GROUP = "map"
+    TAGS = "socioeconomic,k-means,cluster,typology"
+
+    def declare(self) -> list[Any]:
+        found = 'Left empty, it is the one that "Profile zones" writes.'
+        return [
+            *parameters.zones(optional=False),
+            parameters.field("PRICE_FIELD", "Housing price field", "ZONES", found),
+            parameters.field("POPULATION_FIELD", "Population density field", "ZONES", found),
+            parameters.field("STATIONS_FIELD", "Station density field", "ZONES", found),
+            *parameters.settings(*settings_of("classes"), "seed"),
+            parameters.layer_output("OUTPUT", "Zone classes", "A row a zone.", parameters.SourceType.VectorPolygon),
+            parameters.layer_output("CLASSES", "Means of each class", "A row a class.", optional=True),
+        ]
+
+    def execute(self, call: Call) -> dict[str, Any]:
+        from ...core.places import classes
+        from ...core.places.profiles import VARIABLES
+        from .. import mapping, reading
+
+        layer = reading.features(call, "ZONES")
+        fields = {name: call.text(f"{name.removesuffix('_km2').upper()}_FIELD") for name in VARIABLES}
+        with call.job() as job:
+            profiles = classes.profiles_in(layer, reading.own_zones(call, layer, job), fields)
+            classified = classes.classify_zones(profiles, call.settings, job)
+        tables = {table.name: table for table in (classified, classes.class_summary(classified))}
+        return mapping.write_outputs(call, tables, {}, OUTPUT="zone_profiles", CLASSES="zone_classes")

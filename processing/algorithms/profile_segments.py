@@ -1,0 +1,67 @@
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from ...core.errors import InputError
+from ...core.settings import settings_of
+from .. import parameters
+from ..algorithm import Algorithm
+
+if TYPE_CHECKING:
+    from ..call import Call
+
+
+class ProfileSegments(Algorithm):
+    """Describes each segment: its size, usual departures, regularity, commute and students, and its week hour by hour.
+
+    A third table shows how well each number of segments fitted, and how well it repeated on separate halves of the
+    commuters. Figures that would rest on too few cards are withheld.
+    """
+
+    TITLE = "Profile segments"
+    GROUP = "segment"
+    TAGS = "describe,heatmap,students,stability"
+
+    def declare(self) -> list[Any]:
+        return [
+            parameters.cards("Segment commuters"),
+            *parameters.settings("min_cards", *settings_of("machine")),
+            parameters.layer_output("OUTPUT", "Segments", "A row a segment."),
+            parameters.layer_output(
+                "HOURS", "Departures by weekday and hour", "A row for each segment, weekday and hour.", optional=True
+            ),
+            parameters.layer_output(
+                "CURVE", "Fit and stability", "A row for each number of segments tried.", optional=True
+            ),
+            parameters.file_output(
+                "PICTURE", "Picture of each segment's week", "Weekday by hour.", "SVG (*.svg)", optional=True
+            ),
+        ]
+
+    def execute(self, call: Call) -> dict[str, Any]:
+        from ...core.commuters.overview import gather_commuters
+        from ...core.report import charts
+        from ...core.segments.profiles import profile_segments
+        from .. import mapping
+
+        cards = call.table("CARDS", "segments")
+        with call.job() as job:
+            with job.stage(None, 0.7):
+                commuters = gather_commuters(cards.cards(job), cards.study.settings.seed, job)
+            tables = {table.name: table for table in profile_segments(commuters, cards.study, job)}
+        if not tables:
+            raise InputError("Too few cards commute to form a segment. Give more records.")
+        outputs = mapping.write_outputs(
+            call, tables, {}, OUTPUT="segments", HOURS="segment_hours", CURVE="segment_curve"
+        )
+        if call.is_given("PICTURE"):
+            with call.into_file("PICTURE") as (path, _):
+                path.write_bytes(
+                    charts.all_weeks(
+                        tables["segment_hours"].rows,
+                        cards.study.facts["segment_names"],
+                        cards.study.settings.day_start_hour,
+                    )
+                )
+            outputs["PICTURE"] = str(call.output("PICTURE"))
+        return outputs

@@ -1,0 +1,40 @@
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from .. import parameters
+from ..algorithm import Algorithm
+
+if TYPE_CHECKING:
+    from ..call import Call
+
+
+class Report(Algorithm):
+    """Writes a result folder's report again, for example under another title.
+
+    The report is one HTML file that works offline and prints well. It opens with the findings, and goes on to the
+    maps, the segments, how far to trust them, and every setting of the run.
+
+    It is made from summary.json and results.gpkg alone, so it needs nothing from private/ and can show nothing that
+    was withheld.
+    """
+
+    TITLE = "Write report"
+    GROUP = "plan"
+    TAGS = "html,summary,print,board"
+
+    def declare(self) -> list[Any]:
+        return [
+            parameters.result_folder("RESULT", "Result folder"),
+            *parameters.settings("title"),
+            parameters.file_output("OUTPUT", "Report", "One file that holds its own pictures.", "HTML (*.html)"),
+        ]
+
+    def execute(self, call: Call) -> dict[str, Any]:
+        from .. import results
+
+        summary, tables = results.open_results(call.path("RESULT"))
+        summary["settings"]["title"] = call.settings.title or summary["settings"]["title"]
+        with call.into_file() as (path, job):
+            results.write_report(path, call.path("RESULT") / results.GEOPACKAGE, summary, tables, job)
+        return {"OUTPUT": str(call.output())}

@@ -1,0 +1,44 @@
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from ...core.errors import InputError
+from ...core.settings import settings_of
+from .. import parameters
+from ..algorithm import Algorithm
+
+if TYPE_CHECKING:
+    from ..call import Call
+
+
+class SegmentsByZoneClass(Algorithm):
+    """Shows in which classes of zone each segment's commuters live.
+
+    Beside each share stands the class's share of the population, so that a class that is merely large is not taken
+    for one that a segment favours. Give the layer that "Classify zones" writes as the zones.
+    """
+
+    TITLE = "Segments by zone class"
+    GROUP = "map"
+    TAGS = "socioeconomic,crosstab,residence,equity"
+
+    def declare(self) -> list[Any]:
+        return [
+            parameters.cards("Segment commuters"),
+            *parameters.zones(optional=False),
+            *parameters.advanced(parameters.regions()),
+            *parameters.settings("min_cards", *settings_of("machine")),
+            parameters.layer_output(
+                "OUTPUT", "Segments by zone class", "A row for each segment and class; segment 0 is everyone."
+            ),
+        ]
+
+    def execute(self, call: Call) -> dict[str, Any]:
+        from .. import mapping
+
+        mapped, study = mapping.map_cards(call, "segments")
+        if "segments_by_class" not in mapped.tables:
+            raise InputError(
+                'The zones have no classes, or the cards no segments. Give the layer that "Classify zones" writes.'
+            )
+        return mapping.write_outputs(call, mapped.tables, study.facts, OUTPUT="segments_by_class")
