@@ -18,7 +18,8 @@ from .engine.job import Job
 from .engine.parts import Columns, Parts, spool
 from .places.mapping import PlaceInputs, Places, map_commuters
 from .records.formats import Layout
-from .records.importing import import_records
+from .records.importing import Import, import_records
+from .records.services import Services, calls_in
 from .records.stoptable import StopTable
 from .records.study import Study
 from .segments.profiles import profile_segments
@@ -64,16 +65,10 @@ def analyse(
     with job.stage("Preparing the zones", 0.01):
         places = Places.of(inputs.places, records.study.stops, settings, job)
 
-    with job.stage("Following each card", 0.5):
-        tallies = steps.Tallies()
-        journeys = steps.chain(legstore.keep(records.parts, path_of), records.study, tallies)
-        cards = spool(steps.describe(journeys, records.study), job)
-        results = Results(tallies.added_to(records.finish()))
-        if len(records.unmatched_stops):
-            results.private_tables.append(Table("unmatched_stops", "Unmatched stops", records.unmatched_stops))
-        with job.stage(None, 0):
-            records.write_dropped(path_of("private/dropped-rows.parquet"))
-    legs = legstore.kept(path_of, cards.count)
+    cards, study = _follow(records, path_of, job)
+    legs, results = legstore.kept(path_of, cards.count), Results(study)
+    if len(records.unmatched_stops):
+        results.private_tables.append(Table("unmatched_stops", "Unmatched stops", records.unmatched_stops))
 
     with job.stage("Identifying commuters", 0.3):
         cards = _identify(cards, inputs, results, path_of, job)
@@ -94,6 +89,21 @@ def analyse(
         results.add(*mapped.tables.values())
         results.study = steps.with_facts(results.study, **mapped.facts)
     return results
+
+
+def _follow(records: Import, path_of: Callable[[str], Path], job: Job) -> tuple[Parts[Columns], Study]:
+    """Keep the clean legs, and describe each card. Inference needs every route's stops first, hence two passes."""
+    with job.stage("Cleaning the legs", 0.25):
+        calls = legstore.keep(records.parts, path_of).then(lambda part: calls_in(part[1], records.study)).collect(job)
+        study = records.finish()
+        with job.stage(None, 0):
+            records.write_dropped(path_of("private/dropped-rows.parquet"))
+    with job.stage("Following each card", 0.3):
+        legs, tallies = legstore.kept(path_of, len(calls)), steps.Tallies()
+        if study.settings.infer_exits and study.facts["legs_with_recorded_end"] < study.facts["legs"]:
+            legs = legstore.keep(steps.infer(legs, Services.of(calls, study), tallies), path_of)
+        cards = spool(steps.describe(steps.chain(legs, study, tallies), study), job)
+    return cards, tallies.added_to(study)
 
 
 def _identify(

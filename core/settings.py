@@ -41,6 +41,9 @@ class Settings:
     max_working_days: int = _setting("records", 45, 5, 400)
     latest_working_days: int = _setting("records", 22, 5, 400)
 
+    infer_exits: bool = _setting("exits", True)
+    walk_metres: float = _setting("exits", 1000.0, 0, 5000)
+
     transfer_minutes: float = _setting("journeys", 30.0, 0, 240)
     transfer_minutes_no_exit: float = _setting("journeys", 60.0, 0, 240)
     transfer_metres: float = _setting("journeys", 1000.0, 0, 10_000)

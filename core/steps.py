@@ -2,47 +2,81 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import pandas as pd
 
 from .commuters.identification import identify, require_enough_days
 from .commuters.indicators import describe_cards
-from .commuters.overview import Commuters, count_riders, gather_commuters, rider_facts
+from .commuters.overview import Commuters, count_riders, gather_commuters, rider_facts, shuffle_key
 from .commuters.surveycheck import CheckedSurvey, check_survey
 from .engine.job import Job
 from .engine.parts import Columns, Parts, spool
+from .records.alightings import check_inference, infer_alightings
 from .records.journeys import chain_journeys
-from .records.legs import Cards, Journeys, Legs
+from .records.legs import Cards, Inference, Journeys, Legs
+from .records.services import Services
 from .records.study import Study
 from .segments.segmentation import Segmentation, segment_commuters
 
 if TYPE_CHECKING:
     from .commuters.classifier import Classifier
 
+CHECKED_LEGS, MIN_CHECKED_LEGS = 100_000, 100
+
 
 class Tallies:
     """Counts that partitions add to as they pass, each on its own thread."""
 
     def __init__(self) -> None:
-        self._parts: list[dict[str, int]] = []
+        self._parts: dict[str, list[dict[str, int]]] = defaultdict(list)
 
-    def add(self, **counts: int) -> None:
-        self._parts.append(counts)
+    def add(self, topic: str, counts: dict[str, int]) -> None:
+        self._parts[topic].append(counts)
 
     def added_to(self, study: Study) -> Study:
-        return with_facts(study, **{str(name): int(count) for name, count in pd.DataFrame(self._parts).sum().items()})
+        totals = {
+            topic: {name: sum(part[name] for part in parts) for name in parts[0]}
+            for topic, parts in self._parts.items()
+        }
+        facts: dict[str, Any] = totals.get("chain", {})
+        if "ends" in totals:
+            inferred = {rule: count for rule, count in totals["ends"].items() if count}
+            facts |= {"inferred_ends": inferred, "exits_inferred": bool(inferred), "inference_check": None}
+            if (check := totals["check"])["legs"] >= MIN_CHECKED_LEGS:
+                shares = {f"{name}_share": round(check[name] / check["legs"], 4) for name in ("inferred", "right")}
+                facts["inference_check"] = {"legs": check["legs"], **shares}
+        return with_facts(study, **facts)
 
 
 def with_facts(study: Study, **facts: Any) -> Study:
     return replace(study, facts=study.facts | facts)
 
 
+def infer(legs: Parts[tuple[Cards, Legs]], services: Services, tallies: Tallies) -> Parts[tuple[Cards, Legs]]:
+    """With the inference tested on a seeded sample of the cards whose exits are known."""
+    study = services.study
+    every = max(study.facts["rows_kept"] // CHECKED_LEGS, 1)
+
+    def step(part: tuple[Cards, Legs]) -> tuple[Cards, Legs]:
+        cards, rides = part
+        sampled = shuffle_key(cards.card_id, study.settings.seed) % np.uint64(every) == 0
+        tallies.add("check", check_inference(rides.take(sampled[rides.card]), services))
+        rides = infer_alightings(rides, services)
+        counts = np.bincount(rides.inferred, minlength=len(Inference)).tolist()
+        tallies.add("ends", {rule.name.lower(): counts[rule] for rule in Inference if rule})
+        return cards, rides
+
+    return legs.then(step)
+
+
 def chain(legs: Parts[tuple[Cards, Legs]], study: Study, tallies: Tallies) -> Parts[tuple[Cards, Journeys]]:
     def step(part: tuple[Cards, Legs]) -> tuple[Cards, Journeys]:
         journeys = chain_journeys(part[1], study)
-        tallies.add(journeys=len(journeys))
+        tallies.add("chain", {"journeys": len(journeys)})
         return part[0], journeys
 
     return legs.then(step)

@@ -64,8 +64,10 @@ def number(name: str, title: str, default: float, least: float, most: float) -> 
     return QgsProcessingParameterNumber(name, tr(title), kind, default, minValue=least, maxValue=most)
 
 
-def file(name: str, title: str, help_text: str, file_filter: str = "", optional: bool = False) -> Any:
-    return described(QgsProcessingParameterFile(name, tr(title), optional=optional, fileFilter=file_filter), help_text)
+def file(name: str, title: str, help_text: str, file_filter: str, optional: bool = False) -> Any:
+    # Without the second filter QGIS refuses any other ending, and a ready-made format's name has none.
+    filters = f"{file_filter};;{tr('All files')} (*)"
+    return described(QgsProcessingParameterFile(name, tr(title), optional=optional, fileFilter=filters), help_text)
 
 
 def result_folder(name: str, title: str) -> Any:

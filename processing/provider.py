@@ -16,6 +16,7 @@ from .algorithms.home_work_density import HomeWorkDensity
 from .algorithms.identify_commuters import IdentifyCommuters
 from .algorithms.import_records import ImportRecords
 from .algorithms.indicators import Indicators
+from .algorithms.infer_alightings import InferAlightings
 from .algorithms.profile_segments import ProfileSegments
 from .algorithms.profile_zones import ProfileZones
 from .algorithms.report import Report
@@ -31,6 +32,7 @@ ALGORITHMS = (
     SampleData,
     GroupStops,
     ImportRecords,
+    InferAlightings,
     ChainJourneys,
     Indicators,
     CheckSurvey,

@@ -66,15 +66,12 @@ def stop_table(call: Call) -> StopTable:
 def places(call: Call) -> PlaceInputs:
     """Whichever of the layers that describe places this algorithm asks for."""
     zones = optional_features(call, "ZONES")
-    data = ZoneData(
-        zones,
-        **{name.lower(): optional_features(call, name) for name in ("SALES", "POPULATION", "STATIONS")},
-        **{
-            f"{name.lower()}_field": call.text(f"{name}_FIELD")
-            for name in ("ZONE_PRICE", "ZONE_POPULATION", "SALE_PRICE", "POPULATION")
-        },
-        population_is_density=call.settings.population_is_density,
-    )
+    layers: dict[str, Any] = {
+        name.lower(): optional_features(call, name) for name in ("SALES", "POPULATION", "STATIONS")
+    }
+    fields = ("ZONE_PRICE_FIELD", "ZONE_POPULATION_FIELD", "SALE_PRICE_FIELD", "POPULATION_FIELD")
+    named: dict[str, Any] = {name.lower(): call.text(name) for name in fields}
+    data = ZoneData(zones, **layers, **named, population_is_density=call.settings.population_is_density)
     regions = optional_features(call, "REGIONS")
     return PlaceInputs(zones, call.text("ZONE_ID_FIELD"), regions, call.text("REGION_ID_FIELD"), _centre(call), data)
 

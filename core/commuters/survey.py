@@ -46,11 +46,16 @@ def parse_survey(table: pd.DataFrame, source: str) -> pd.DataFrame:
         return values.where(~values.isin(BLANKS), "")
 
     # An apostrophe is how people keep a spreadsheet from taking an id for a number.
-    answers = {"card_id": text("card_id").str.removeprefix("'"), "commuter": _yes_or_no(text("commuter"), source)}
+    answers = {
+        "card_id": text("card_id").str.normalize("NFKC").str.removeprefix("'"),
+        "commuter": _yes_or_no(text("commuter"), source),
+    }
     refuse_ruined_ids(answers["card_id"], source)
     answers |= {name: numbers(text(name)) for name in COUNTS}
     answers |= {name: text(name) for name in STATIONS}
-    return pd.DataFrame(answers | {name: _minutes(text(name)) for name in TIMES})
+    survey = pd.DataFrame(answers | {name: _minutes(text(name)) for name in TIMES})
+    # A row of units or totals answers nothing.
+    return survey[survey["commuter"].notna() | survey["card_id"].str.contains(r"\d")].reset_index(drop=True)
 
 
 def _yes_or_no(typed: pd.Series, source: str) -> pd.Series:
@@ -66,7 +71,11 @@ def _yes_or_no(typed: pd.Series, source: str) -> pd.Series:
 
 
 def _minutes(typed: pd.Series) -> pd.Series:
-    parts = typed.str.lower().str.extract(r"^(\d\d?)(?:[:.h：]?(\d\d))?(?::\d\d(?:\.\d+)?)?\s*(?:([ap])\.?\s?m\.?)?$")
+    parts = (
+        typed.str.normalize("NFKC")
+        .str.lower()
+        .str.extract(r"^(\d\d?)(?:[:.h]?(\d\d))?(?::\d\d(?:\.\d+)?)?\s*(?:([ap])\.?\s?m\.?)?$")
+    )
     hour = parts[0].astype(float)
     hour = hour.where(parts[2].isna(), hour % 12 + np.where(parts[2] == "p", 12, 0))
     return hour * 60 + parts[1].astype(float).fillna(0)

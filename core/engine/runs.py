@@ -115,6 +115,12 @@ def order_with_ties(key: Array, tie_breakers: Callable[[Array], Sequence[Array]]
     return order
 
 
+def distinct_values(values: Array) -> Array:
+    """As `np.unique`, whose hash table in newer NumPy is several times slower on many values."""
+    ordered = np.sort(values)
+    return ordered[begins_run(ordered)]
+
+
 def count_per_card(card: Array, cards: int, where: Array | None = None) -> Array:
     return np.bincount(card if where is None else card[where], minlength=cards).astype(np.int32)
 

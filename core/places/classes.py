@@ -51,7 +51,8 @@ def classify_zones(profiles: Table, settings: Settings, job: Job) -> Table:
         KMeans(settings.zone_classes, n_init=20, random_state=settings.seed).fit_predict, [standard.to_numpy()]
     )
     centres = standard.groupby(cluster).mean().sort_values(variables)
-    names = distinct([_name(centre, values[cluster == number]) for number, centre in centres.iterrows()])
+    plain = pd.Series({number: _name(centre, values[cluster == number]) for number, centre in centres.iterrows()})
+    names = distinct(_told_apart(plain, centres, values.groupby(cluster).mean()))
     number = pd.Series(centres.index.get_indexer(cluster) + 1, values.index)
     rows["zone_class"] = number.reindex(rows.index).astype("Int64")
     rows["class_name"] = number.map(dict(enumerate(names, 1))).reindex(rows.index).fillna(left_out)
@@ -123,6 +124,17 @@ def segments_by_class(
     return Table("segments_by_class", "Segments by zone class", rows, note)
 
 
+def _told_apart(names: pd.Series, centres: pd.DataFrame, means: pd.DataFrame) -> list[str]:
+    """Classes of one name get the figure in which they differ most."""
+    for name, alike in names[names.duplicated(keep=False)].groupby(names):
+        variable = centres.loc[alike.index].std().idxmax()
+        word = {"price": "mean price", "population_km2": "people per km²", "stations_km2": "stations per km²"}[variable]
+        names = names.mask(
+            names == name, [f"{name} ({float(f'{mean:.3g}'):,.10g} {word})" for mean in means[variable][names.index]]
+        )
+    return list(names)
+
+
 def _name(centre: pd.Series, members: pd.DataFrame) -> str:
     def level(variable: str) -> str:
         return [name for name, least in LEVELS.items() if centre[variable] >= least][-1]
@@ -134,14 +146,11 @@ def _name(centre: pd.Series, members: pd.DataFrame) -> str:
     ]
     if "stations_km2" in centre:
         served = (members["stations_km2"] > 0).mean()
-        amount = (
-            "much"
-            if centre["stations_km2"] >= LEVELS["high"]
-            else "some"
-            if served >= 0.5
-            else "little"
-            if served > 0.1
-            else "no"
-        )
+        if served < 0.1:
+            amount = "no"
+        elif served < 0.5 or centre["stations_km2"] < LEVELS["medium"]:
+            amount = "little"
+        else:
+            amount = "much" if centre["stations_km2"] >= LEVELS["high"] else "some"
         parts.append(f"{amount} subway")
     return ", ".join(parts)

@@ -16,7 +16,7 @@ def to_wgs84(lon: Array, lat: Array, datum: str) -> tuple[Array, Array]:
     if datum == "wgs84":
         return lon, lat
     true_lon, true_lat = lon, lat
-    for _ in range(6):
+    for _ in range(8):
         shifted = _gcj02(true_lon, true_lat)
         shifted_lon, shifted_lat = _bd09(*shifted) if datum == "bd09" else shifted
         true_lon, true_lat = true_lon + lon - shifted_lon, true_lat + lat - shifted_lat

@@ -93,7 +93,7 @@ def read_head(file: TableFile, wanted: Collection[str], delimiter: str = "", hea
     """Find the separator and the header: the line that holds the most of the `wanted` names."""
     with file.open_text() as stream:
         text = stream.read(HEAD_CHARACTERS)
-    if "\0" in text[:1000]:
+    if text.count("\0") * 10 > len(text):
         raise file.wrong_encoding()
     lines = text.split("\n")
     if len(text) == HEAD_CHARACTERS:
@@ -102,7 +102,7 @@ def read_head(file: TableFile, wanted: Collection[str], delimiter: str = "", hea
             raise InputError(f"{file} has a line of over {HEAD_CHARACTERS:,} characters. Give a table, a line a row.")
     if not text.strip():
         raise InputError(f"{file} is empty. Export it again, or leave it out.")
-    keys = set(map(name_key, wanted))
+    keys = set(map(name_key, wanted)) if header else set()
 
     def best_line(separator: str) -> tuple[int, int, int, str]:
         top = [_cells(line, separator) for line in lines[:MAX_TITLE_LINES]]
@@ -118,7 +118,7 @@ def read_head(file: TableFile, wanted: Collection[str], delimiter: str = "", hea
     if len(first) > MAX_COLUMNS:
         raise InputError(f"{file} has {len(first):,} columns, and the limit is {MAX_COLUMNS:,}. Export fewer.")
     names = first if header else [str(position + 1) for position in range(len(first))]
-    skip = -line + header
+    skip = 1 - line if header else 0
     rows = [_cells(line, delimiter) for line in lines[skip : skip + HEAD_ROWS]]
     return Head(tuple(names), [row for row in rows if any(row)], delimiter, skip)
 
@@ -128,10 +128,12 @@ def read_table(file: TableFile, wanted: Collection[str]) -> pd.DataFrame:
     head = read_head(file, wanted)
     width, rows = len(head.names), []
     with file.open_text() as stream:
-        reader = csv.reader(stream, delimiter=head.delimiter, skipinitialspace=True)
+        reader = csv.reader(
+            (line.replace("\0", "") for line in stream), delimiter=head.delimiter, skipinitialspace=True
+        )
         try:
             for row in reader:
-                cells = [cell.strip() for cell in row]
+                cells = [cell.replace("\u00a0", " ").strip() for cell in row]
                 if any(cells[width:]) or any(_swallows_rows(cell, head) for cell in cells):
                     raise csv.Error
                 if reader.line_num > head.skip and any(cells):
@@ -147,7 +149,9 @@ def read_table(file: TableFile, wanted: Collection[str]) -> pd.DataFrame:
 
 def numbers(column: pd.Series) -> pd.Series:
     """Coordinates and other plain numbers, with a decimal point or a decimal comma."""
-    text = column.astype(str).str.replace(",", ".").str.replace("\u2212", "-")
+    text = column.astype(str).str.normalize("NFKC").str.replace(",", ".").str.replace("\u2212", "-")
+    # A spreadsheet's accounting formats write a negative number as (3) or 3-.
+    text = text.str.replace(r"^\(([\d.]+)\)$|^([\d.]+)-$", r"-\1\2", regex=True)
     return pd.to_numeric(text, errors="coerce").astype(float)
 
 
@@ -170,4 +174,7 @@ def _swallows_rows(cell: str, head: Head) -> bool:
 
 
 def _cells(line: str, delimiter: str) -> list[str]:
-    return [cell.strip() for cell in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])]
+    return [
+        cell.strip()
+        for cell in next(csv.reader([line.replace("\0", "")], delimiter=delimiter, skipinitialspace=True), [])
+    ]

@@ -59,7 +59,9 @@ class TableFile:
                 stream: Any = stack.enter_context(self.path.open("rb"))
                 if self.member:
                     stream = stack.enter_context(stack.enter_context(zipfile.ZipFile(stream)).open(self.member))
-                yield stack.enter_context(gzip.open(stream)) if self.is_gzip else stream
+                if self.is_gzip:
+                    stream = stack.enter_context(gzip.open(stream))
+                yield stream
         except (EOFError, gzip.BadGzipFile, zipfile.BadZipFile, zlib.error):
             raise _damaged(str(self)) from None
         except UnicodeError:

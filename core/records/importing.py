@@ -24,6 +24,7 @@ from .cleaning import clean
 from .days import CalendarRules
 from .delimited import BLANKS, refuse_ruined_ids
 from .formats import Layout
+from .gtfs import route_stops
 from .legs import HOUR, Cards, Fate, Legs, Records
 from .partitioning import Partitions, partition
 from .stopmatching import match_stops
@@ -63,7 +64,7 @@ class Import:
             )
         if kept + sum(dropped.values()) != self._census.rows:
             raise RuntimeError("Rows kept and dropped do not add up to the rows read.")
-        facts = {"rows_read": self._census.rows, "rows_kept": kept, "rows_dropped": dropped}
+        facts = {"rows_kept": kept, "rows_dropped": dropped}
         facts |= {name: int(count) for name, count in counts.items() if name != "fates"}
         return replace(self.study, facts=facts | self.study.facts)
 
@@ -144,7 +145,12 @@ def import_records(
     routes, route_codes = _vocabulary(census.words["route"], fold=False)
     modes, mode_codes = _vocabulary(census.words["mode"], fold=True)
     card_types, type_codes = _vocabulary(census.words["card_type"], fold=True)
-    facts = {"days": days.to_dict("records"), "unmatched_stops": len(matched.unmatched), "exits_inferred": False}
+    facts = {
+        "days": days.to_dict("records"),
+        "unmatched_stops": len(matched.unmatched),
+        "exits_inferred": False,
+        "rows_read": census.rows,
+    }
     study = Study(
         settings,
         matched.stops,
@@ -153,6 +159,7 @@ def import_records(
         modes,
         card_types,
         HOUR if census.whole_hours else 1,
+        route_stops(stop_table, matched.code_of_row, routes, job) if stop_table else [],
         inputs=inputs,
         facts=facts,
     )
@@ -196,7 +203,9 @@ def _vocabulary(uses: pd.Series, fold: bool) -> tuple[list[str], pd.Series]:
     """The sorted words, and the code of each spelling in the records."""
     spellings = pd.Series(uses.index, uses.index, dtype=object)
     spellings = spellings[~spellings.isin(BLANKS)]
-    codes, words = pd.factorize(spellings.str.casefold() if fold else spellings, sort=True)
+    codes, words = pd.factorize(
+        spellings.str.normalize("NFKC").str.casefold().str.rstrip(".") if fold else spellings, sort=True
+    )
     return list(words), pd.Series(codes, spellings.index)
 
 

@@ -2,15 +2,21 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
 from ..engine.runs import NO_TIME, UNKNOWN, Array, begins_run, look_up, pair_key, run_lengths, same_known
-from .legs import HOUR, Journeys, Legs
+from .legs import HOUR, Inference, Journeys, Legs
 from .study import Study
 
 
 def chain_journeys(legs: Legs, study: Study) -> Journeys:
+    if (guessed := legs.inferred == Inference.GUESS).any():
+        legs = replace(
+            legs, alight_stop=np.where(guessed, UNKNOWN, legs.alight_stop), inferred=legs.inferred * ~guessed
+        )
     board_group, alight_group = study.stops.group_of(legs.board_stop), study.stops.group_of(legs.alight_stop)
     first = np.flatnonzero(~_continues(legs, board_group, alight_group, study))
     count = run_lengths(first, len(legs))

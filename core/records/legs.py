@@ -44,8 +44,10 @@ class Inference(IntEnum):
     NONE = 0
     NEXT_BOARDING = 1
     FIRST_OF_DAY = 2
-    NEXT_DAY = 3
-    HABIT = 4
+    HABIT = 3
+    NEXT_DAY = 4
+    # Often right, yet too weak to be evidence of a routine: journeys take such an end as unknown.
+    GUESS = 5
 
 
 @dataclass(frozen=True)

@@ -22,6 +22,8 @@ from .legs import Kind
 from .translation import SWALLOWED_ROWS, Translation
 
 PARTITION_ROWS = 1_000_000
+# Each is an open file while the export is read, and macOS allows a program only 256 of those.
+MAX_PARTITIONS = 200
 SETTLING_ROWS = 2000
 # Measured on the sample city, with a margin: what a row takes in the scratch folder at the fullest moment.
 SCRATCH_BYTES_PER_ROW = 70
@@ -47,7 +49,7 @@ class Partitions:
 def partition(batches: Sequence[Batch], settings: Settings, job: Job, placing: bool, count: int = 0) -> Partitions:
     rows = sum(batch.estimated_rows for batch in batches)
     _check_disk(batches, rows, job)
-    count = count or -(-rows // PARTITION_ROWS)
+    count = count or min(-(-rows // PARTITION_ROWS), MAX_PARTITIONS)
     translations = [
         Translation(batch.shape, _settled(batch, batches, settings, job), settings, placing) for batch in batches
     ]
@@ -78,28 +80,28 @@ def _write(
     # Rows without a card, such as cash fares, are spread out so that they swell no partition.
     part = f"(if(card_id IS NULL, hash(board_time), hash(card_id)) % {count})::USMALLINT"
     options = f"{database.QUICK_PARQUET}, PARTITION_BY part, OVERWRITE"
-    _query(
-        batch,
-        paths,
-        lambda table: (
-            f"SET partitioned_write_max_open_files = {count + 1}; "
-            f"COPY (SELECT *, {part} AS part FROM (SELECT {values} FROM {table} WHERE {translation.is_a_row()})) "
-            f"TO {literal(folder)} ({options})"
-        ),
-        job,
-    )
+    rows = f"SELECT {values} FROM {translation.prepared('records')}"
+    _query(batch, paths, f"COPY (SELECT *, {part} AS part FROM ({rows})) TO {literal(folder)} ({options})", job)
 
 
-def _query(batch: Batch, paths: list[Path], statement: Callable[[str], str], job: Job) -> list[tuple]:
+def _query(batch: Batch, paths: list[Path], statement: str, job: Job) -> list[tuple]:
+    """Run a statement that knows the files as `records`."""
     with job.connection(all_threads=True) as connection, _explained(batch):
         # That optimiser would lift the slow ways to read a time out of their branches, and run them on every row.
         connection.execute("SET preserve_insertion_order = false; SET disabled_optimizers = 'common_subexpressions'")
+        connection.execute(f"SET partitioned_write_max_open_files = {MAX_PARTITIONS}")
+
+        def run(parallel: bool) -> list[tuple]:
+            connection.execute(f"CREATE OR REPLACE VIEW records AS FROM {batch.shape.table_sql(paths, parallel)}")
+            return job.execute(connection, statement).fetchall()
+
         try:
-            return job.execute(connection, statement(batch.shape.table_sql(paths))).fetchall()
+            return run(parallel=True)
         except duckdb.Error as error:
+            # A value that holds a line break can only be read from the top down.
             if "quoted new lines" not in str(error):
                 raise
-        return job.execute(connection, statement(batch.shape.table_sql(paths, parallel=False))).fetchall()
+        return run(parallel=False)
 
 
 def _settled(batch: Batch, batches: Sequence[Batch], settings: Settings, job: Job) -> list[times.Style]:
@@ -143,15 +145,8 @@ def _failures(name: str, styles: list[times.Style], batches: list[Batch], settin
         fails = ", ".join(f"(({translation.time(name, style)}) IS NULL)::INTEGER" for style in styles)
         for paths, _ in in_portions(batch, job):
             with job.stage(None, 0):
-                rows = _query(
-                    batch,
-                    paths,
-                    lambda table, fails=fails: (  # type: ignore[misc]
-                        f"SELECT fails FROM (SELECT [{fails}] AS fails FROM {table}) "
-                        f"WHERE list_sum(fails) BETWEEN 1 AND {len(styles) - 1} LIMIT {SETTLING_ROWS}"
-                    ),
-                    job,
-                )
+                telling = f"list_sum(fails) BETWEEN 1 AND {len(styles) - 1} LIMIT {SETTLING_ROWS}"
+                rows = _query(batch, paths, f"FROM (SELECT [{fails}] AS fails FROM records) WHERE {telling}", job)
             failures = [sum(counts) for counts in zip(failures, *(row[0] for row in rows), strict=True)]
             if max(failures) >= SETTLING_ROWS:
                 return failures
@@ -167,10 +162,11 @@ def _find_unreadable(
         failed = (
             f"coalesce({columns['board_time']}, {times.LATEST}) NOT BETWEEN {times.EARLIEST} AND {times.LATEST - 1}"
         )
-        where = f"{failed} AND {columns['kind']} < {int(Kind.NO_TRAVEL)} AND {translation.is_a_row()}"
+        where = f"{failed} AND {columns['kind']} < {int(Kind.NO_TRAVEL)}"
         for paths, _ in in_portions(batch, job):
-            select = f"SELECT {text} FROM {{}} WHERE {where} LIMIT 1"
-            if rows := _query(batch, paths, lambda table, select=select: table.join(select.split("{}", 1)), job):  # type: ignore[misc]
+            if rows := _query(
+                batch, paths, f"SELECT {text} FROM {translation.prepared('records')} WHERE {where} LIMIT 1", job
+            ):
                 return unreadable_times(str(batch), rows[0][0], how_many)
     return InputError(f"{how_many} cannot be read. Export the records again.")
 

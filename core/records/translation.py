@@ -27,8 +27,23 @@ class Translation:
     settings: Settings
     placing: bool = False
 
+    def prepared(self, table: str) -> str:
+        """The file's rows, with what several columns use worked out once: the rule that each meets, times, coordinates."""
+        rules = [f"WHEN {self._holds(rule)} THEN {number}" for number, rule in enumerate(self.shape.layout.rules)]
+        rule = f"CASE {' '.join(rules)} END" if rules else "NULL"
+        shared = {
+            name: self.time(name, style)
+            for name, style in zip(TIME_COLUMNS, self.styles, strict=True)
+            if self.shape.has(name)
+        }
+        for name in filter(self.shape.has, ("board_lat", "board_lon", "alight_lat", "alight_lon")):
+            text = self.text(name)
+            shared[name] = f"coalesce(TRY_CAST({text} AS DOUBLE), TRY_CAST(replace({text}, ',', '.') AS DOUBLE))"
+        values = ", ".join(f"{sql} AS read_{name}" for name, sql in shared.items())
+        return f"(SELECT *, {values} FROM (SELECT *, {rule} AS rule FROM {table} WHERE {self._is_a_row()}))"
+
     def columns(self) -> dict[str, str]:
-        """SQL for each of our columns that the file can supply."""
+        """SQL over `prepared` for each of our columns that the file can supply."""
         columns = {"card_id": self.text("card_id"), "kind": self._kind()}
         for name, codes in (("card_type", self.shape.layout.card_types), ("mode", self.shape.layout.modes)):
             if self.shape.has(name):
@@ -37,15 +52,13 @@ class Translation:
             columns["route"] = self.text("route")
         if self.shape.has("sequence"):
             columns["sequence"] = f"TRY_CAST({self.text('sequence')} AS BIGINT)"
-        for name, style in zip(TIME_COLUMNS, self.styles, strict=True):
-            if self.shape.has(name):
-                columns[name] = self.time(name, style)
+        columns |= {name: f"read_{name}" for name in filter(self.shape.has, TIME_COLUMNS)}
         if self._shares_date():
             board, alight = columns["board_time"], columns["alight_time"]
             columns["alight_time"] = f"{alight} + if({alight} < {board} - {DAY // 2}, {DAY}, 0)"
         return columns | self._place("board") | self._place("alight")
 
-    def is_a_row(self) -> str:
+    def _is_a_row(self) -> str:
         """False for a line that holds nothing but separators and spaces."""
         if self.shape.types:
             return "true"
@@ -78,7 +91,7 @@ class Translation:
         stop = self.text(f"{end}_stop") if self.shape.has(f"{end}_stop") else None
         if not (self.shape.has(f"{end}_lat") and self.shape.has(f"{end}_lon")):
             return {f"{end}_stop": stop} if stop else {}
-        lat, lon = (f"TRY_CAST(replace({self.text(f'{end}_{axis}')}, ',', '.') AS DOUBLE)" for axis in ("lat", "lon"))
+        lat, lon = f"read_{end}_lat", f"read_{end}_lon"
         on_earth = f"abs({lat}) < 89 AND abs({lon}) <= 180 AND ({lat} <> 0 AND {lon} <> 0 OR abs({lat}) > 1)"
         cell = f"CASE WHEN {on_earth} THEN {cell_id_sql(lon, lat, self.settings.grid_metres)} END"
         if not stop:
@@ -104,10 +117,7 @@ class Translation:
         return f"CASE {swallowed} WHEN trim(spare) <> '' THEN {int(Kind.UNREADABLE)} ELSE {kind} END"
 
     def _by_rule(self, values: Sequence[str], otherwise: str) -> str:
-        cases = [
-            f"WHEN {self._holds(rule)} THEN {value}"
-            for rule, value in zip(self.shape.layout.rules, values, strict=True)
-        ]
+        cases = [f"WHEN rule = {number} THEN {value}" for number, value in enumerate(values)]
         return f"CASE {' '.join(cases)} ELSE {otherwise} END" if cases else otherwise
 
     def _holds(self, rule: RowRule) -> str:

@@ -38,7 +38,7 @@ def data_quality(facts: Mapping[str, Any]) -> list[dict[str, Any]]:
             "legs",
             "These count as travel and are on no map. Add or respell the stops listed in private/unmatched-stops.xlsx.",
         ),
-        row("End inferred", inferred, "legs", _inference_advice(facts.get("inference_check"))),
+        row("End inferred", inferred, "legs", inference_advice(facts.get("inference_check"))),
         row(
             "End unknown",
             legs - facts["legs_with_recorded_end"] - inferred,
@@ -49,7 +49,7 @@ def data_quality(facts: Mapping[str, Any]) -> list[dict[str, Any]]:
     return rows + [weakness for weakness in weaknesses if weakness["count"]]
 
 
-def _inference_advice(check: Mapping[str, Any] | None) -> str:
+def inference_advice(check: Mapping[str, Any] | None) -> str:
     if not check:
         return "Too few exits are recorded to test the inference on. Trust homes and workplaces more than single rides."
     return (

@@ -127,6 +127,7 @@ def _as_exported(rides: Columns, people: People, network: Network, random: np.ra
     doubled, turned_back, no_card, no_time, staff = (
         take(rides, some(share)) for share in (0.002, 0.001, 0.0003, 0.0002, 0.0005)
     )
+    turned_back = take(turned_back, turned_back["sets_off"])
     turned_back["board_time"] -= 240
     turned_back |= {"alight_stop": turned_back["board_stop"], "alight_time": turned_back["board_time"] + 100}
     no_card["card_id"][:] = UNKNOWN

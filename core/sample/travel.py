@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..engine.parts import Columns, concatenate, take
-from ..engine.runs import UNKNOWN, Array, begins_run, pair_key, previous, stable_order
+from ..engine.runs import UNKNOWN, Array, pair_key, previous, stable_order
 from ..records.days import weekday
 from ..records.legs import DAY, HOUR
 from .landuse import LandUse
@@ -36,7 +36,7 @@ class Travel:
     random: np.random.Generator
 
     def rides(self, people: People) -> Columns:
-        """A row a ride, with `person`, `route`, both stops and both times."""
+        """A row a ride, with `person`, `route`, both stops, both times, and whether it `sets_off` on a trip."""
         works = people.weekdays[:, np.minimum(weekday(self.month.days), 4)] & self.month.is_working
         works &= self._chance(people.attendance[:, None], works.shape)
         has_job = people.days_a_week[:, None] > 0
@@ -111,9 +111,14 @@ class Travel:
         second_starts = first["seconds"] + self.random.integers(90, 600, count)
         ends = trips["time"] + np.where(changes, second_starts + second["seconds"], first["seconds"])
         # Nobody sets off before they have arrived.
-        free = begins_run(trips["person"]) | (trips["time"] > previous(ends) + 300)
-        first |= {"person": trips["person"], "board_time": trips["time"]}
-        second |= {"person": trips["person"], "board_time": trips["time"] + second_starts}
+        apart = trips["person"] * 10**10
+        free = trips["time"] + apart > previous(np.maximum.accumulate(ends + apart)) + 300
+        first |= {"sets_off": np.ones(count, bool), "person": trips["person"], "board_time": trips["time"]}
+        second |= {
+            "sets_off": np.zeros(count, bool),
+            "person": trips["person"],
+            "board_time": trips["time"] + second_starts,
+        }
         rides = concatenate([take(first, np.flatnonzero(free)), take(second, np.flatnonzero(free & changes))])
         return rides | {"alight_time": rides["board_time"] + rides.pop("seconds")}
 

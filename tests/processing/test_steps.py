@@ -21,7 +21,11 @@ def steps(run, city, tmp_path_factory):
         made[name] = run(algorithm, **inputs, OUTPUT=folder / name)
         return made[name]["OUTPUT"]
 
-    journeys = step("journeys.parquet", "chainjourneys", LEGS=made["legs"]["OUTPUT"])
+    journeys = step(
+        "journeys.parquet",
+        "chainjourneys",
+        LEGS=step("inferred.parquet", "inferalightings", LEGS=made["legs"]["OUTPUT"]),
+    )
     cards = step("indicators.parquet", "indicators", JOURNEYS=journeys)
     model = step("model.json", "trainclassifier", CARDS=cards, SURVEY=city / "survey.csv")
     commuters = step("commuters.parquet", "identifycommuters", CARDS=cards, MODEL=model)

@@ -10,8 +10,10 @@ from cities import parquet
 
 from commuter_patterns.core import steps, steptables
 from commuter_patterns.core.engine.job import Job
+from commuter_patterns.core.engine.parts import Parts
 from commuter_patterns.core.records.formats import load_format, parse_format
 from commuter_patterns.core.records.importing import import_records
+from commuter_patterns.core.records.services import Services, calls_in
 from commuter_patterns.core.records.stoptable import read_stop_table
 from commuter_patterns.core.settings import Settings
 
@@ -67,7 +69,7 @@ def follow(rows, header=HEADER, **options):
     return follow_files({"records.csv": "\n".join([header, *rows]) + "\n"}, **options)
 
 
-def follow_files(files, layout=None, stops=STREET, partitions=0, **settings):
+def follow_files(files, layout=None, stops=STREET, partitions=0, infer=False, **settings):
     """Import, chain and describe some files, given by name as text, bytes or paths."""
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
@@ -84,8 +86,14 @@ def follow_files(files, layout=None, stops=STREET, partitions=0, **settings):
         layouts = parse_format(layout) if isinstance(layout, dict) else load_format(layout or "")
         records = import_records(paths, layouts, stops, Settings(**settings), job, partitions=partitions)
         parts = records.parts.collect(job)
-        legs = type(records.parts)(len(parts), parts.__getitem__)
+        legs = Parts(len(parts), parts.__getitem__)
         study = records.finish()
+        if infer:
+            tallies = steps.Tallies()
+            parts[:] = steps.infer(
+                legs, Services.of([calls_in(part[1], study) for part in parts], study), tallies
+            ).collect(job)
+            study = tallies.added_to(study)
         journeys = steps.chain(legs, study, steps.Tallies())
         tables = {"legs": legs.then(steptables.flatten), "journeys": journeys.then(steptables.flatten)}
         tables["indicators"] = steps.describe(journeys, study)

@@ -1,0 +1,56 @@
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from ...core.settings import settings_of
+from .. import parameters
+from ..algorithm import Algorithm
+
+if TYPE_CHECKING:
+    from ..call import Call
+
+
+class InferAlightings(Algorithm):
+    """Gives legs without an exit their likeliest end.
+
+    A leg ends near the card's next boarding, and a day's last near the day's first, at a stop of the route that it
+    rode. Failing that, it ends where the card usually goes from there, or near the next day's first boarding. The
+    column inferred names the rule. The weakest ends are marked guess, and never count toward a card's commuting.
+
+    A route's stops come from the records, and from the GTFS feed if one was imported as the stops. Where some exits
+    are known, a sample of them is hidden and inferred again, to measure the accuracy on your own data.
+    """
+
+    TITLE = "Infer alightings"
+    GROUP = "prepare"
+    TAGS = "exits,destinations,trip chaining,entry only"
+
+    def declare(self) -> list[Any]:
+        return [
+            parameters.table("LEGS", "Legs", "Import records"),
+            *parameters.settings("walk_metres", "seed", *settings_of("machine")),
+            parameters.table_output("Legs with inferred ends"),
+            *parameters.figures(INFERRED="Ends inferred", ACCURACY="Share of hidden ends put within 500 m"),
+        ]
+
+    def execute(self, call: Call) -> dict[str, Any]:
+        from ...core import steps, steptables
+        from ...core.records.legs import Legs
+        from ...core.records.services import Services, calls_in
+        from ...core.report.quality import inference_advice
+
+        table, tallies = call.table("LEGS", "legs"), steps.Tallies()
+        study = table.study
+        with call.into_file() as (path, job):
+            legs = table.rows(Legs, job)
+            with job.stage(None, 0.2):
+                services = Services.of(legs.then(lambda part: calls_in(part[1], study)).collect(job), study)
+            inferred = steps.infer(legs, services, tallies).then(steptables.flatten)
+            facts = steptables.write_table(path, "legs", inferred, study, job, lambda: tallies.added_to(study)).facts
+        check = facts["inference_check"]
+        call.feedback.pushInfo(inference_advice(check))
+        return {
+            "OUTPUT": str(call.output()),
+            "INFERRED": sum(facts["inferred_ends"].values()),
+            "ACCURACY": check and check["right_share"],
+        }

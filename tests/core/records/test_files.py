@@ -1,0 +1,116 @@
+import gzip
+import io
+import zipfile
+
+import pandas as pd
+import pytest
+from tiny import HEADER, follow_files, ride
+
+from commuter_patterns.core.errors import InputError
+from commuter_patterns.core.records.files import find_records
+
+ROWS = [
+    ride(day, clock, *ends, route="环1", card=card)
+    for card in ("007", "8")
+    for day in range(3)
+    for clock, ends in (("07:05", "AB"), ("17:05", "BA"))
+]
+CLEAN = "\n".join([HEADER, *ROWS]) + "\n"
+MANY = HEADER + "\n" + "".join(ride(0, "07:05", "A", "B", card=f"55501{card}") + "\n" for card in range(3000))
+
+
+def zipped(**members):
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, text in members.items():
+            archive.writestr(name.replace("_", "."), text)
+    return packed.getvalue()
+
+
+def each_line(change):
+    return "".join(change(line) + "\n" for line in CLEAN.splitlines())
+
+
+SAVED = {
+    "semicolons": CLEAN.replace(",", ";"),
+    "tabs": CLEAN.replace(",", "\t"),
+    "bars": CLEAN.replace(",", "|"),
+    "byte-order mark": "\ufeff" + CLEAN,
+    "CRLF": CLEAN.replace("\n", "\r\n"),
+    "mixed line ends": CLEAN.replace("\n", "\r\n", 4),
+    "header as words": CLEAN.replace(HEADER, " Card ID ,ROUTE,Board Time,boardStop,Alight-Time,alight stop"),
+    "columns reversed": each_line(lambda line: ",".join(line.split(",")[::-1])),
+    "title": 'Export "March", all modes\r\n\r\n' + CLEAN.replace("\n", "\r\n"),
+    "separator line": "sep=;\n" + CLEAN.replace(",", ";"),
+    "empty rows": CLEAN.replace("\n", "\n\n,,,,,\n   \n", 3),
+    "quoted": each_line(lambda line: '"' + line.replace(",", '","') + '"'),
+    "spaces": CLEAN.replace(",", ", "),
+    "trailing separator": each_line(lambda line: line + ","),
+    "whole numbers with a point": CLEAN.replace("\n8,", "\n8.0,"),
+    "a remark over two lines": each_line(lambda line: line + ',"seen by the driver,\nwho said nothing at all"').replace(
+        '"seen by the driver,\nwho said nothing at all"', "remark", 1
+    ),
+}
+
+
+@pytest.fixture(scope="module")
+def clean():
+    return follow_files({"r.csv": CLEAN})
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "layout"),
+    [
+        *(pytest.param("r.csv", text, None, id=how) for how, text in SAVED.items()),
+        pytest.param("r.csv", CLEAN.encode("utf-16"), {"encoding": "UTF-16"}, id="UTF-16"),
+        pytest.param("r.csv.gz", gzip.compress(CLEAN.encode("gb18030")), {"encoding": "gb18030"}, id="GB18030 in gzip"),
+        pytest.param("r.zip", zipped(a_csv=CLEAN, readme_md="hello"), None, id="zip"),
+        pytest.param("it's [a] *copy?.CSV", CLEAN, None, id="an odd name"),
+    ],
+)
+def test_a_file_as_people_save_it(clean, name, content, layout):
+    found = follow_files({name: content}, layout)
+    pd.testing.assert_frame_equal(found.legs, clean.legs)
+    assert found.study.facts == clean.study.facts
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("r.csv", CLEAN.replace("\n8,", "\n7.51E+13,"), "a spreadsheet has rounded them"),
+        ("r.csv", CLEAN.encode("utf-16"), "is not UTF-8"),
+        ("r.csv", MANY.encode() + CLEAN.encode("gb18030"), "is not UTF-8"),
+        ("r.csv.gz", gzip.compress(MANY.encode())[:-2000], "cut off"),
+        ("r.zip", zipped(a_csv=MANY)[:-100], "cut off"),
+        ("r.csv", MANY.replace("555012900,1,", '555012900,"1,'), "never closed"),
+        (
+            "r.csv",
+            MANY.replace("555012900,1,", '555012900,"1,').replace("555012950,1,", '555012950,1",'),
+            "never closed",
+        ),
+        ("r.csv", MANY.replace(",A,", ",A,north,", 400), "400 of 3,000 rows have more values"),
+        ("r.csv", HEADER + "\n", "no rows"),
+        ("r.csv", CLEAN.replace("route", "card_id", 1), "two columns named card_id"),
+        ("r.csv", "x" * 200_000, "line of over"),
+        ("r.csv", "a," * 2000 + "\n", "limit is 1,000"),
+        ("r.parquet", b"PAR1 and no more", "not a whole Parquet"),
+        ("r.xlsx", b"PK", "is a spreadsheet"),
+    ],
+    ids=lambda value: value if isinstance(value, str) and len(value) < 50 else "",
+)
+def test_a_bad_file_never_passes_as_a_smaller_city(name, content, message):
+    with pytest.raises(InputError, match=message) as error:
+        follow_files({name: content})
+    assert "55501" not in str(error.value)
+
+
+def test_files_folders_and_patterns_give_each_file_once(tmp_path):
+    for name in ("a.csv", "b.CSV.gz", "stops.csv", "README.txt", ".hidden.csv", "notes.docx", "deep/c.csv"):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).touch()
+    found = find_records(
+        [str(tmp_path), str(tmp_path / "a.csv"), str(tmp_path / "**" / "*.csv")], [tmp_path / "stops.csv"]
+    )
+    assert [path.name for path in found] == ["a.csv", "b.CSV.gz", "c.csv"]
+    with pytest.raises(InputError, match="No records were found"):
+        find_records([str(tmp_path / "*.parquet")])
