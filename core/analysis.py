@@ -13,10 +13,15 @@ from . import legstore, steps, steptables
 from .commuters.classifier import Classifier
 from .commuters.diaries import Diary, choose_diaries
 from .commuters.identification import require_enough_days
-from .commuters.summaries import riders_table, survey_table
+from .commuters.summaries import other_rider_tables, riders_table, survey_table
 from .engine.job import Job
 from .engine.parts import Columns, Parts, spool
 from .places.mapping import PlaceInputs, Places, map_commuters
+from .planning.corridors import Corridors
+from .planning.excess import MEANINGS, excess_commuting
+from .planning.hybrid import Attendance
+from .planning.passes import count_over
+from .planning.ridership import Ridership
 from .records.formats import Layout
 from .records.importing import Import, import_records
 from .records.services import Services, calls_in
@@ -49,7 +54,8 @@ class Results:
     private_tables: list[Table] = field(default_factory=list)
     diaries: list[Diary] = field(default_factory=list)
 
-    def add(self, *tables: Table) -> None:
+    def add(self, *tables: Table, **facts: Any) -> None:
+        self.study = steps.with_facts(self.study, **facts)
         self.tables |= {table.name: table for table in tables}
 
 
@@ -70,24 +76,34 @@ def analyse(
     if len(records.unmatched_stops):
         results.private_tables.append(Table("unmatched_stops", "Unmatched stops", records.unmatched_stops))
 
-    with job.stage("Identifying commuters", 0.3):
+    with job.stage("Identifying commuters", 0.2):
         cards = _identify(cards, inputs, results, path_of, job)
 
-    with job.stage("Segmenting commuters", 0.4):
+    with job.stage("Segmenting commuters", 0.25):
         commuters, results.study, segmentation = steps.segment(cards, results.study, job)
         segmentation.save(path_of("models/segments.json"))
         results.add(*profile_segments(commuters, results.study, job))
         cards = commuters.add_to(cards, "segment")
 
-    with job.stage("Writing the cards", 0.6):
+    with job.stage("Writing the cards", 0.35):
         steptables.write_table(path_of("private/cards.parquet"), "segments", cards, results.study, job)
         if settings.sample_cards:
             results.diaries = choose_diaries(cards, legs, results.study, settings.sample_cards, job)
 
-    with job.stage("Counting by place", 1):
+    with job.stage("Counting by place", 0.1):
         mapped = map_commuters(commuters, results.study, places, job)
-        results.add(*mapped.tables.values())
-        results.study = steps.with_facts(results.study, **mapped.facts)
+        results.add(*mapped.tables.values(), **mapped.facts)
+
+    with job.stage("Planning figures", 1):
+        study, counted = results.study, mapped.counted["zones"]
+        ridership, corridors, attendance = Ridership(study), Corridors(study), Attendance(study)
+        with job.stage(None, 0.7):
+            count_over(cards, legs, study, [ridership, corridors, attendance], job)
+        tables, facts = ridership.results()
+        results.add(*tables, corridors.table(), *attendance.tables(commuters, counted), **facts)
+        results.add(commute_km=dict.fromkeys(MEANINGS))
+        if excess := excess_commuting(counted, settings, job):
+            results.add(excess.table, **excess.facts)
     return results
 
 
@@ -121,7 +137,7 @@ def _identify(
             with job.stage(None, 0.6):
                 results.add(*compare_classifiers(checked.usable(), study, job))
     cards, results.study, sums = steps.give_verdicts(cards, study, classifier, job)
-    results.add(riders_table(sums, study.settings.min_cards, checked))
+    results.add(riders_table(sums, study.settings.min_cards, checked), *other_rider_tables(sums, study))
     if classifier:
         classifier.save(path_of("models/classifier.json"))
     return cards

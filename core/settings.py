@@ -58,7 +58,7 @@ class Settings:
     check_survey: bool = _setting("survey", True)
 
     commute_percent: float = _setting("commuters", 45.0, 1, 100)
-    part_week_from_percent: float = _setting("commuters", 30.0, 0, 100)
+    part_week_from_percent: float = _setting("commuters", 25.0, 0, 100)
     part_week_to_percent: float = _setting("commuters", 70.0, 0, 100)
     min_known_journeys: int = _setting("commuters", 5, 0, 1000)
     min_working_days: int = _setting("commuters", 5, 1, 400)
@@ -74,6 +74,14 @@ class Settings:
 
     min_cards: int = _setting("maps", 5, 1, 10_000)
     top_routes: int = _setting("maps", 100, 1, 100_000)
+
+    corridor_metres: int = _setting("direct", 1000, 250, 16_000)
+    direct_kmh: float = _setting("direct", 25.0, 1, 300)
+    ordinary_kmh: float = _setting("direct", 16.0, 1, 300)
+    detour: float = _setting("direct", 1.3, 1, 3)
+    top_corridors: int = _setting("direct", 30, 1, 10_000)
+    max_excess_zones: int = _setting("excess", 2500, 10, 6000)
+    move_metres: float = _setting("periods", 1000.0, 0, 100_000)
 
     title: str = _setting("extras", "")
     compare_classifiers: bool = _setting("extras", False)

@@ -125,7 +125,7 @@ def give_verdicts(
             "whether they commute is undetermined. Matching more stops would settle them."
         )
     # Verdicts given anew outdate the segments of a table that had them.
-    study = replace(study, facts={name: fact for name, fact in study.facts.items() if not name.startswith("segment")})
+    study = replace(study, facts={name: fact for name, fact in study.facts.items() if "segment" not in name})
     return judged, with_facts(study, **facts, identification=method), sums
 
 

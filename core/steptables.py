@@ -44,7 +44,13 @@ INDICATORS = {
     ),
     **{"home_stop": "stop", "work_stop": "stop", "home_share": "number", "work_share": "number"},
     **{"night_worker": "flag", "commuting_days": "count", "commute_km": "number", "commute_minutes": "number"},
-    **{"known_journeys": "count", "departures": "bytes"},
+    **{
+        "workplace_days": "count",
+        "busiest_week": "number",
+        "three_weekdays": "number",
+        "known_journeys": "count",
+        "departures": "bytes",
+    },
 }
 COMMUTERS = {**INDICATORS, "commuter": "verdict", "probability": "number", "part_week": "flag"}
 SEGMENTS = {**COMMUTERS, "segment": "count"}

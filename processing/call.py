@@ -106,7 +106,9 @@ class Call:
     def job(self) -> Iterator[Job]:
         """For an algorithm whose outputs are layers, which it writes once all is computed."""
         with tempfile.TemporaryDirectory(dir=QgsProcessingUtils.tempFolder(self.context)) as scratch:
-            yield self._job(Path(scratch))
+            job = self._job(Path(scratch))
+            yield job
+            job.check()
 
     def output(self, name: str = "OUTPUT") -> Path:
         """A file or folder output. It is remembered, since a temporary one gets a new name at each asking."""

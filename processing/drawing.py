@@ -18,9 +18,9 @@ from qgis.PyQt.QtCore import QBuffer, QIODevice, QSize
 from qgis.PyQt.QtGui import QColor, QImage, QPainter
 
 from ..core.engine.job import Job
-from ..core.report.framing import Frame, frame_for
+from ..core.report.framing import Frame, frame_for, ground_table
 from ..core.report.page import MapPicture
-from ..core.report.themes import Theme
+from ..core.report.theme import Theme
 from ..core.tables import Table
 from . import styles
 from .writing import open_layer
@@ -40,8 +40,8 @@ def themed_layer(geopackage: Path, table: Table, theme: Theme) -> QgsVectorLayer
 
 def ground_layer(geopackage: Path, tables: Mapping[str, Table]) -> QgsVectorLayer:
     """The zones in plain grey, to give flows and points their bearings."""
-    layer = open_layer(geopackage, "zones", "Zones")
-    styles.apply(layer, tables["zones"], [])
+    layer = open_layer(geopackage, ground_table(tables).name, "Zones")
+    styles.apply(layer, ground_table(tables), [])
     layer.renderer().setSymbol(styles.ground())
     return layer
 
@@ -69,7 +69,7 @@ def draw_maps(
     for theme in (theme for theme in themes if theme.name not in NOT_IN_REPORT):
         job.check()
         layers = stack(theme, themed_layer(geopackage, tables[theme.table], theme), regions, ground)
-        width = SMALL if theme.segment else HALF if theme.table == "zones" else WIDE
+        width = SMALL if theme.segment else HALF if theme.shape == "area" and theme.table != "zone_profiles" else WIDE
         pictures[theme.name] = _draw(theme, layers, frame_for(tables, theme), width)
     return pictures
 

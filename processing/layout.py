@@ -23,10 +23,11 @@ from qgis.core import (
 from qgis.PyQt.QtCore import QRectF
 from qgis.PyQt.QtGui import QColor
 
+from ..core.report.colours import EVERYONE, OUTLINE
 from ..core.report.findings import share_sentence
 from ..core.report.framing import Frame
 from ..core.report.page import source_note, title_of
-from ..core.report.themes import EVERYONE, OUTLINE, Theme
+from ..core.report.theme import Theme
 from .resources import tr
 from .styles import text_format
 

@@ -15,7 +15,7 @@ from qgis.core import (
     QgsVectorLayer,
 )
 
-from ..core.report.themes import Theme
+from ..core.report.theme import Theme
 from ..core.tables import Table
 from . import styles
 from .call import Call

@@ -5,31 +5,38 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from ..core.commuters.overview import gather_commuters
+from ..core.commuters.overview import Commuters, gather_commuters
+from ..core.engine.job import Job
 from ..core.places.mapping import Mapped, Places, map_commuters
 from ..core.records.study import Study
 from ..core.report.themes import themes_of
 from ..core.steps import with_facts
+from ..core.steptables import StepTable
 from ..core.tables import Table
 from . import reading, writing
 from .call import Call
 
 
 def map_cards(call: Call, kind: str) -> tuple[Mapped, Study]:
-    cards, inputs = call.table("CARDS", kind), reading.places(call)
-    study = cards.study
+    cards = call.table("CARDS", kind)
     with call.job() as job:
-        places = Places.of(inputs, study.stops, study.settings, job)
-        with job.stage(None, 0.7):
-            commuters = gather_commuters(cards.cards(job), study.settings.seed, job)
-        mapped = map_commuters(commuters, study, places, job)
-        job.check()
-    return mapped, with_facts(study, **mapped.facts)
+        mapped, _ = map_table(call, cards, job)
+    return mapped, with_facts(cards.study, **mapped.facts)
 
 
-def write_outputs(call: Call, tables: Mapping[str, Table], facts: Mapping[str, Any], **outputs: str) -> dict[str, Any]:
-    """Each named table that exists, styled, to its output."""
-    themes = themes_of(tables, facts, call.settings.min_cards)
+def map_table(call: Call, cards: StepTable, job: Job) -> tuple[Mapped, Commuters]:
+    study = cards.study
+    places = Places.of(reading.places(call), study.stops, study.settings, job)
+    with job.stage(None, 0.3):
+        commuters = gather_commuters(cards.cards(job), study.settings.seed, job)
+    return map_commuters(commuters, study, places, job), commuters
+
+
+def write_outputs(
+    call: Call, tables: Mapping[str, Table], facts: Mapping[str, Any], first: str = "", /, **outputs: str
+) -> dict[str, Any]:
+    """Each named table that exists, styled, to its output. `first` names a theme to make the default."""
+    themes = sorted(themes_of(tables, facts, call.settings.min_cards), key=lambda theme: theme.name != first)
     return {
         output: writing.write_sink(call, output, tables[name], themes)
         for output, name in outputs.items()

@@ -72,9 +72,9 @@ OPTIONS = {
     ),
     "part_week_from_percent": (
         "Part week from (% of working days)",
-        "The least share of commuting days that is flagged as part-week.",
+        "A part-week worker is at the workplace at least this often.",
     ),
-    "part_week_to_percent": ("Part week up to (% of working days)", "The greatest such share."),
+    "part_week_to_percent": ("Part week up to (% of working days)", "And in no week more often than this."),
     "min_known_journeys": ("Rule: fewest journeys with both ends", "A frequent rider with fewer is undetermined."),
     "min_working_days": ("Fewest working days", "A shorter period cannot show regularity, and is refused."),
     "excluded_types": (
@@ -97,6 +97,19 @@ OPTIONS = {
         "Leave out zones under (people per km²)",
         "Parks, farmland and industry would otherwise form classes.",
     ),
+    "corridor_metres": (
+        "Ends of a corridor (m)",
+        "The width of the hexagons within which commuters could share one stop.",
+    ),
+    "direct_kmh": ("Speed of a direct service (km/h)", "Its average along the road, with its stops."),
+    "ordinary_kmh": ("Speed of today's services (km/h)", "Used only to time a leg that has no exit time."),
+    "detour": ("Road distance over straight line", "How much longer the way by road is."),
+    "top_corridors": ("Corridors to keep", "How many of those with the most to save."),
+    "max_excess_zones": (
+        "Most zones for excess commuting",
+        "More are merged into hexagons, since the work grows with their square.",
+    ),
+    "move_metres": ("A move is over (m)", "How far a home or workplace must shift to count."),
     "title": ("Title", "For the report and the print layout, such as the city's name."),
     "compare_classifiers": (
         "Compare classifiers",
@@ -117,4 +130,14 @@ OPTIONS = {
     "memory_mb": ("Memory limit (MB)", "The run sizes its threads and its database to stay under this."),
 }
 # All others are advanced.
-EVERYDAY = ("title", "sample_cards", "zone_classes", "holidays", "country", "segments", "min_cards")
+EVERYDAY = (
+    "direct_kmh",
+    "move_metres",
+    "title",
+    "sample_cards",
+    "zone_classes",
+    "holidays",
+    "country",
+    "segments",
+    "min_cards",
+)

@@ -10,7 +10,7 @@ from qgis.core import Qgis, QgsMapThemeCollection, QgsProject, QgsRectangle, Qgs
 
 from ..core.report.framing import frame_for
 from ..core.report.page import title_of
-from ..core.report.themes import Theme
+from ..core.report.theme import Theme
 from ..core.tables import Table
 from . import drawing, styles
 from .layout import Panel, add_layout

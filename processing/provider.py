@@ -11,6 +11,9 @@ from .algorithms.check_survey import CheckSurvey
 from .algorithms.classify_zones import ClassifyZones
 from .algorithms.commuting_routes import CommutingRoutes
 from .algorithms.compare_classifiers import CompareClassifiers
+from .algorithms.compare_periods import ComparePeriods
+from .algorithms.direct_services import DirectServices
+from .algorithms.excess_commuting import ExcessCommuting
 from .algorithms.group_stops import GroupStops
 from .algorithms.home_work_density import HomeWorkDensity
 from .algorithms.identify_commuters import IdentifyCommuters
@@ -20,6 +23,7 @@ from .algorithms.infer_alightings import InferAlightings
 from .algorithms.profile_segments import ProfileSegments
 from .algorithms.profile_zones import ProfileZones
 from .algorithms.report import Report
+from .algorithms.ridership import Ridership
 from .algorithms.sample_cards import SampleCards
 from .algorithms.sample_data import SampleData
 from .algorithms.segment_commuters import SegmentCommuters
@@ -47,6 +51,10 @@ ALGORITHMS = (
     ProfileZones,
     ClassifyZones,
     SegmentsByZoneClass,
+    Ridership,
+    ExcessCommuting,
+    DirectServices,
+    ComparePeriods,
     Report,
 )
 

@@ -11,12 +11,14 @@ from qgis.core import QgsFeatureRequest, QgsWkbTypes
 from ..core.analysis import Results
 from ..core.commuters.diaries import Diary, diary_layer
 from ..core.engine.job import Job
+from ..core.planning.comparison import Comparison
 from ..core.records.study import Study
 from ..core.report import summary as summaries
 from ..core.report.diarypicture import diary_picture
-from ..core.report.page import report_page
+from ..core.report.page import comparison_page, report_page
 from ..core.report.spreadsheet import write_spreadsheet
-from ..core.report.themes import Theme, themes_of
+from ..core.report.theme import Theme
+from ..core.report.themes import themes_of
 from ..core.tables import Table
 from .drawing import draw_maps
 from .mainthread import on_main_thread
@@ -55,6 +57,18 @@ def write_report(
 ) -> None:
     maps = draw_maps(geopackage, tables, themes_in(summary, tables), job)
     path.write_text(report_page(summary, tables, maps, job), encoding="utf-8")
+
+
+def write_comparison(comparison: Comparison, path_of: Callable[[str], Path], job: Job) -> list[Theme]:
+    tables, geopackage = comparison.tables, path_of("comparison.gpkg")
+    themes = themes_of(tables, {}, comparison.facts["min_cards"])
+    summaries.write_summary(path_of("comparison.json"), comparison.facts)
+    write_geopackage(geopackage, list(tables.values()), themes)
+    write_spreadsheet(path_of("comparison.xlsx"), list(tables.values()))
+    page = comparison_page(comparison.facts, tables, draw_maps(geopackage, tables, themes, job), job)
+    path_of("comparison.html").write_text(page, encoding="utf-8")
+    comparison.write_cards(path_of, job)
+    return themes
 
 
 def write_diaries(

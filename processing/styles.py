@@ -25,7 +25,8 @@ from qgis.core import (
 )
 from qgis.PyQt.QtGui import QColor, QFont
 
-from ..core.report.themes import LABEL_CHARACTERS, NONE, OUTLINE, WITHHELD, Band, Theme
+from ..core.report.colours import NONE, OUTLINE, WITHHELD
+from ..core.report.theme import LABEL_CHARACTERS, Band, Theme
 from ..core.tables import Table, label
 from .resources import tr
 

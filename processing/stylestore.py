@@ -9,7 +9,7 @@ from contextlib import closing
 from qgis.core import QgsProviderRegistry, QgsVectorLayer
 from qgis.PyQt.QtXml import QDomDocument
 
-from ..core.report.themes import Theme
+from ..core.report.theme import Theme
 from ..core.tables import Table
 from . import styles
 

@@ -24,7 +24,7 @@ from qgis.core import (
 from qgis.PyQt.QtCore import QMetaType
 
 from ..core.errors import InputError
-from ..core.report.themes import Theme
+from ..core.report.theme import Theme
 from ..core.tables import Table
 from .call import Call
 from .loading import Styler

@@ -10,6 +10,7 @@ from ..records.legs import HOUR, Journeys
 from ..records.stopgroups import TOLERANCE
 from ..records.study import Study
 from ..settings import Settings
+from .attendance import attendance, days_at_work
 from .workdays import Workdays
 
 ELSEWHERE, HOME, WORK = 0, 1, 2
@@ -30,6 +31,8 @@ def home_and_workplace(journeys: Journeys, workdays: Workdays, cards: int, study
     )
     night = _works_nights(journeys, leaves, reaches, cards, study.settings)
     commutes = np.flatnonzero(is_commute(leaves, reaches)[workdays.rows])
+    true_work = np.where(night, HOME, WORK).astype(np.int8)[card]
+    touches_work = (leaves[workdays.rows] == true_work) | (reaches[workdays.rows] == true_work)
     commuting_days = commutes[begins_run(card[commutes], workdays.day[commutes])]
     timed = commutes[workdays.journeys.arrive_time[commutes] != NO_TIME]
     seconds = np.maximum(workdays.journeys.arrive_time[timed] - workdays.journeys.depart_time[timed], 0)
@@ -39,6 +42,7 @@ def home_and_workplace(journeys: Journeys, workdays: Workdays, cards: int, study
         "home_share": np.where(night, work_share, home_share),
         "work_share": np.where(night, home_share, work_share),
         "night_worker": night,
+        **attendance(*days_at_work(workdays, touches_work), cards, study),
         "commuting_days": count_per_card(card[commuting_days], cards),
         "commute_km": study.stops.metres(home, work) / 1000,
         "commute_minutes": quantiles_per_card(card[timed], seconds, cards, [0.5])[0] / 60,

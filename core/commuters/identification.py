@@ -11,9 +11,21 @@ from ..engine.runs import UNKNOWN, Array
 from ..errors import InputError
 from ..records.study import Study
 from ..settings import listed
+from .attendance import works_part_week
 
 if TYPE_CHECKING:
     from .classifier import Classifier
+
+FREQUENT_PERCENT = 40
+RIDER_CLASSES = {
+    "commuter": "Commuters",
+    "undetermined": "Undetermined: too few known ends",
+    "excluded": "Of an excluded type",
+    "part_week": "Part-week workers under the line",
+    "frequent": "Frequent, without a fixed pair of places",
+    "occasional": "Occasional",
+    "one_off": "One-off: a single day",
+}
 
 
 def require_enough_days(study: Study) -> None:
@@ -36,11 +48,7 @@ def identify(cards: Columns, study: Study, classifier: Classifier | None = None)
     else:
         probability = np.full(len(cards["n_day"]), np.nan)
         commuter = by_rule(cards, study, settings.commute_percent)
-    days = cards["commuting_days"] * 100
-    part_week = (days >= settings.part_week_from_percent * study.working_days) & (
-        days <= settings.part_week_to_percent * study.working_days
-    )
-    return cards | {"commuter": commuter, "probability": probability, "part_week": part_week}
+    return cards | {"commuter": commuter, "probability": probability, "part_week": works_part_week(cards, study)}
 
 
 def by_rule(cards: Columns, study: Study, percent: float) -> Array:
@@ -53,3 +61,11 @@ def by_rule(cards: Columns, study: Study, percent: float) -> Array:
 
 def is_excluded(cards: Columns, study: Study) -> Array:
     return np.isin(cards["card_type"], study.type_codes(listed(study.settings.excluded_types)))
+
+
+def rider_class(cards: Columns, study: Study) -> Array:
+    """Each card's position in RIDER_CLASSES: the first that fits."""
+    often = cards["n_day"] * 100 >= FREQUENT_PERCENT * study.working_days
+    verdict = cards["commuter"]
+    tests = [verdict == 1, verdict == UNKNOWN, is_excluded(cards, study), cards["part_week"], often, cards["n_day"] > 1]
+    return np.select(tests, range(len(tests)), len(tests))

@@ -11,10 +11,12 @@ import pandas as pd
 from ..engine.job import Job
 from ..engine.parts import Columns, Parts, concatenate, take
 from ..engine.runs import UNKNOWN, Array
+from ..records.days import working_week
 from ..records.study import Study
-from .identification import by_rule, is_excluded
+from .identification import RIDER_CLASSES, by_rule, is_excluded, rider_class
 from .indicators import SIX
 
+VERDICTS = [1, 0, UNKNOWN]
 RULE_MARGIN = 10
 # Sums are kept in whole millionths, so that the order of adding cannot change them.
 _SCALE = 10**6
@@ -76,16 +78,25 @@ def gather_commuters(cards: Parts[Columns], seed: int, job: Job) -> Commuters:
 
 def count_riders(cards: Parts[Columns], study: Study, job: Job) -> pd.DataFrame:
     """Sums over the cards of each verdict: a row for 1, 0 and -1."""
-    percent = study.settings.commute_percent
+    percent, week = study.settings.commute_percent, working_week(study.settings)
 
     def of_part(part: Columns) -> pd.DataFrame:
         sums = {name: np.round(np.nan_to_num(part[name]) * _SCALE).astype(np.int64) for name in SIX}
         sums |= {"cards": np.ones(len(part["n_day"]), int), "placed": np.isfinite(part["e_place"])}
         sums |= {"excluded": is_excluded(part, study), "part_week": part["part_week"]}
         sums |= {f"rule_{step}": by_rule(part, study, percent + step) == 1 for step in (-RULE_MARGIN, 0, RULE_MARGIN)}
-        return pd.DataFrame(sums).groupby(part["commuter"]).sum()
+        kind = rider_class(part, study)
+        for number, name in enumerate(RIDER_CLASSES):
+            sums |= {f"cards_{name}": kind == number, f"journeys_{name}": (kind == number) * part["n_trip"]}
+        # Part-week workers under the line belong in the picture of the working week too.
+        days = np.round(part["workplace_days"] * week / study.working_days) * (
+            (part["commuter"] == 1) | part["part_week"]
+        )
+        sums |= {f"days_{number}": days == number for number in range(1, week + 1)}
+        verdicts = (part["commuter"] == np.array(VERDICTS)[:, None]).astype(np.int64)
+        return pd.DataFrame({name: verdicts @ column for name, column in sums.items()}, VERDICTS)
 
-    sums = pd.concat(cards.then(of_part).collect(job)).groupby(level=0).sum().reindex([1, 0, UNKNOWN], fill_value=0)
+    sums = pd.concat(cards.then(of_part).collect(job)).groupby(level=0).sum().reindex(VERDICTS)
     return sums.assign(**{name: sums[name] / _SCALE for name in SIX})
 
 

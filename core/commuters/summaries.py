@@ -5,17 +5,20 @@ from __future__ import annotations
 import numpy as np
 import pandas as pd
 
-from ..engine.runs import UNKNOWN
+from ..engine.runs import UNKNOWN, Array
+from ..places.withholding import everyone
+from ..records.study import Study
 from ..tables import Table
+from .identification import FREQUENT_PERCENT, RIDER_CLASSES
 from .indicators import SIX
 from .surveycheck import CONTRADICTIONS, UNUSABLE, CheckedSurvey
 
-VERDICTS = {1: "Commuters", 0: "Other riders", UNKNOWN: "Undetermined"}
+VERDICT_NAMES = {1: "Commuters", 0: "Other riders", UNKNOWN: "Undetermined"}
 
 
 def riders_table(sums: pd.DataFrame, min_cards: int, survey: CheckedSurvey | None = None) -> Table:
     """The paper's Table 4, from `count_riders`. A survey adds how its respondents differ from all cards."""
-    groups = sums.rename(VERDICTS)
+    groups = sums.rename(VERDICT_NAMES)
     too_few = groups["cards"].between(1, min_cards - 1).any()
     groups = groups[groups["cards"] > 0]
     # The means of all cards, less the others', would give a small group's.
@@ -40,6 +43,39 @@ def riders_table(sums: pd.DataFrame, min_cards: int, survey: CheckedSurvey | Non
         )
     rows = means.astype(float).round(3).astype({"cards": int}).rename_axis("group").reset_index()
     return Table("riders", "Commuters beside other riders", rows, note)
+
+
+def other_rider_tables(sums: pd.DataFrame, study: Study) -> list[Table]:
+    """From `count_riders`: every card's class, and how many days a week those with a workplace go there."""
+    total, min_cards = sums.sum(), study.settings.min_cards
+
+    def published(cards: Array) -> Array:
+        cells = np.flatnonzero(cards)
+        shown = everyone(cards[cells], min_cards).divide(cells, len(cards), zeros=True).shown
+        return np.where(shown, cards, np.nan)
+
+    cards, journeys = (
+        total[[f"{what}_{name}" for name in RIDER_CLASSES]].to_numpy(int) for what in ("cards", "journeys")
+    )
+    classes = pd.DataFrame({"rider_class": RIDER_CLASSES.values(), "cards": pd.array(published(cards), "Int64")})
+    classes["share_of_cards"] = (published(cards) / cards.sum()).round(4)
+    classes["share_of_journeys"] = np.where(classes["cards"].isna(), np.nan, journeys / journeys.sum()).round(4)
+    note = f"On working days. Frequent riders travel on {FREQUENT_PERCENT}% of them or more."
+
+    cards = total.filter(regex=r"^days_\d").to_numpy(int)
+    days = pd.DataFrame({"days_a_week": np.arange(1, len(cards) + 1), "cards": pd.array(published(cards), "Int64")})
+    days["share"] = (published(cards) / max(cards.sum(), 1)).round(4)
+    return [
+        Table(
+            "rider_classes", "All riders by class", classes[classes["cards"].fillna(1) > 0].reset_index(drop=True), note
+        ),
+        Table(
+            "days_a_week",
+            "Days a week at the workplace",
+            days,
+            "Commuters and part-week workers, leave and illness included.",
+        ),
+    ]
 
 
 def survey_table(survey: CheckedSurvey) -> Table:

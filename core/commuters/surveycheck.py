@@ -15,7 +15,7 @@ from ..engine.job import Job
 from ..engine.parts import Columns, Parts, concatenate, take
 from ..engine.runs import UNKNOWN, Array
 from ..errors import InputError
-from ..records.days import CalendarRules
+from ..records.days import working_week
 from ..records.stopmatching import loose
 from ..records.study import Study
 from ..tables import Table, clock
@@ -118,7 +118,7 @@ def check_survey(survey: pd.DataFrame, cards: Parts[Columns], study: Study, job:
 
 
 def _contradictions(survey: pd.DataFrame, card: Columns, stated: dict[str, Array], study: Study) -> dict[str, Any]:
-    week = 7 - len(set(CalendarRules.of(study.settings).weekend))
+    week = working_week(study.settings)
     days, trips = (card[name] * week / study.working_days for name in ("n_day", "n_trip"))
     # Stated days may include the weekend, so up to that many more are no contradiction.
     said_days, said_trips = survey["days_per_week"].to_numpy(), survey["trips_per_week"].to_numpy()

@@ -36,7 +36,7 @@ class Rows:
             if rows.all():
                 return self
             rows = np.flatnonzero(rows)
-        return type(self)(**{name: column.take(rows) for name, column in self.columns().items()})
+        return type(self)(**{name: column.take(rows, axis=0) for name, column in self.columns().items()})
 
 
 def begins_run(*keys: Array) -> Array:

@@ -11,6 +11,7 @@ import pandas as pd
 
 from ..commuters.overview import Commuters
 from ..engine.job import Job
+from ..engine.runs import Array
 from ..records.stops import Stops
 from ..tables import Table
 from .withholding import Counts
@@ -19,11 +20,23 @@ from .zones import Zones, zones_of_stops
 
 @dataclass(frozen=True)
 class HomesAndJobs:
-    """Counts for each zone, and a last one for commuters outside them all or at an unknown place."""
+    """Counts for each zone, and a last one for commuters outside them all or at an unknown place.
+
+    `local` divides each zone's residents in two: those who work elsewhere, and those who work in it.
+    """
 
     zones: Zones
     homes: Counts
     jobs: Counts
+    local: Counts
+
+    def balance(self) -> dict[str, Array]:
+        """Columns with a row for each zone and the last one, from published counts alone."""
+        homes, jobs = (counts.published().to_numpy(float, na_value=np.nan) for counts in (self.homes, self.jobs))
+        homes[homes == 0] = np.nan
+        local = np.where(self.local.shown.reshape(-1, 2).all(axis=1), self.local.cards[1::2], np.nan)
+        local[-1] = np.nan
+        return {"jobs_per_resident": (jobs / homes).round(2), "local_share": (local / homes).round(4)}
 
     def facts(self) -> dict[str, Any]:
         def coverage(counts: Counts) -> dict[str, int | None]:
@@ -71,7 +84,9 @@ def count_homes_and_jobs(
         job.note(
             f"{homes.cards[-1] / len(commuters):.0%} of commuters live outside {zones.kind} or at an unknown place."
         )
-    return HomesAndJobs(zones, homes, jobs)
+    stays = (homes.cell_of == jobs.cell_of) & (homes.cell_of < len(zones))
+    local = homes.divide(2 * homes.cell_of + stays, 2 * len(homes.cards), [jobs, *coarser[0]], zeros=True)
+    return HomesAndJobs(zones, homes, jobs, local)
 
 
 def zone_layer(counted: HomesAndJobs, commuters: Commuters) -> Table:
@@ -88,6 +103,7 @@ def zone_layer(counted: HomesAndJobs, commuters: Commuters) -> Table:
             "residents_km2": home_density.round(3),
             "workers_km2": job_density.round(3),
             "balance_km2": (job_density - home_density).round(3),
+            **{name: column[:-1] for name, column in counted.balance().items()},
             "commute_km": counted.homes.mean(commuters["commute_km"])[:-1].round(2),
         }
     )

@@ -41,4 +41,4 @@ class Hexagons:
         return shapely.polygons((self.centres[:, None] + corners).round(3))
 
     def __str__(self) -> str:
-        return f"{self.metres} m hexagons" if self.metres < 1000 else f"{self.metres // 1000} km hexagons"
+        return f"{self.metres} m hexagons" if self.metres < 1000 else f"{self.metres / 1000:g} km hexagons"

@@ -99,8 +99,8 @@ def map_commuters(commuters: Commuters, study: Study, places: Places, job: Job) 
 
     if regions:
         counted = mapped.counted["regions"] = count_homes_and_jobs(commuters, regions, stops, total, job)
-        coarse_homes, coarse_jobs = [counted.homes], [counted.jobs]
-        mapped.add(region_layer(counted, len(commuters)), [counted.homes, counted.jobs])
+        coarse_homes, coarse_jobs = [counted.homes, counted.local], [counted.jobs]
+        mapped.add(region_layer(counted, len(commuters)), [counted.homes, counted.jobs, counted.local])
     if places.profiles:
         mapped.add(places.profiles)
     if places.profiles and "zone_class" in places.profiles.rows:
@@ -119,7 +119,7 @@ def map_commuters(commuters: Commuters, study: Study, places: Places, job: Job) 
     counted = mapped.counted["zones"] = count_homes_and_jobs(
         commuters, zones, stops, total, job, (coarse_homes, coarse_jobs)
     )
-    mapped.add(zone_layer(counted, commuters), [counted.homes, counted.jobs])
+    mapped.add(zone_layer(counted, commuters), [counted.homes, counted.jobs, counted.local])
     if sizes:
         mapped.add(*zone_segments(counted, sizes, by_class))
     job.check()

@@ -62,6 +62,7 @@ def region_layer(counted: HomesAndJobs, commuters: int) -> Table:
     ):
         rows[name] = counts.published()
         rows[share] = np.where(counts.shown, counts.cards / max(commuters, 1), np.nan).round(4)
+    rows = rows.assign(**counted.balance())
     keep = len(rows) - bool((rows[["residents", "workers"]].iloc[-1].fillna(1) == 0).all())
     geometry = np.append(regions.geometry, None)
     return Table(

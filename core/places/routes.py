@@ -39,6 +39,10 @@ class Ends:
             (np.minimum(home, work) == UNKNOWN) | (home == work), UNKNOWN, home.astype(np.int64) * len(self.xy) + work
         )
 
+    def km_between(self, home: Array, work: Array, stops: Stops) -> Array:
+        ends = (geodesy.positions(*stops.plane.lon_lat(self.xy[end]).T) for end in (home, work))
+        return (geodesy.metres_between(*ends) / 1000).round(3)
+
 
 @dataclass(frozen=True)
 class Routes:
@@ -62,9 +66,11 @@ def choose_ends(commuters: Commuters, stops: Stops, min_cards: int) -> Ends:
     return best[1] if best else ends
 
 
-def busiest_routes(commuters: Commuters, study: Study, total: Counts, beside: Sequence[Counts] = ()) -> Routes:
+def busiest_routes(
+    commuters: Commuters, study: Study, total: Counts, beside: Sequence[Counts] = (), ends: Ends | None = None
+) -> Routes:
     settings, names = study.settings, ["Everyone", *study.facts.get("segment_names", [])]
-    ends = choose_ends(commuters, study.stops, settings.min_cards)
+    ends = ends or choose_ends(commuters, study.stops, settings.min_cards)
     flow = ends.flows(commuters["home_stop"], commuters["work_stop"])
     frames: list[pd.DataFrame] = []
     counts: list[Counts] = []
@@ -82,8 +88,7 @@ def busiest_routes(commuters: Commuters, study: Study, total: Counts, beside: Se
 
     rows = pd.concat(frames, ignore_index=True)
     home, work = np.divmod(rows.pop("flow").to_numpy(), len(ends.xy))
-    points = geodesy.positions(*study.stops.plane.lon_lat(ends.xy).T)
-    rows["distance_km"] = (geodesy.metres_between(points[home], points[work]) / 1000).round(3)
+    rows["distance_km"] = ends.km_between(home, work, study.stops)
     rows["home_name"], rows["work_name"] = ends.names[home], ends.names[work]
     rows["segment_name"] = np.array(names, object)[rows["segment"]]
     sizes = np.append(
@@ -119,8 +124,15 @@ def route_note(facts: dict[str, Any], segment: int, min_cards: int) -> str:
     )
 
 
+def hexagon_ends(stops: Stops, metres: int) -> Ends:
+    hexagons = Hexagons.covering(stops.xy, metres)
+    return Ends(str(hexagons), hexagons.of_point, hexagons.centres, hexagon_names(hexagons, stops))
+
+
+def ends_named(kind: str, stops: Stops) -> Ends:
+    return next(ends for ends in _finest_first(stops) if ends.kind == kind)
+
+
 def _finest_first(stops: Stops) -> Iterator[Ends]:
     yield Ends("stop groups", stops.group, stops.xy, stops.name)
-    for metres in SIZES:
-        hexagons = Hexagons.covering(stops.xy, metres)
-        yield Ends(str(hexagons), hexagons.of_point, hexagons.centres, hexagon_names(hexagons, stops))
+    yield from (hexagon_ends(stops, metres) for metres in SIZES)

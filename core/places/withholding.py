@@ -52,6 +52,12 @@ class Counts:
         total = np.bincount(self.cell_of, np.where(known, values, 0), len(self.cards))
         return np.where(self.shown & (cards >= self.min_cards), total / np.maximum(cards, 1), np.nan)
 
+    def as_published(self, key: Array, shown: Array) -> Counts:
+        """The same cards in cells that another table has already shown or withheld, in the order of their keys."""
+        cell_of = np.unique(key, return_inverse=True)[1]
+        cards = np.bincount(cell_of, self.weights).astype(np.int64)
+        return Counts(cell_of, cards, shown, ~shown, self.min_cards, self.weights)
+
     def divide(
         self, cell_of: Array, cells: int | None = None, beside: Sequence[Counts] = (), zeros: bool = False
     ) -> Counts:
@@ -65,9 +71,11 @@ class Counts:
         cards = np.bincount(cell_of, self.weights, cells or 0).astype(np.int64)
         shown = cards >= self.min_cards
         overlaps = [_Overlap.of(cell_of, len(cards), other) for other in (self, *beside)]
+        # A cell that holds the very cards of a published one may be known already, so withholding it protects nothing.
+        repeated = np.any([overlap.repeats(cards) for overlap in overlaps], axis=0) & shown
         while True:
             before = shown.sum()
-            stuck = [overlap.protect(cards, shown) for overlap in overlaps]
+            stuck = [overlap.protect(cards, shown, repeated) for overlap in overlaps]
             if shown.sum() == before:
                 break
         # Where every count is withheld and a total still tells, the empty cells must hide among them.
@@ -106,20 +114,26 @@ class _Overlap:
         old, new = np.divmod(pairs, max(cells, 1))
         return cls(new, old, shared, earlier)
 
-    def protect(self, cards: Array, shown: Array) -> bool:
+    def repeats(self, cards: Array) -> Array:
+        same = (
+            (self.shared == cards[self.new])
+            & (self.shared == self.earlier.cards[self.old])
+            & self.earlier.shown[self.old]
+        )
+        return np.bincount(self.new[same], minlength=len(cards)) > 0
+
+    def protect(self, cards: Array, shown: Array, repeated: Array) -> bool:
         """Withhold one more cell for each total that tells too much. True if some total has none left to give."""
         earlier = self.earlier
         inside = self.shared == cards[self.new]
-        known = inside & shown[self.new]
+        known = inside & (shown | repeated)[self.new]
         telling = self._tells(self.old, earlier.cards, known, inside & ~known) & earlier.shown
         # A withheld total must not be the sum of its published parts.
         telling |= earlier.secret & (earlier.cards - self._sum(self.old, known, earlier.cards) < earlier.min_cards)
-        candidates = np.flatnonzero(known & telling[self.old])
-        smallest = candidates[
-            best_of_runs(
-                self.old[candidates], pair_key(cards.max(initial=0) - self.shared[candidates], -self.new[candidates])
-            )
-        ]
+        candidates = np.flatnonzero(inside & shown[self.new] & telling[self.old])
+        cell, top = self.new[candidates], cards.max(initial=0)
+        cheapest = pair_key(~repeated[cell] * (top + 1) + top - cards[cell], -cell)
+        smallest = candidates[best_of_runs(self.old[candidates], cheapest)]
         shown[self.new[smallest]] = False
         telling[self.old[smallest]] = False
 

@@ -44,6 +44,11 @@ def weekday(days: Array) -> Array:
     return (days + 3) % 7
 
 
+def working_week(settings: Settings) -> int:
+    """How many days a usual week has."""
+    return 7 - len(set(CalendarRules.of(settings).weekend))
+
+
 def iso(day: int) -> str:
     return str(np.datetime64(int(day), "D"))
 

@@ -13,10 +13,7 @@ from .study import Study
 
 
 def chain_journeys(legs: Legs, study: Study) -> Journeys:
-    if (guessed := legs.inferred == Inference.GUESS).any():
-        legs = replace(
-            legs, alight_stop=np.where(guessed, UNKNOWN, legs.alight_stop), inferred=legs.inferred * ~guessed
-        )
+    legs = _without_guesses(legs)
     board_group, alight_group = study.stops.group_of(legs.board_stop), study.stops.group_of(legs.alight_stop)
     first = np.flatnonzero(~_continues(legs, board_group, alight_group, study))
     count = run_lengths(first, len(legs))
@@ -34,6 +31,12 @@ def chain_journeys(legs: Legs, study: Study) -> Journeys:
         transfer_stop=look_up(legs.board_stop, np.where(count > 1, first + 1, UNKNOWN)),
         inferred=legs.inferred[last],
     )
+
+
+def continues_journey(legs: Legs, study: Study) -> Array:
+    """True for each leg that follows a transfer."""
+    legs = _without_guesses(legs)
+    return _continues(legs, study.stops.group_of(legs.board_stop), study.stops.group_of(legs.alight_stop), study)
 
 
 def in_time_to_transfer(legs: Legs, study: Study) -> Array:
@@ -54,6 +57,11 @@ def in_time_to_transfer(legs: Legs, study: Study) -> Array:
     # A flag says nothing about a leg that the export lacks, so it reaches back only as far as a ride can.
     soon |= legs.transfer[1:] & (board - earlier_board <= settings.max_ride_hours * HOUR)
     return np.append(False, soon)[: len(legs)] & ~begins_run(legs.card)
+
+
+def _without_guesses(legs: Legs) -> Legs:
+    guessed = legs.inferred == Inference.GUESS
+    return replace(legs, alight_stop=np.where(guessed, UNKNOWN, legs.alight_stop), inferred=legs.inferred * ~guessed)
 
 
 def _continues(legs: Legs, board_group: Array, alight_group: Array, study: Study) -> Array:

@@ -18,7 +18,7 @@ from matplotlib.ticker import PercentFormatter, StrMethodFormatter
 
 from ..segments.selection import REPEATS
 from ..settings import WEEKDAYS
-from .themes import EVERYONE, OUTLINE, class_colour, segment_colour
+from .colours import EVERYONE, OUTLINE, class_colour, segment_colour
 
 P = ParamSpec("P")
 
@@ -123,6 +123,29 @@ def riding_by_day(days: pd.DataFrame) -> Figure:
         axes.bar(dates[rows & near], days["boardings"][rows & near], color=colour, label=name)
     ticks = np.unique(np.linspace(*dates[near][[0, -1]], 6)[:-1].round().astype(int))
     axes.set_xticks(ticks, ticks.astype("datetime64[D]").astype(str))
+    axes.yaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
+    axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2, borderpad=0)
+    return figure
+
+
+@chart
+def boardings_by_time(rows: pd.DataFrame, names: list[str], day_start_hour: int) -> Figure:
+    hours = np.array([(int(time[:2]) - day_start_hour) % 24 + int(time[3:]) / 60 for time in rows["half_hour"]])
+    groups = {"other_riders": ("Other riders", "#c3c9cf")}
+    groups |= {
+        f"segment_{number}": (f"{number} · {name}", segment_colour(number)) for number, name in enumerate(names, 1)
+    }
+    figure, axes = new_axes(
+        7.5, 3.2 + 0.22 * (len(groups) // 2), left=0.9, bottom=0.35, top=0.3 + 0.22 * ((len(groups) + 1) // 2)
+    )
+    edges = np.arange(49) / 2
+    stacked = np.zeros(48)
+    for column, (name, colour) in groups.items():
+        top = stacked + np.bincount((2 * hours).astype(int), rows[column].fillna(0).to_numpy(float), 48)
+        axes.stairs(top, edges, baseline=stacked, fill=True, color=colour, label=name)
+        stacked = top
+    axes.set_xticks(range(0, 25, 4), [f"{(day_start_hour + hour) % 24:02}:00" for hour in range(0, 25, 4)])
+    axes.set(xlim=(0, 24), ylabel="Boardings in half an hour")
     axes.yaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
     axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2, borderpad=0)
     return figure

@@ -14,7 +14,7 @@ from ..records.days import weekday
 from ..records.study import Study
 from ..settings import WEEKDAYS
 from .charts import INK, chart
-from .themes import OUTLINE, PURPOSE_COLOURS
+from .colours import OUTLINE, PURPOSE_COLOURS
 
 VERDICTS = {1: "commutes", 0: "does not commute", UNKNOWN: "is undetermined"}
 

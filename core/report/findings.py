@@ -17,9 +17,25 @@ def findings(summary: Mapping[str, Any], tables: Mapping[str, Table]) -> list[st
         minutes = summary["mean_commute_minutes"]
         time = "" if minutes is None else f" and takes {minutes:.0f} minutes"
         sentences.append(f"The average commute is {summary['mean_commute_km']:.1f} km in a straight line{time}.")
-    for sentence in (_segments, _regions, _routes):
+    for sentence in (_segments, _regions, _routes, _planning):
         sentences += sentence(summary, tables)
     return sentences
+
+
+def changes(facts: Mapping[str, Any]) -> list[str]:
+    """The opening of a comparison."""
+    before, after = facts["before"]["commuters"], facts["after"]["commuters"]
+    sentences = [f"Commuters went from {before:,} to {after:,} ({after - before:+,})."]
+    if facts["ids_reissued"]:
+        return [*sentences, "Card ids were issued anew between the periods, so only totals are compared."]
+    counts = facts["changes"]
+    return [
+        *sentences,
+        f"{counts['stayed']:,} commuted in both. {counts['stopped_riding']:,} stopped riding and {counts['fell_under']:,} fell "
+        f"under the line; {counts['began_riding']:,} new cards commute and {counts['rose_over']:,} rose over it.",
+        f"Of those in both, {counts['moved_home']:,} moved home and {counts['moved_work']:,} moved workplace. Noise alone "
+        f"gives {facts['noise']['moved_home']:,} and {facts['noise']['moved_work']:,} among {facts['noise']['stayed']:,}.",
+    ]
 
 
 def share_sentence(facts: Mapping[str, Any]) -> str:
@@ -79,4 +95,17 @@ def _routes(summary: Mapping[str, Any], tables: Mapping[str, Table]) -> list[str
         f"The busiest route that can be shown runs from near {route.home_name} to near {route.work_name}, with "
         f"{route.commuters:,} commuters."
         for route in top.itertuples()
+    ]
+
+
+def _planning(summary: Mapping[str, Any], tables: Mapping[str, Table]) -> list[str]:
+    sentences = []
+    if "excess_commuting" in tables:
+        sentences.append(
+            f"{summary['excess_share']:.0%} of commuting distance is more than the pattern of homes and jobs requires."
+        )
+    return sentences + [
+        f"A direct service from near {corridor.home_name} to near {corridor.work_name} could save the most: "
+        f"{corridor.hours_saved:,.1f} passenger hours on a working day."
+        for corridor in tables["direct_services"].rows[:1].itertuples()
     ]

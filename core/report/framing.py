@@ -10,7 +10,7 @@ import shapely
 
 from ..engine.runs import Array
 from ..tables import Table
-from .themes import Theme
+from .theme import Theme
 
 # A few outlying commuters are left off the frame if they would make it this many times wider.
 TAIL, WIDER = 0.03, 1.6
@@ -23,20 +23,31 @@ class Frame:
     note: str = ""
 
 
+def ground_table(tables: Mapping[str, Table]) -> Table:
+    """The zones of a result, or of a comparison."""
+    return tables.get("zones") or tables["zone_change"]
+
+
 def frame_for(tables: Mapping[str, Table], theme: Theme) -> Frame:
     """Round the commuters, since a zone layer may reach far beyond the network. Maps of one table share a frame."""
-    table, margin = tables["zones"], 0.04
-    weights = table.rows[["residents", "workers"]].fillna(1).sum(axis=1).to_numpy(float)
-    if theme.table == "routes" and len(tables["routes"].rows) >= FEW_ROUTES:
-        table, margin = tables["routes"], 0.14
-        weights = table.rows["commuters"].to_numpy(float)
+    ground = ground_table(tables)
+    counts = [
+        name
+        for name in ground.rows
+        if name.startswith(("residents", "workers")) and not name.endswith(("_km2", "_change"))
+    ]
+    table, margin = ground, 0.04
+    weights = ground.rows[counts].fillna(1).sum(axis=1).to_numpy(float)
+    if theme.shape == "flow" and len(tables[theme.table].rows) >= FEW_ROUTES:
+        table, margin = tables[theme.table], 0.14
+        weights = np.abs(table.rows[theme.field].fillna(0).to_numpy(float)) + 1e-9
     if theme.table == "zone_profiles" or not weights.any():
         return Frame(_padded(shapely.total_bounds(table.geometry), margin))
     boxes, weights = shapely.bounds(table.geometry)[weights > 0], weights[weights > 0]
     whole, bulk = _bounds(boxes, weights, 0), _bounds(boxes, weights, TAIL)
     if _size(whole) < WIDER * _size(bulk):
         return Frame(_padded(whole, margin))
-    return Frame(_padded(bulk, max(margin, 0.1)), "A few outlying places are beyond the frame; results.qgz has them.")
+    return Frame(_padded(bulk, max(margin, 0.1)), "A few outlying places are beyond the frame.")
 
 
 def _bounds(boxes: Array, weights: Array, tail: float) -> Array:

@@ -14,9 +14,10 @@ import pandas as pd
 from ..engine.job import Job
 from ..tables import Table, is_share, label
 from . import charts
-from .findings import findings
+from .colours import segment_colour
+from .findings import changes, findings
 from .summary import run_tables
-from .themes import Theme, segment_colour
+from .theme import Theme
 
 TEMPLATES = Path(__file__).parents[2] / "resources" / "report"
 
@@ -47,7 +48,34 @@ def source_note(summary: Mapping[str, Any]) -> str:
 def report_page(
     summary: Mapping[str, Any], tables: Mapping[str, Table], maps: Mapping[str, MapPicture], job: Job
 ) -> str:
-    tables = {**tables, **run_tables(summary)}
+    opening = {"title": title_of(summary), "source": source_note(summary), "findings": findings(summary, tables)}
+    return _render("report.html", summary, {**tables, **run_tables(summary)}, maps, job, **opening)
+
+
+def comparison_page(
+    facts: Mapping[str, Any], tables: Mapping[str, Table], maps: Mapping[str, MapPicture], job: Job
+) -> str:
+    source = f"Before: {source_note(facts['before'])} After: {source_note(facts['after'])}"
+    return _render(
+        "comparison.html",
+        facts,
+        tables,
+        maps,
+        job,
+        title="Two periods compared",
+        source=source,
+        findings=changes(facts),
+    )
+
+
+def _render(
+    template: str,
+    summary: Mapping[str, Any],
+    tables: Mapping[str, Table],
+    maps: Mapping[str, MapPicture],
+    job: Job,
+    **opening: Any,
+) -> str:
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(TEMPLATES),
         autoescape=True,
@@ -62,8 +90,7 @@ def report_page(
         return _address(getattr(charts, name)(*arguments), "svg+xml")
 
     environment.globals |= {"summary": summary, "tables": tables, "maps": maps, "draw": draw}
-    page = environment.get_template("report.html")
-    return page.render(title=title_of(summary), source=source_note(summary), findings=findings(summary, tables))
+    return environment.get_template(template).render(**opening)
 
 
 def _address(picture: bytes, kind: str = "png") -> str:

@@ -17,11 +17,12 @@ from ..settings import SAMPLE_HOLIDAY
 from ..steptables import join_parts
 from . import landuse
 from .network import METRO, Network, build_network
-from .people import CARD_TYPES, NIGHT_SHIFT, PATTERNS, SENIOR, Pattern, People, draw_people
+from .people import CARD_TYPES, NIGHT_SHIFT, PATTERNS, SENIOR, Pattern, People, draw_people, some_time_later
 from .questionnaire import take_survey
 from .travel import Month, Travel
 
 BLOCK_CARDS = 40_000
+MONTHS = (("2025-05-01", "2025-06-03"), ("2025-07-01", "2025-07-26"))
 FILES = (
     "records.csv",
     "stops.csv",
@@ -39,9 +40,17 @@ _TRUTH |= {"night_worker": "flag", "home_stop": "stop", "work_stop": "stop"}
 
 
 def write_city(
-    path_of: Callable[[str], Path], cards: int, seed: int, job: Job, patterns: Sequence[Pattern] = PATTERNS[:6]
+    path_of: Callable[[str], Path],
+    cards: int,
+    seed: int,
+    job: Job,
+    patterns: Sequence[Pattern] = PATTERNS[:6],
+    later: bool = False,
 ) -> int:
-    """Write `FILES`, a block of cards at a time, and return the number of record rows."""
+    """Write `FILES`, a block of cards at a time, and return the number of record rows.
+
+    `later` gives the same city and riders two months on.
+    """
     random = np.random.default_rng([seed, 0])
     network = build_network(cards, random)
     land = landuse.build_land_use(network, random)
@@ -52,7 +61,7 @@ def write_city(
     landuse.write_regions(path_of("regions.geojson"), network)
     landuse.write_sales(path_of("house-sales.csv"), network, land, cards, random)
 
-    days = np.arange("2025-05-01", "2025-06-03", dtype="datetime64[D]").astype(np.int64)
+    days = np.arange(*MONTHS[later], dtype="datetime64[D]").astype(np.int64)
     month = Month(days, (weekday(days) < 5) & (days != np.datetime64(SAMPLE_HOLIDAY).astype(np.int64)))
     patterns = (*patterns, NIGHT_SHIFT)
     words = {
@@ -68,6 +77,9 @@ def write_city(
     def write_block(index: int) -> int:
         random = np.random.default_rng([seed, 1, index])
         people = draw_people(min(BLOCK_CARDS, cards - starts[index]), network, land, patterns, random)
+        if later:
+            random = np.random.default_rng([seed, 2, index])
+            people = some_time_later(people, network, land, random)
         card_ids = _card_ids(starts[index], len(people) + 1)
         rides = Travel(network, land, patterns, month, random).rides(people)
         truth = _truth(people, len(patterns) - 1)

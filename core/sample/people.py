@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -49,6 +49,9 @@ NIGHT_SHIFT = Pattern("night shift", 0.02, (21.3, 0.5, 0.15, 0.96), (30.4, 0.5, 
 WORK_DAYS = {5: 0.165, 4: 0.02, 3: 0.015, 2: 0.012, 1: 0.008}
 # Those who work some days at home prefer Monday and Friday for it.
 HOME_DAY_PULL = np.array([0.35, 0, 0, 0.1, 0.5])
+# These pick their days anew each week.
+ROTATING_SHARE = 0.35
+MOVES_HOME, CHANGES_JOB, GIVES_UP_WORK = 0.05, 0.05, 0.03
 BUSY_SHARE, SENIOR_SHARE = 0.025, 0.073
 
 
@@ -63,6 +66,7 @@ class People(Rows):
     pattern: Array
     days_a_week: Array
     weekdays: Array
+    rotates: Array
     attendance: Array
     out_hour: Array
     back_hour: Array
@@ -99,7 +103,8 @@ def draw_people(
         haunt=destinations(home, land.outings, np.full(count, 0.6), network, random),
         pattern=pattern,
         days_a_week=days,
-        weekdays=(random.random((count, 5)) + HOME_DAY_PULL).argsort(axis=1).argsort(axis=1) < days[:, None],
+        weekdays=choose_weekdays(days, random),
+        rotates=random.random(count) < ROTATING_SHARE,
         attendance=random.beta(11, 1.6, count),
         out_hour=habit("out"),
         back_hour=habit("back"),
@@ -107,6 +112,27 @@ def draw_people(
         outings=np.where(is_busy, random.uniform(0.5, 0.9, count), 0.03 + 0.7 * random.beta(0.8, 4.4, count)),
         loyalty=np.where(is_busy, 0.12, 0.5),
         way=random.integers(0, 4, count),
+    )
+
+
+def choose_weekdays(days: Array, random: np.random.Generator) -> Array:
+    """Which of Monday to Friday each person spends at the workplace."""
+    return (random.random((len(days), 5)) + HOME_DAY_PULL).argsort(axis=1).argsort(axis=1) < days[:, None]
+
+
+def some_time_later(people: People, network: Network, land: LandUse, random: np.random.Generator) -> People:
+    """The same people, of whom a few have moved home, changed jobs or given up work."""
+    change = random.choice(
+        4, len(people), p=[MOVES_HOME, CHANGES_JOB, GIVES_UP_WORK, 1 - MOVES_HOME - CHANGES_JOB - GIVES_UP_WORK]
+    )
+    change[people.days_a_week == 0] = 3
+    reach, days = np.ones(len(people)), np.where(change == 2, 0, people.days_a_week)
+    return replace(
+        people,
+        home=np.where(change == 0, destinations(people.work, land.homes, reach, network, random), people.home),
+        work=np.where(change == 1, destinations(people.home, land.jobs, reach, network, random), people.work),
+        days_a_week=days,
+        weekdays=people.weekdays & (days > 0)[:, None],
     )
 
 

@@ -13,7 +13,7 @@ from ..records.days import weekday
 from ..records.legs import DAY, HOUR
 from .landuse import LandUse
 from .network import BLOCK_METRES, EAST_WEST, METRO, NORTH_SOUTH, Network, is_metro
-from .people import Pattern, People, destinations
+from .people import Pattern, People, choose_weekdays, destinations
 
 # The chances of walking to the next junction's stop, of setting off for home from somewhere else, and of
 # taking another route than the usual.
@@ -37,7 +37,13 @@ class Travel:
 
     def rides(self, people: People) -> Columns:
         """A row a ride, with `person`, `route`, both stops, both times, and whether it `sets_off` on a trip."""
-        works = people.weekdays[:, np.minimum(weekday(self.month.days), 4)] & self.month.is_working
+        day_of_week = np.minimum(weekday(self.month.days), 4)
+        week = np.cumsum(weekday(self.month.days) == 0)
+        plans = [
+            np.where(people.rotates[:, None], choose_weekdays(people.days_a_week, self.random), people.weekdays)
+            for _ in range(week[-1] + 1)
+        ]
+        works = np.array(plans)[week, :, day_of_week].T & self.month.is_working
         works &= self._chance(people.attendance[:, None], works.shape)
         has_job = people.days_a_week[:, None] > 0
         goes_out = ~works & self._chance(people.outings[:, None] * np.where(has_job, 0.7, 1), works.shape)

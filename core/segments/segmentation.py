@@ -15,7 +15,7 @@ from ..engine.runs import UNKNOWN, Array
 from ..settings import Settings
 from .documents import WORDS, Documents, outline
 from .lda import BLOCK_ROWS, DenseLDA
-from .naming import distinct, name_segment
+from .naming import FLEXIBLE, distinct, name_segment
 from .selection import REPEATS, SWEEP_DOCUMENTS, choose_count, try_counts
 
 FIT_DOCUMENTS = 20_000
@@ -71,6 +71,7 @@ def segment_commuters(commuters: Commuters, settings: Settings, job: Job) -> Seg
     facts = {
         "segments": len(topics),
         "segment_names": names,
+        "flexible_segments": [number for number, name in enumerate(names, 1) if name.startswith(FLEXIBLE)],
         "segments_chosen": not settings.segments,
         "segment_stability": None if stability is None else round(float(stability), 3),
         "segment_curve": curve.round(3).to_dict("records"),

@@ -36,7 +36,9 @@ class Analyse(Algorithm):
             parameters.survey(optional=True),
             parameters.model(),
             *parameters.advanced([*parameters.regions(), *parameters.zone_data()]),
-            *parameters.settings(*(name for name in settings_of() if name not in settings_of("regions", "profiles"))),
+            *parameters.settings(
+                *(name for name in settings_of() if name not in settings_of("regions", "profiles", "periods"))
+            ),
             parameters.folder_output(
                 "Result folder", "An earlier result in it is replaced once the new one is complete."
             ),

@@ -34,14 +34,20 @@ class IdentifyCommuters(Algorithm):
             parameters.layer_output(
                 "RIDERS", "Commuters beside other riders", "The mean indicators of each.", optional=True
             ),
+            parameters.layer_output(
+                "CLASSES", "All riders by class", "One-off, occasional and so on, with their shares.", optional=True
+            ),
+            parameters.layer_output(
+                "DAYS", "Days a week at the workplace", "Of commuters and part-week workers.", optional=True
+            ),
             *parameters.figures(COMMUTERS="Commuters"),
         ]
 
     def execute(self, call: Call) -> dict[str, Any]:
         from ...core import steps, steptables
-        from ...core.commuters.summaries import riders_table
+        from ...core.commuters.summaries import other_rider_tables, riders_table
         from ...core.report.findings import share_sentence
-        from .. import reading, writing
+        from .. import mapping, reading
 
         cards = call.table("CARDS", "indicators")
         survey, classifier = reading.survey_or_classifier(call)
@@ -53,5 +59,9 @@ class IdentifyCommuters(Algorithm):
                 judged, study, sums = steps.give_verdicts(cards.cards(job), cards.study, classifier, job)
             steptables.write_table(path, "commuters", judged, study, job)
         call.feedback.pushInfo(share_sentence(study.facts))
-        riders = writing.write_sink(call, "RIDERS", riders_table(sums, study.settings.min_cards))
-        return {"OUTPUT": str(call.output()), "RIDERS": riders, "COMMUTERS": study.facts["commuters"]}
+        tables = {
+            table.name: table
+            for table in (riders_table(sums, study.settings.min_cards), *other_rider_tables(sums, study))
+        }
+        outputs = mapping.write_outputs(call, tables, {}, RIDERS="riders", CLASSES="rider_classes", DAYS="days_a_week")
+        return {"OUTPUT": str(call.output()), "COMMUTERS": study.facts["commuters"], **outputs}

@@ -2,9 +2,12 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
+from qgis.core import QgsProcessingParameterBoolean
+
 from ...core.settings import MAX_SAMPLE_CARDS, MIN_SAMPLE_CARDS, SAMPLE_CARDS, settings_of
 from .. import parameters
 from ..algorithm import Algorithm
+from ..resources import tr
 
 if TYPE_CHECKING:
     from ..call import Call
@@ -26,8 +29,12 @@ class SampleData(Algorithm):
 
     def declare(self) -> list[Any]:
         cards = parameters.number("CARDS", "Cards", SAMPLE_CARDS, MIN_SAMPLE_CARDS, MAX_SAMPLE_CARDS)
+        later = QgsProcessingParameterBoolean("LATER", tr("A later period"), False)
         return [
             parameters.described(cards, "The city's streets and lines grow with it. Beijing's month had 15 million."),
+            parameters.described(
+                later, 'The same riders two months on, some of whom have moved, to try "Compare periods" on.'
+            ),
             *parameters.settings("seed", *settings_of("machine")),
             parameters.folder_output(
                 "Folder for the city", "It gets records.csv, stops.csv, zones.geojson and the rest."
@@ -39,5 +46,7 @@ class SampleData(Algorithm):
         from ...core.sample.city import FILES, write_city
 
         with call.into_folder(FILES) as (staging, job):
-            rows = write_city(staging.path, call.value("CARDS", "Int"), call.settings.seed, job)
+            rows = write_city(
+                staging.path, call.value("CARDS", "Int"), call.settings.seed, job, later=call.value("LATER", "Bool")
+            )
         return {"OUTPUT": str(call.output()), "ROWS": rows}

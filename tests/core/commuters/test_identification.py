@@ -22,7 +22,6 @@ def test_the_rule():
     cards = {name: column.to_numpy() for name, column in found.cards.items()}
     judged = identify(cards | {"card_type": np.array([0, 0, 0, 0, 1, 0])}, found.study)
     assert list(judged["commuter"]) == [1, 1, 0, 0, 0, -1]
-    assert list(judged["part_week"]) == [False, True, True, False, False, False]
 
 
 @pytest.fixture

@@ -1,0 +1,279 @@
+"""Two results side by side, as tables that can be handed on."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import shapely
+from scipy.spatial import cKDTree
+
+from .. import legstore, steptables
+from ..commuters.classifier import Classifier
+from ..commuters.overview import Commuters, gather_commuters
+from ..engine.job import Job
+from ..engine.parts import Columns
+from ..engine.runs import UNKNOWN, Array, look_up
+from ..errors import InputError
+from ..places.density import count_homes_and_jobs, zone_layer
+from ..places.routes import busiest_routes, ends_named
+from ..places.withholding import everyone
+from ..places.zones import Zones
+from ..records.stops import Stops
+from ..records.study import Study
+from ..segments.documents import Documents
+from ..segments.segmentation import departures_by_segment
+from ..steptables import StepTable
+from ..tables import Table
+from . import periods
+
+SAME_STOP_METRES = 200
+# Each change, and the commuters that it is a share of.
+EARLIER, LATER, BOTH = ("stayed", "stopped_riding", "fell_under"), ("stayed", "began_riding", "rose_over"), ("stayed",)
+CHANGES = {
+    "stayed": ("Commuted in both periods", EARLIER),
+    "stopped_riding": ("Lost: stopped riding", EARLIER),
+    "fell_under": ("Lost: still ride, under the line", EARLIER),
+    "began_riding": ("Gained: new cards", LATER),
+    "rose_over": ("Gained: rode before, under the line", LATER),
+    "moved_home": ("Moved home", BOTH),
+    "moved_work": ("Moved workplace", BOTH),
+    "changed_segment": ("Changed segment", BOTH),
+}
+
+
+@dataclass(frozen=True)
+class Period:
+    """A result folder, with its public half already read."""
+
+    folder: Path
+    summary: Mapping[str, Any]
+    tables: Mapping[str, Table]
+
+    def cards(self) -> StepTable:
+        if not (path := self.folder / "private" / "cards.parquet").exists():
+            raise InputError(
+                f"{self.folder} has no private/cards.parquet, so its cards cannot be followed. Give the whole result."
+            )
+        return steptables.open_table(path, "segments")
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """`cards` flags each commuter's changes, and is private."""
+
+    facts: dict[str, Any]
+    tables: dict[str, Table]
+    cards: Columns | None
+
+    def write_cards(self, path_of: Callable[[str], Path], job: Job) -> None:
+        if self.cards:
+            part = job.new_path(".parquet")
+            steptables.write_part(part, self.cards, {"card_id": "card", **dict.fromkeys(CHANGES, "flag")}, {}, job)
+            steptables.join_parts([part], path_of("private/card-changes.parquet"), job)
+
+
+def compare_periods(before: Period, after: Period, move_metres: float, job: Job) -> Comparison:
+    _refuse_unlike(before.summary, after.summary)
+    earlier, later = before.cards(), after.cards()
+    min_cards = max(table.study.settings.min_cards for table in (earlier, later))
+    study = replace(later.study, settings=replace(later.study.settings, min_cards=min_cards, move_metres=move_metres))
+    with job.stage("Matching the segments", 0.25):
+        with job.stage(None, 0.5):
+            commuters = gather_commuters(earlier.cards(job), 0, job)
+        departures = [
+            _departures(commuters, earlier.study),
+            _departures(gather_commuters(later.cards(job), 0, job), study),
+        ]
+        match, likeness = periods.match_segments(*departures)
+    tables = [_totals(before.summary, after.summary), _segments(before, after, match, likeness)]
+    tables += _places(before, after, _on_stops(commuters, earlier.study.stops, study.stops), study, job)
+    with job.stage("Following the cards", 0.25):
+        card_ids, one, other = periods.joined(earlier, later, job)
+        changes = periods.card_changes(one, other, match, move_metres)
+    facts: dict[str, Any] = {
+        "ids_reissued": periods.were_reissued(changes),
+        "move_metres": move_metres,
+        "min_cards": min_cards,
+    }
+    facts |= {
+        name: {key: period.summary[key] for key in ("commuters", "working_dates")}
+        for name, period in (("before", before), ("after", after))
+    }
+    if facts["ids_reissued"]:
+        job.note("Card ids were issued anew between the periods, so no card can be followed. Only totals are compared.")
+        return Comparison(facts, {table.name: table for table in tables}, None)
+    with job.stage("Measuring the noise", 1):
+        model = after.folder / "models" / "classifier.json"
+        classifier = Classifier.load(model) if after.summary["identification"]["method"] == "classifier" else None
+        noise = periods.noise(legstore.legs_for(later, None, job), study, classifier, departures[1], job)
+    facts["changes"], facts["noise"] = (
+        {name: int(changes[name].sum()) for name in CHANGES},
+        {name: noise[name] for name in CHANGES},
+    )
+    tables.insert(1, _changes(facts))
+    return Comparison(
+        facts,
+        {table.name: table for table in tables},
+        {"card_id": card_ids, **{name: changes[name].to_numpy() for name in CHANGES}},
+    )
+
+
+def _refuse_unlike(before: Mapping[str, Any], after: Mapping[str, Any]) -> None:
+    one, other = (
+        f"the rule at {summary['settings']['commute_percent']:g}%"
+        if summary["identification"]["method"] == "rule"
+        else "a classifier"
+        for summary in (before, after)
+    )
+    if one != other:
+        raise InputError(
+            f"The earlier commuters were found by {one} and the later by {other}, which alone would look like change. "
+            "Analyse both the same way; MODEL applies one period's classifier to the other."
+        )
+
+
+def _departures(commuters: Commuters, study: Study) -> Array:
+    if not study.facts["segments"]:
+        return np.zeros((0, 7, 24))
+    documents = Documents.of(commuters["departures"], commuters["n_trip"])
+    return departures_by_segment(documents, commuters["segment"] - 1, study.facts["segments"])
+
+
+def _totals(before: Mapping[str, Any], after: Mapping[str, Any]) -> Table:
+    def measures(summary: Mapping[str, Any]) -> dict[str, float]:
+        return {
+            "Working days": summary["working_days"],
+            "Commuters": summary["commuters"],
+            "Part-week workers": summary["part_week_cards"],
+            "Journeys a working day": round(summary["working_day_journeys"] / summary["working_days"]),
+            "Mean commute (m)": round(1000 * (summary["mean_commute_km"] or 0)),
+        }
+
+    rows = pd.DataFrame({"before": measures(before), "after": measures(after)}).rename_axis("measure").reset_index()
+    rows["change"] = rows["after"] - rows["before"]
+    note = "Commuting is judged as a share of each period's working days, and journeys are by the day, so lengths may differ."
+    return Table("totals", "The two periods", rows, note)
+
+
+def _changes(facts: Mapping[str, Any]) -> Table:
+    def share(counts: Mapping[str, int], name: str) -> float:
+        return round(counts[name] / max(sum(counts[part] for part in CHANGES[name][1]), 1), 4)
+
+    rows = [
+        (title, facts["changes"][name], share(facts["changes"], name), share(facts["noise"], name))
+        for name, (title, _) in CHANGES.items()
+    ]
+    note = (
+        f"Losses are shares of the earlier commuters, gains of the later, and the rest of those in both. A move is over "
+        f"{facts['move_metres']:g} m, between places that each held most of the card's days. Noise is the same measure between "
+        "the later period's odd and even days; halves are shorter, so it runs somewhat high."
+    )
+    return Table(
+        "changes",
+        "What became of the commuters",
+        pd.DataFrame(rows, columns=["outcome", "commuters", "share", "noise_share"]),
+        note,
+    )
+
+
+def _segments(before: Period, after: Period, match: Array, likeness: Array) -> Table:
+    def listed(period: Period, side: str) -> pd.DataFrame:
+        rows = (
+            period.tables["segments"].rows
+            if "segments" in period.tables
+            else pd.DataFrame(columns=["segment", "segment_name", "commuters"])
+        )
+        return pd.DataFrame(
+            {
+                "segment": rows["segment"].astype(int),
+                f"name_{side}": rows["segment_name"],
+                side: rows["commuters"].astype("Int64"),
+            }
+        )
+
+    earlier = listed(before, "before").assign(
+        segment=np.where(match == UNKNOWN, -1 - np.arange(len(match)), match), likeness=likeness.round(2)
+    )
+    rows = earlier.merge(listed(after, "after"), "outer", "segment").sort_values(
+        "segment", key=lambda number: number.where(number > 0, 99)
+    )
+    rows["change"] = rows["after"] - rows["before"]
+    note = "Segments are matched by their hours of travel, not by number. A likeness of 1 is identical."
+    return Table(
+        "segment_change", "Segments", rows[["name_before", "name_after", "likeness", "before", "after", "change"]], note
+    )
+
+
+def _on_stops(commuters: Commuters, own: Stops, others: Stops) -> Commuters:
+    """The earlier commuters, at the later period's stops."""
+    placed, known = np.flatnonzero(others.is_placed), np.flatnonzero(own.is_placed)
+    nearest = np.full(len(own), UNKNOWN)
+    nearest[known] = look_up(
+        placed, cKDTree(others.points[placed]).query(own.points[known], distance_upper_bound=SAME_STOP_METRES)[1]
+    )
+    if (nearest == UNKNOWN).all():
+        raise InputError(
+            "The two results share no stop, so they are not of one network. Give two periods of the same city."
+        )
+    for end in ("home_stop", "work_stop"):
+        commuters = commuters.with_column(end, look_up(nearest, commuters[end]))
+    return commuters
+
+
+def _places(before: Period, after: Period, commuters: Commuters, study: Study, job: Job) -> list[Table]:
+    """Changes between published counts. Only where the periods' zones differ is the earlier one counted anew."""
+    zones, earlier_zones, earlier_routes = after.tables["zones"], before.tables["zones"], before.tables["routes"]
+    total = everyone(len(commuters), study.settings.min_cards)
+    if not np.array_equal(shapely.to_wkb(zones.geometry), shapely.to_wkb(earlier_zones.geometry)):
+        ids = zones.rows["zone_id"].to_numpy()
+        later_zones = Zones(after.summary["zones"]["kind"], ids, ids, np.asarray(zones.geometry), study.stops.plane)
+        earlier_zones = zone_layer(count_homes_and_jobs(commuters, later_zones, study.stops, total, job), commuters)
+    if (kind := after.summary["routes"]["ends"]) != before.summary["routes"]["ends"]:
+        earlier_routes = busiest_routes(
+            commuters, replace(study, facts={}), total, ends=ends_named(kind, study.stops)
+        ).layer
+
+    def beside(rows: pd.DataFrame, name: str, earlier: pd.Series, later: pd.Series) -> None:
+        counts = [pd.array(column, "Int64") for column in (earlier, later)]
+        for column in counts:
+            column[((column > 0) & (column < study.settings.min_cards)).fillna(False)] = pd.NA
+        rows[f"{name}_before"], rows[f"{name}_after"], rows[f"{name}_change"] = (
+            counts[0],
+            counts[1],
+            counts[1] - counts[0],
+        )
+
+    zone_rows = zones.rows[["zone_id", "zone_name"]].copy()
+    for name in ("residents", "workers"):
+        beside(zone_rows, name, earlier_zones.rows[name], zones.rows[name])
+    one, other = (
+        table.rows.assign(line=shapely.to_wkb(shapely.set_precision(table.geometry, 1))).query("segment == 0")
+        for table in (earlier_routes, after.tables["routes"])
+    )
+    both = other.merge(one[["line", "commuters"]], on="line", suffixes=("", "_earlier"))
+    route_rows = both[["rank", "home_name", "work_name"]].copy()
+    beside(route_rows, "commuters", both["commuters_earlier"], both["commuters"])
+    lines = shapely.from_wkb(both["line"].to_numpy(object))
+    return [
+        replace(
+            zones,
+            name="zone_change",
+            title="Change by zone",
+            rows=zone_rows,
+            note="Empty where either period's count is withheld.",
+        ),
+        Table(
+            "route_change",
+            "Change by route",
+            route_rows,
+            f"Between {kind}, for routes among the busiest in both periods.",
+            lines,
+            "LineString",
+            zones.crs,
+        ),
+    ]

@@ -1,0 +1,163 @@
+"""Where a direct service would save commuters the most time."""
+
+from __future__ import annotations
+
+import numpy as np
+import pandas as pd
+import shapely
+
+from ..commuters.anchors import HOME, WORK
+from ..engine.runs import NO_TIME, UNKNOWN, Array, look_up, tally
+from ..engine.totals import Totals
+from ..places.routes import hexagon_ends
+from ..places.withholding import everyone
+from ..records.legs import HOUR
+from ..records.study import Study
+from ..tables import Table, clock
+from .passes import Part
+
+# A spare slot after the day's last keeps one corridor's night from running into the next one's dawn.
+SLOTS = 49
+
+
+class Corridors:
+    """Journeys from home to work, summed by the hexagons that they join and the half hour in which they begin."""
+
+    def __init__(self, study: Study) -> None:
+        self.study = study
+        self.ends = hexagon_ends(study.stops, study.settings.corridor_metres)
+        self.totals = Totals("seconds", "direct_seconds", "saved_seconds", "transferring")
+        self.usual: list[pd.DataFrame] = []
+
+    def add(self, part: Part) -> None:
+        study, settings, workdays = self.study, self.study.settings, part.workdays
+        corridor = self.ends.flows(part.commuters["home_stop"], part.commuters["work_stop"])
+        leaves, reaches = part.ends
+        rows = np.flatnonzero((leaves == HOME) & (reaches == WORK) & (corridor[workdays.journeys.card] != UNKNOWN))
+        journeys = workdays.journeys.take(rows)
+
+        def riding(origin: Array, kmh: float) -> Array:
+            return study.stops.metres(origin, journeys.destination) * settings.detour / (kmh / 3.6)
+
+        # Without an exit time, the last leg is taken to run at an ordinary speed.
+        last_leg = (np.cumsum(part.journeys.legs, dtype=np.int64) - 1)[workdays.rows[rows]]
+        estimate = part.commuter_legs.board_time[last_leg] + riding(
+            part.commuter_legs.board_stop[last_leg], settings.ordinary_kmh
+        )
+        arrival = np.where(journeys.arrive_time == NO_TIME, estimate, journeys.arrive_time)
+        direct = riding(journeys.origin, settings.direct_kmh)
+        seconds = np.where(np.isnan(arrival), direct, arrival - journeys.depart_time)
+        slot = (workdays.second[rows] - settings.day_start_hour * HOUR) // 1800
+        sums = (
+            np.round(value).astype(np.int64)
+            for value in (seconds, direct, np.maximum(seconds - direct, 0), journeys.legs > 1)
+        )
+        self.totals.add(corridor[journeys.card] * SLOTS + slot, journeys.card, *sums)
+
+        favourite = tally(journeys.card, journeys.route_sequence, len(corridor)).commonest()[0]
+        usual = np.flatnonzero(journeys.route_sequence == favourite[journeys.card])
+        usual = journeys.take(usual[np.unique(journeys.card[usual], return_index=True)[1]])
+        columns = {"first_route": usual.first_route, "last_route": usual.last_route, "legs": np.minimum(usual.legs, 3)}
+        self.usual.append(
+            pd.DataFrame(
+                {"corridor": corridor[usual.card], **columns, "stop": study.stops.group_of(usual.transfer_stop)}
+            )
+        )
+
+    def table(self) -> Table:
+        study, settings, days = self.study, self.study.settings, self.study.working_days
+        best = self._best_hours()
+        home, work = np.divmod(best["corridor"].to_numpy(), len(self.ends.xy))
+        journeys = best["hour_rows"].to_numpy()
+        rows = pd.DataFrame(
+            {
+                "rank": np.arange(1, len(best) + 1),
+                "home_name": self.ends.names[home],
+                "work_name": self.ends.names[work],
+                "distance_km": self.ends.km_between(home, work, study.stops),
+                "hours_saved": (best["hour_saved_seconds"].to_numpy() / HOUR / days).round(2),
+                "hour_from": self._clock(best["hour_slot"].to_numpy()),
+                "hour_riders": (journeys / days).round(1),
+                "busiest_half_hour": self._clock(best["slot"].to_numpy()),
+                "half_hour_riders": (best["rows"].to_numpy() / days).round(1),
+                "minutes_now": (best["hour_seconds"].to_numpy() / 60 / journeys).round(1),
+                "minutes_direct": (best["hour_direct_seconds"].to_numpy() / 60 / journeys).round(1),
+                "transfer_share": (best["hour_transferring"].to_numpy() / journeys).round(2),
+                **self._usual_ways(best["corridor"].to_numpy()),
+            }
+        )
+        note = (
+            f"Journeys from home to work between {self.ends.kind}, in each corridor's best hour of an average working day. "
+            f"A direct service is assumed to run at {settings.direct_kmh:g} km/h along {settings.detour:g} times the "
+            "straight line."
+        )
+        if study.facts["legs_with_recorded_end"] < 0.9 * study.facts["legs"]:
+            note += f" Where no exit is recorded, today's last leg is assumed to run at {settings.ordinary_kmh:g} km/h."
+        if rows.empty:
+            note = f"Empty, because no corridor between {self.ends.kind} has {settings.min_cards} commuters in one half hour."
+        if study.tick >= HOUR:
+            rows, home, work, note = (
+                rows[:0],
+                home[:0],
+                work[:0],
+                "Empty, because times in whole hours cannot show how long a journey takes.",
+            )
+        lines = shapely.linestrings(np.stack([self.ends.xy[home], self.ends.xy[work]], axis=1))
+        return Table(
+            "direct_services",
+            "Where a direct service would save most",
+            rows,
+            note,
+            lines,
+            "LineString",
+            study.stops.plane.crs,
+        )
+
+    def _best_hours(self) -> pd.DataFrame:
+        """For each of the top corridors, the hour with the most to save, and the busier of its two halves."""
+        cells = self.totals.table()
+        key, sums = cells.index.to_numpy(), list(cells.columns)
+        shown = everyone(cells["cards"].to_numpy(), self.study.settings.min_cards).divide(np.arange(len(cells))).shown
+        # An hour's other half counts only if it could be shown by itself, or subtraction would give it away.
+        cells = cells[shown].assign(corridor=key[shown] // SLOTS, slot=key[shown] % SLOTS)
+        hours = []
+        for step in (-1, 1):
+            other = cells[sums].reindex(cells.index + step, fill_value=0).set_axis(cells.index)
+            hour = cells.join((cells[sums] + other).add_prefix("hour_")).assign(hour_slot=cells["slot"] + min(step, 0))
+            hours.append(hour[(cells["rows"] >= other["rows"]) & (hour["hour_slot"] >= 0)])
+        ranked = pd.concat(hours).sort_values(
+            ["hour_saved_seconds", "corridor", "hour_slot"], ascending=[False, True, False]
+        )
+        ranked = ranked[ranked["hour_saved_seconds"] > 0].drop_duplicates("corridor")
+        return ranked[: self.study.settings.top_corridors]
+
+    def _usual_ways(self, corridors: Array) -> dict[str, Array]:
+        """The routes, and the transfer stop, that most of a corridor's commuters use. Empty where too few share one."""
+        usual = pd.concat([part[part["corridor"].isin(corridors)] for part in self.usual])
+
+        def commonest(columns: list[str]) -> pd.DataFrame:
+            counts = (
+                usual.groupby(["corridor", *columns])
+                .size()
+                .sort_values(ascending=False, kind="stable")
+                .reset_index(name="cards")
+            )
+            counts = counts[counts["cards"] >= self.study.settings.min_cards].drop_duplicates("corridor")
+            return counts.set_index("corridor")[columns].reindex(corridors, fill_value=UNKNOWN)
+
+        way = commonest(["first_route", "last_route", "legs"])
+        first, last = (
+            look_up(self.study.vocabulary("route"), way[end].to_numpy(), "?") for end in ("first_route", "last_route")
+        )
+        routes = np.select(
+            [way["legs"] == legs for legs in (1, 2, 3)], [first, first + " → " + last, first + " → … → " + last], None
+        )
+        routes[np.maximum(way["first_route"], way["last_route"]) == UNKNOWN] = None
+        usual = usual.merge(way.rename_axis("corridor").reset_index())
+        return {
+            "usual_routes": routes,
+            "transfer_stop": look_up(self.study.stops.name, commonest(["stop"])["stop"].to_numpy(), None),
+        }
+
+    def _clock(self, slot: Array) -> Array:
+        return clock(30 * slot + 60 * self.study.settings.day_start_hour)

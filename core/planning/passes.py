@@ -1,0 +1,80 @@
+"""One more pass over the legs, now that each card has its verdict and segment."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Protocol
+
+import numpy as np
+
+from ..commuters.anchors import at_anchor
+from ..commuters.workdays import Workdays, working_journeys
+from ..engine.job import Job
+from ..engine.parts import Columns, Parts, take
+from ..engine.runs import UNKNOWN, Array, look_up
+from ..legstore import rows_of
+from ..records.journeys import chain_journeys
+from ..records.legs import Cards, Journeys, Legs
+from ..records.study import Study
+
+
+@dataclass(frozen=True)
+class Part:
+    """A partition's legs. `commuters` are its rows of the cards table, and `commuter_of` each card's among those, or -1."""
+
+    index: int
+    legs: Legs
+    commuters: Columns
+    commuter_of: Array
+    study: Study
+
+    @cached_property
+    def group(self) -> Array:
+        """For each leg, its card's segment, or 0 for other riders. Commuters who have no segments are one group."""
+        segment = np.maximum(self.commuters.get("segment", np.ones(len(self.commuters["n_day"]), int)), 1)
+        return look_up(segment, self.commuter_of, 0)[self.legs.card]
+
+    @cached_property
+    def commuter_legs(self) -> Legs:
+        """With `card` as the commuter's row."""
+        own = self.legs.take(self.commuter_of[self.legs.card] != UNKNOWN)
+        return Legs(**own.columns() | {"card": self.commuter_of[own.card]})
+
+    @cached_property
+    def journeys(self) -> Journeys:
+        return chain_journeys(self.commuter_legs, self.study)
+
+    @cached_property
+    def workdays(self) -> Workdays:
+        return working_journeys(self.journeys, self.study)
+
+    @cached_property
+    def ends(self) -> tuple[Array, Array]:
+        """Whether each of the workdays' journeys leaves, and reaches, the home or the workplace."""
+        journeys, anchors = self.workdays.journeys, (self.commuters["home_stop"], self.commuters["work_stop"])
+        leaves, reaches = (
+            at_anchor(journeys.card, stop, *anchors, self.study) for stop in (journeys.origin, journeys.destination)
+        )
+        return leaves, reaches
+
+
+class Counter(Protocol):
+    def add(self, part: Part) -> None: ...
+
+
+def count_over(
+    cards: Parts[Columns], legs: Parts[tuple[Cards, Legs]], study: Study, counters: Sequence[Counter], job: Job
+) -> None:
+    def visit(index: int) -> None:
+        table, (own_cards, own_legs) = cards.read(index), legs.read(index)
+        commutes = table["commuter"] == 1
+        number = np.where(commutes, np.cumsum(commutes) - 1, UNKNOWN).astype(np.int32)
+        part = Part(
+            index, own_legs, take(table, np.flatnonzero(commutes)), look_up(number, rows_of(own_cards, table)), study
+        )
+        for counter in counters:
+            counter.add(part)
+
+    job.map(visit, range(cards.count))

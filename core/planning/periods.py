@@ -1,0 +1,148 @@
+"""What became of each commuter between two periods, and how much of that noise alone would give."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.optimize import linear_sum_assignment
+
+from ..commuters.classifier import Classifier
+from ..commuters.identification import identify
+from ..commuters.indicators import describe_cards
+from ..engine import database
+from ..engine.job import Job
+from ..engine.parts import Columns, Parts
+from ..engine.runs import UNKNOWN, Array, look_up
+from ..places import geodesy
+from ..records.days import Calendar
+from ..records.journeys import chain_journeys
+from ..records.legs import Cards, Legs
+from ..records.stops import Stops
+from ..records.study import Study
+from ..segments.documents import Documents
+from ..segments.lda import DenseLDA
+from ..steptables import StepTable
+
+COLUMNS = ("commuter", "segment", "home_stop", "work_stop", "home_share", "work_share")
+# A place that holds less of a card's evidence than this is one of several, and which comes first is chance.
+SETTLED_SHARE = 0.55
+ALIKE = 0.85
+# Under these, the ids of one period do not mean the same people in the other.
+MIN_STILL_RIDING, MAX_MOVED = 0.1, 0.6
+
+
+@dataclass(frozen=True)
+class Side:
+    """The same cards in one period. `commuter` is 1, 0, or -1 for a card that did not ride on a working day."""
+
+    columns: Columns
+    stops: Stops
+
+    def points(self, end: str) -> Array:
+        return self.stops.points[self.columns[f"{end}_stop"]]
+
+
+def card_changes(before: Side, after: Side, segment_after: Array, move_metres: float) -> pd.DataFrame:
+    """A column of flags for each kind of change. `segment_after` matches each earlier segment to a later one, or -1."""
+    was, now = before.columns["commuter"], after.columns["commuter"]
+    stayed = (was == 1) & (now == 1)
+
+    def far(one: str, other: str) -> Array:
+        return geodesy.metres_between(before.points(one), after.points(other)) > move_metres
+
+    def moved(end: str) -> Array:
+        settled = np.minimum(before.columns[f"{end}_share"], after.columns[f"{end}_share"]) >= SETTLED_SHARE
+        # A home and a workplace that have only changed places are no move.
+        return stayed & far(end, end) & settled & (far("home", "work") | far("work", "home"))
+
+    expected = look_up(segment_after, np.maximum(before.columns["segment"], 0) - 1)
+    flags = {
+        "stayed": stayed,
+        "stopped_riding": (was == 1) & (now == UNKNOWN),
+        "fell_under": (was == 1) & (now == 0),
+        "began_riding": (was == UNKNOWN) & (now == 1),
+        "rose_over": (was == 0) & (now == 1),
+        "moved_home": moved("home"),
+        "moved_work": moved("work"),
+        "changed_segment": stayed & (expected != UNKNOWN) & (after.columns["segment"] != expected),
+    }
+    return pd.DataFrame(
+        flags | {"elsewhere": (was == 1) & (now != UNKNOWN) & far("home", "home") & far("home", "work")}
+    )
+
+
+def were_reissued(changes: pd.DataFrame) -> bool:
+    """Either the earlier commuters' ids are gone, or they now belong to people who live somewhere else."""
+    riding = (changes["stayed"] | changes["fell_under"]).sum()
+    return bool(
+        riding < MIN_STILL_RIDING * (riding + changes["stopped_riding"].sum())
+        or changes["elsewhere"].sum() > MAX_MOVED * riding
+    )
+
+
+def joined(before: StepTable, after: StepTable, job: Job) -> tuple[Array, Side, Side]:
+    """Every card that commutes in either period."""
+    with job.connection(all_threads=True) as connection:
+        values = []
+        for name, table in (("earlier", before), ("later", after)):
+            stop_ids = table.study.stops.stop_id
+            database.register(connection, f"{name}_stops", {"stop_id": stop_ids, "code": np.arange(len(stop_ids))})
+            connection.execute(
+                f"CREATE VIEW {name} AS SELECT card_id, coalesce(commuter, false)::INTEGER AS commuter, segment, "
+                f"home.code AS home_stop, work.code AS work_stop, home_share, work_share FROM {database.parquet([table.path])} "
+                f"LEFT JOIN {name}_stops AS home ON home_stop = home.stop_id "
+                f"LEFT JOIN {name}_stops AS work ON work_stop = work.stop_id"
+            )
+            values += [f"coalesce({name}.{column}, {UNKNOWN}) AS {name}_{column}" for column in COLUMNS]
+        connection.execute(
+            "CREATE TABLE wanted AS SELECT card_id FROM earlier WHERE commuter UNION SELECT card_id FROM later WHERE commuter"
+        )
+        sides = " ".join(f"LEFT JOIN {name} USING (card_id)" for name in ("earlier", "later"))
+        rows = job.execute(
+            connection, f"SELECT card_id, {', '.join(values)} FROM wanted {sides} ORDER BY card_id"
+        ).fetchnumpy()
+    earlier, later = (
+        {column: np.asarray(rows[f"{name}_{column}"]) for column in COLUMNS} for name in ("earlier", "later")
+    )
+    return np.asarray(rows["card_id"], object), Side(earlier, before.study.stops), Side(later, after.study.stops)
+
+
+def match_segments(before: Array, after: Array) -> tuple[Array, Array]:
+    """From each segment's departures by weekday and hour: its match among the later ones from 1, or -1, and their likeness."""
+    one, other = (
+        np.sqrt(hours / hours.sum(axis=1, keepdims=True)) for hours in (before.sum(axis=1), after.sum(axis=1))
+    )
+    likeness = one @ other.T
+    match, alike = np.full(len(one), UNKNOWN), np.full(len(one), np.nan)
+    rows, columns = linear_sum_assignment(likeness, maximize=True)
+    alike[rows] = likeness[rows, columns]
+    match[rows] = np.where(alike[rows] >= ALIKE, columns + 1, UNKNOWN)
+    return match, alike
+
+
+def noise(
+    legs: Parts[tuple[Cards, Legs]], study: Study, classifier: Classifier | None, departures: Array, job: Job
+) -> dict[str, Any]:
+    """The changes between one period's odd and even working days, in which nobody can have moved for good."""
+    halves = [replace(study, calendar=Calendar(study.calendar.working_days[turn::2])) for turn in range(2)]
+    topics = DenseLDA(max(len(departures), 1), components_=departures.reshape(len(departures), -1) + 1.0)
+
+    def side(cards: Cards, journeys: Any, half: Study) -> Side:
+        table = identify(describe_cards(cards, journeys, half), half, classifier)
+        table["commuter"], table["segment"] = np.maximum(table["commuter"], 0), np.full(len(table["n_day"]), UNKNOWN)
+        if len(rows := np.flatnonzero(table["commuter"])) and len(departures):
+            table["segment"][rows] = 1 + topics.predict(
+                Documents.of(table["departures"][rows], table["n_trip"][rows]).counts()
+            )
+        row = pd.Index(table["card_id"], dtype=object).get_indexer(pd.Index(cards.card_id, dtype=object))
+        return Side({name: look_up(table[name], row) for name in COLUMNS}, study.stops)
+
+    def of_part(part: tuple[Cards, Legs]) -> pd.Series:
+        journeys = chain_journeys(part[1], study)
+        odd, even = (side(part[0], journeys, half) for half in halves)
+        return card_changes(odd, even, np.arange(1, len(departures) + 1), study.settings.move_metres).sum()
+
+    return {str(name): int(count) for name, count in pd.DataFrame(legs.then(of_part).collect(job)).sum().items()}

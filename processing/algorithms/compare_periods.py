@@ -1,0 +1,60 @@
+from __future__ import annotations
+
+from contextlib import ExitStack
+from typing import TYPE_CHECKING, Any
+
+from qgis.core import QgsProcessingOutputHtml
+
+from ...core.settings import settings_of
+from .. import parameters
+from ..algorithm import Algorithm
+from ..resources import tr
+
+if TYPE_CHECKING:
+    from ..call import Call
+
+
+class ComparePeriods(Algorithm):
+    """Sets two results side by side: commuters gained and lost, who moved, and the change for each zone and route.
+
+    It tells those who stopped riding from those who only fell under the line, and matches segments by their hours of
+    travel. Beside each change stands what noise alone gives, from the later period's odd and even days. Where card ids
+    were issued anew between the periods, it says so and compares totals only.
+
+    Both results need their private folders. Only private/card-changes.parquet in the output names cards.
+    """
+
+    TITLE = "Compare periods"
+    GROUP = "plan"
+    TAGS = "before and after,change,trend,movers,churn"
+
+    def declare(self) -> list[Any]:
+        return [
+            parameters.result_folder("BEFORE", "Earlier result"),
+            parameters.result_folder("AFTER", "Later result"),
+            *parameters.settings(*settings_of("periods", "machine")),
+            parameters.folder_output(
+                "Folder for the comparison", "It gets comparison.html, with layers and tables beside it."
+            ),
+            QgsProcessingOutputHtml("REPORT", tr("Report")),
+        ]
+
+    def execute(self, call: Call) -> dict[str, Any]:
+        from ...core.planning.comparison import Period, compare_periods
+        from ...core.report.findings import changes
+        from .. import loading, results
+
+        before, after = (
+            Period(folder, *results.open_results(folder)) for folder in map(call.path, ("BEFORE", "AFTER"))
+        )
+        geopackage = call.output() / "comparison.gpkg"
+        with ExitStack() as open_layers, call.into_folder([geopackage.name]) as (staging, job):
+            with job.stage(None, 0.8):
+                comparison = compare_periods(before, after, call.settings.move_metres, job)
+            themes = results.write_comparison(comparison, staging.path, job)
+            open_layers.enter_context(loading.released(call.context.project(), geopackage))
+        for height, theme in enumerate(themes):
+            loading.load_later(call, geopackage, comparison.tables[theme.table], theme, height)
+        for sentence in changes(comparison.facts):
+            call.feedback.pushInfo(sentence)
+        return {"OUTPUT": str(call.output()), "REPORT": str(call.output() / "comparison.html")}

@@ -1,0 +1,79 @@
+import json
+
+import audit
+import numpy as np
+import pandas as pd
+import pytest
+from cities import all_inputs, cards_of, layer_of, make_city, parquet
+from qgis.core import QgsProcessingException
+
+from commuter_patterns.core.steptables import open_table
+
+
+@pytest.fixture(scope="module")
+def later(run, city, result, tmp_path_factory):
+    folder = make_city(tmp_path_factory.mktemp("later"), 8000, 4101, later=True)
+    inputs = {name: all_inputs(folder)[name] for name in ("RECORDS", "STOPS", "ZONES")}
+    run("analyse", **inputs, MODEL=result / "models" / "classifier.json", SAMPLE_CARDS=0, OUTPUT=folder / "result")
+    return folder
+
+
+def compare(run, before, after, folder):
+    run("compareperiods", BEFORE=before, AFTER=after, OUTPUT=folder)
+    return json.loads((folder / "comparison.json").read_text())
+
+
+def test_planted_movers_are_found_and_stayers_are_not_named(run, city, result, later, tmp_path):
+    facts = compare(run, result, later / "result", tmp_path)
+    truth = parquet(city / "truth.parquet").merge(parquet(later / "truth.parquet"), on="card_id")
+    cards = truth.merge(parquet(tmp_path / "private" / "card-changes.parquet"))
+    stops = open_table(result / "private" / "cards.parquet", "segments").study.stops
+    both = cards[cards.commuter_x & cards.commuter_y]
+    for end in ("home", "work"):
+        metres = stops.metres(*(pd.Index(stops.stop_id).get_indexer(both[f"{end}_stop_{side}"]) for side in "xy"))
+        assert (metres > 1000).sum() > 40
+        assert both[f"moved_{end}"][metres > 1000].mean() >= 0.9
+        assert both[f"moved_{end}"][metres == 0].mean() < 0.02
+    gave_up = cards[cards.commuter_x & ~cards.commuter_y]
+    assert (gave_up.fell_under | gave_up.stopped_riding).mean() > 0.9
+    assert facts["changes"]["changed_segment"] < 0.05 * facts["changes"]["stayed"]
+    assert facts["noise"]["moved_home"] < facts["changes"]["moved_home"] / 3
+    assert audit.files_naming_cards(tmp_path, cards.card_id) == set()
+
+
+def test_a_period_against_itself_shows_no_change(run, result, tmp_path):
+    facts = compare(run, result, result, tmp_path)
+    assert {name for name, count in facts["changes"].items() if count} == {"stayed"}
+    for name, column in (
+        ("zone_change", "residents_change"),
+        ("route_change", "commuters_change"),
+        ("segment_change", "change"),
+    ):
+        assert set(layer_of(tmp_path / "comparison.gpkg", name)[column].dropna()) == {0}
+
+
+@pytest.mark.parametrize("reissue", [lambda ids: "n" + ids, lambda ids: np.roll(ids, 1)])
+def test_reissued_ids_leave_totals_only(run, city, result, tmp_path, reissue):
+    """The later result also has hexagons for zones, so the earlier one is counted anew."""
+    records = pd.read_csv(city / "records.csv", dtype=str)
+    ids = records.card_id.dropna().unique().astype(object)
+    records.assign(card_id=records.card_id.map(dict(zip(ids, reissue(ids), strict=True)))).to_csv(
+        tmp_path / "records.csv", index=False
+    )
+    inputs = {
+        "RECORDS": tmp_path / "records.csv",
+        "STOPS": city / "stops.csv",
+        "MODEL": result / "models" / "classifier.json",
+    }
+    run("analyse", **inputs, HOLIDAYS="2025-05-01", SEGMENTS=2, SAMPLE_CARDS=0, OUTPUT=tmp_path / "after")
+    facts = compare(run, result, tmp_path / "after", tmp_path / "out")
+    assert facts["ids_reissued"]
+    assert "changes" not in facts
+    assert facts["after"]["commuters"] == cards_of(result).commuter.sum()
+    assert set(layer_of(tmp_path / "out" / "comparison.gpkg", "zone_change").residents_change.dropna()) == {0}
+    assert "issued anew" in (tmp_path / "out" / "comparison.html").read_text()
+
+
+def test_a_folder_that_is_no_result(run, result, tmp_path):
+    with pytest.raises(QgsProcessingException, match=r"holds no readable summary\.json"):
+        compare(run, result, tmp_path, tmp_path / "out")

@@ -1,0 +1,173 @@
+"""The project, the report and the workbook."""
+
+import html
+import json
+import os
+import re
+import shutil
+
+import openpyxl
+import pandas as pd
+import pytest
+from cities import all_inputs, layer_of, summary_of
+from playwright.sync_api import sync_playwright
+from qgis.core import QgsExpression, QgsLayoutItemLabel, QgsLayoutItemLegend, QgsLayoutItemScaleBar, QgsProject
+
+NAMES = ["<script>alert(1)</script>", "=1+1", 'O\'Hare "North" [% 1+1 %]', "海淀区 $x^2$ Niños"]
+
+
+@pytest.fixture(scope="module")
+def awkward(run, city, tmp_path_factory):
+    """A result in which regions, zones, stops, routes and the title have names that could be taken for code."""
+    folder = tmp_path_factory.mktemp("awkward")
+    regions = json.loads((city / "regions.geojson").read_text())
+    for feature, name in zip(regions["features"], NAMES, strict=True):
+        feature["properties"]["name"] = name
+    zones = folder / "<b>zones'.geojson"
+    zones.write_text(json.dumps(regions))
+    stops = pd.read_csv(city / "stops.csv", dtype=str)
+    stops.assign(stop_name=NAMES[0] + stops.stop_name).to_csv(folder / "stops.csv", index=False)
+    inputs = {"RECORDS": city / "records.csv", "STOPS": folder / "stops.csv", "ZONES": zones, "REGIONS": zones}
+    run("analyse", **inputs, TITLE=NAMES[2], SEGMENTS=2, OUTPUT=folder / "out")
+    return folder / "out"
+
+
+@pytest.fixture(scope="module")
+def browser():
+    chromium = shutil.which("chromium") or shutil.which("google-chrome")
+    if not chromium and not os.environ.get("CI"):
+        pytest.skip("Chromium is not installed.")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=["--disable-background-networking"])
+
+
+def opened(browser, report):
+    page, events = browser.new_page(viewport={"width": 360, "height": 740}), []
+    page.on(
+        "request",
+        lambda request: request.url == report.as_uri() or request.url.startswith("data:") or events.append(request.url),
+    )
+    for event in ("console", "pageerror", "dialog"):
+        page.on(event, lambda what: events.append(str(what)))
+    page.goto(report.as_uri())
+    return page, events
+
+
+def test_the_report_is_self_contained_accessible_and_fits_a_phone(browser, result):
+    page, events = opened(browser, result / "report.html")
+    assert events == []
+    pictures = page.evaluate("[...document.images].map(image => [image.alt.length, image.naturalWidth])")
+    assert len(pictures) > 20
+    assert all(alternative > 20 and width > 0 for alternative, width in pictures)
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360
+
+
+def test_names_come_out_as_typed(browser, awkward, qgis_app):
+    page, events = opened(browser, awkward / "report.html")
+    assert (events, page.locator("script").count(), page.locator("h1").inner_text()) == ([], 0, NAMES[2])
+    assert set(NAMES) <= set(page.locator("td").all_inner_texts())
+    assert set(layer_of(awkward, "zones").zone_id) == set(NAMES)
+    book = openpyxl.load_workbook(awkward / "tables.xlsx")
+    for sheet, column in (("zones", "A"), ("regions", "B"), ("matrix", "B")):
+        assert {cell.value for cell in book[sheet][column][1:]} == set(NAMES)
+    assert not [cell for sheet in book for row in sheet for cell in row if cell.data_type == "f"]
+    project = QgsProject()
+    project.read(str(awkward / "results.qgz"))
+    labels = [
+        item.currentText()
+        for item in project.layoutManager().layouts()[0].items()
+        if isinstance(item, QgsLayoutItemLabel)
+    ]
+    assert NAMES[2] in labels
+
+
+def test_the_moved_folder_opens_valid_and_styled_without_private(result, tmp_path, qgis_app):
+    moved = shutil.copytree(result, tmp_path / "sent on é", ignore=shutil.ignore_patterns("private"))
+    project = QgsProject()
+    assert project.read(str(moved / "results.qgz"))
+    layers = project.mapLayers().values()
+    assert all(layer.isValid() and layer.source().startswith(str(moved)) for layer in layers)
+    themed = [layer for layer in layers if layer.isSpatial() and layer.name() not in ("Zones", "Regions")]
+    assert len(themed) >= 15
+    for layer in themed:
+        rules = layer.renderer().rootRule().children()[0].children()
+        assert all(not QgsExpression(rule.filterExpression()).hasParserError() for rule in rules)
+        # Every feature falls in exactly one class.
+        assert sum(len(list(layer.getFeatures(rule.filterExpression()))) for rule in rules) == layer.featureCount()
+        assert layer.attributeAlias(1)
+    assert project.crs().authid() == "EPSG:32625"
+    for number, name in enumerate(summary_of(result)["segment_names"], 1):
+        assert project.mapThemeCollection().hasMapTheme(f"Busiest routes: {number} · {name}")
+    kinds = {type(item) for item in project.layoutManager().layouts()[0].items()}
+    assert kinds >= {QgsLayoutItemLabel, QgsLayoutItemLegend, QgsLayoutItemScaleBar}
+
+
+def test_each_number_in_the_opening_is_the_summarys_or_a_tables(result):
+    summary = summary_of(result)
+    opening = (result / "report.html").read_text(encoding="utf-8").split('id="findings"')[1].split("</section>")[0]
+    opening = html.unescape(re.sub("<.*?>", "", opening.partition(">")[2]))
+    segments, regions = layer_of(result, "segments"), layer_of(result, "regions")
+    route, corridor = layer_of(result, "routes").iloc[0], layer_of(result, "direct_services").iloc[0]
+    for name in (
+        *segments.segment_name,
+        route.home_name,
+        route.work_name,
+        corridor.home_name,
+        corridor.work_name,
+        "F1",
+        "out of 1",
+    ):
+        opening = re.sub(rf"{re.escape(name)}(?!\d)", "", opening)
+    surplus, share, km = regions.workers - regions.residents, summary["commuter_share"], summary["commute_km"]
+    jobs, homes = regions.loc[surplus.idxmax()], regions.loc[surplus.idxmin()]
+    total = summary["commuters"]
+    expected = [
+        total,
+        summary["cards"],
+        100 * total / summary["cards"],
+        100 * share["daily_riders"],
+        100 * share["working_day_journeys"],
+    ]
+    expected += [layer_of(result, "survey_check").responses[0], summary["identification"]["test"]["f1"]]
+    expected += [
+        summary["mean_commute_km"],
+        summary["mean_commute_minutes"],
+        len(segments),
+        100 * segments.commuters.max() / total,
+    ]
+    expected += [100 * count / total for count in (jobs.workers, jobs.residents, homes.residents, homes.workers)]
+    expected += [route.commuters, 100 * (1 - km["minimum"] / km["observed"]), corridor.hours_saved]
+    numbers = re.findall(r"\d[\d,]*(?:\.\d+)?", opening)
+    for text, value in zip(numbers, expected, strict=True):
+        assert float(text.replace(",", "")) == pytest.approx(value, abs=0.51 * 10 ** -len(text.partition(".")[2]))
+
+
+def test_the_workbook_has_every_table_of_the_report(result):
+    shown = set(re.findall(r'data-table="(\w+)"', (result / "report.html").read_text(encoding="utf-8")))
+    sheets = pd.read_excel(result / "tables.xlsx", sheet_name=None)
+    assert len(shown) >= 15
+    assert shown | {"matrix", "zone_segments"} <= set(sheets)
+    assert "Mean commute (km)" in sheets["segments"]
+    assert sheets["matrix"].commuters.sum() == layer_of(result, "matrix").commuters.sum() > 0
+
+
+def test_the_report_can_be_made_again_from_the_public_files(run, result, tmp_path):
+    moved = shutil.copytree(result, tmp_path / "public", ignore=shutil.ignore_patterns("private"))
+    run("report", RESULT=moved, OUTPUT=tmp_path / "again.html")
+    texts = [
+        re.sub(r'src="data:.*?"', "", path.read_text(encoding="utf-8"))
+        for path in (tmp_path / "again.html", result / "report.html")
+    ]
+    assert texts[0] == texts[1]
+
+
+def test_a_section_without_its_input_says_what_would_add_it(awkward):
+    absent = " ".join(re.findall(r'class="absent">(.*?)<', (awkward / "report.html").read_text(encoding="utf-8")))
+    assert "SURVEY" in absent
+    assert "SALES" in absent
+
+
+def test_a_city_where_nobody_commutes_still_gets_its_report(run, city, tmp_path):
+    inputs = {name: path for name, path in all_inputs(city).items() if name != "SURVEY"}
+    assert run("analyse", **inputs, EXCLUDED_TYPES="regular, student, senior", OUTPUT=tmp_path)["COMMUTERS"] == 0
+    assert "Too few cards commute" in (tmp_path / "report.html").read_text(encoding="utf-8")
