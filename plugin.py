@@ -6,6 +6,7 @@ from typing import Any
 
 from qgis.core import QgsApplication
 
+from .processing import installing
 from .processing.provider import Provider
 
 
@@ -13,6 +14,8 @@ class CommuterPatternsPlugin:
     def __init__(self, iface: Any) -> None:
         self.iface = iface
         self.provider: Provider | None = None
+        self.desktop: Any = None
+        installing.activate()
 
     def initProcessing(self) -> None:
         if self.provider is None:
@@ -20,9 +23,16 @@ class CommuterPatternsPlugin:
             QgsApplication.processingRegistry().addProvider(self.provider)
 
     def initGui(self) -> None:
+        from .ui.desktop import Desktop
+
         self.initProcessing()
+        self.desktop = Desktop(self.iface)
 
     def unload(self) -> None:
+        if self.desktop is not None:
+            self.desktop.remove()
+            self.desktop = None
+        installing.deactivate()
         if self.provider is not None:
             QgsApplication.processingRegistry().removeProvider(self.provider)
             self.provider = None

@@ -8,13 +8,12 @@ import statistics
 from pathlib import Path
 from typing import Any
 
-from ..core.settings import SAMPLE_HOLIDAY
+from ..core.settings import SAMPLE_HOLIDAY, SAMPLE_INPUTS
 from .measuring import algorithm, floor, median, show, stage_seconds
 
 
 def city_inputs(city: Path) -> dict[str, Any]:
-    files = {"RECORDS": "records.csv", "STOPS": "stops.csv", "ZONES": "zones.geojson", "SURVEY": "survey.csv"}
-    return {name: city / file for name, file in files.items()} | {"HOLIDAYS": SAMPLE_HOLIDAY}
+    return {name: city / file for name, file in SAMPLE_INPUTS.items()} | {"HOLIDAYS": SAMPLE_HOLIDAY}
 
 
 def run(city: Path, work: Path, repeats: int) -> None:

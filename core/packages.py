@@ -13,7 +13,7 @@ import subprocess  # nosec B404
 import sys
 import sysconfig
 import tempfile
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from importlib import metadata
 from pathlib import Path
 
@@ -29,7 +29,7 @@ def folder_in(parent: Path) -> Path:
 
 def lacking(requirements: Path = REQUIREMENTS) -> list[str]:
     """The requirements that are absent or too old, found without importing any of them."""
-    return [line for line in requirements.read_text(encoding="utf-8").split() if not _is_met(line)]
+    return [name for name, oldest in _read(requirements).items() if not _is_met(name, oldest)]
 
 
 def install(
@@ -37,21 +37,29 @@ def install(
     requirements: Path = REQUIREMENTS,
     python: str = sys.executable,
     is_cancelled: Callable[[], bool] = lambda: False,
+    pip_settings: Mapping[str, str] | None = None,
 ) -> list[str]:
     """Fill `folder` with what the interpreter lacks, and return what was installed.
 
     The interpreter's own packages are pinned, so that none is replaced or shadowed. The folder
-    appears only once it is complete.
+    appears only once it is complete. `pip_settings` are environment variables, such as PIP_PROXY.
     """
+    shipped = _shipped_versions(folder)
+    for name, oldest in _read(requirements).items():
+        if name in shipped and _release(shipped[name]) < _release(oldest):
+            raise InputError(
+                f"This QGIS comes with {name} {shipped[name]}, and the plugin needs {oldest} or later. It never replaces "
+                "what QGIS comes with, so update QGIS, or that package by the means that installed it."
+            )
     folder.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=folder.parent, prefix=".installing-") as temporary:
         work = Path(temporary)
 
         def pip(*arguments: str) -> None:
-            _run_pip(python, arguments, work / "pip.log", folder, is_cancelled)
+            _run_pip(python, arguments, work / "pip.log", _environment(folder) | dict(pip_settings or {}), is_cancelled)
 
         pins, report, staged = work / "pins.txt", work / "report.json", work / "packages"
-        pins.write_text("\n".join(_shipped_versions(folder)), encoding="utf-8")
+        pins.write_text("\n".join(f"{name}=={version}" for name, version in shipped.items()), encoding="utf-8")
         pip("--dry-run", "--report", str(report), "-c", str(pins), "-r", str(requirements))
         wanted = [
             f"{item['metadata']['name']}=={item['metadata']['version']}"
@@ -66,8 +74,12 @@ def install(
     return wanted
 
 
-def _is_met(requirement: str) -> bool:
-    name, oldest = requirement.split(">=")
+def _read(requirements: Path) -> dict[str, str]:
+    """Each package's oldest version."""
+    return dict(re.findall(r"([\w-]+)[>=~]=([\d.]+)", requirements.read_text(encoding="utf-8")))
+
+
+def _is_met(name: str, oldest: str) -> bool:
     try:
         return _release(metadata.version(name)) >= _release(oldest)
     except metadata.PackageNotFoundError:
@@ -78,29 +90,34 @@ def _release(version: str) -> list[int]:
     return [int(number) for number in re.findall(r"\d+", version)[:3]]
 
 
-def _shipped_versions(folder: Path) -> list[str]:
+def _shipped_versions(folder: Path) -> dict[str, str]:
     search_path = [entry for entry in sys.path if Path(entry) != folder]
     # Of two copies the first on the path is the one imported.
-    versions = {
+    return {
         re.sub(r"[-_.]+", "-", found.name).lower(): found.version
         for found in reversed(list(metadata.distributions(path=search_path)))
         if found.name and re.fullmatch(r"[\d.]+(post\d+)?", found.version or "")
     }
-    return [f"{name}=={version}" for name, version in versions.items()]
 
 
-def _run_pip(python: str, arguments: Sequence[str], log: Path, folder: Path, is_cancelled: Callable[[], bool]) -> None:
+def _environment(folder: Path) -> dict[str, str]:
     search_path = [
         entry for entry in os.environ.get("PYTHONPATH", "").split(os.pathsep) if entry and Path(entry) != folder
     ]
-    environment = {
+    return {
         **os.environ,
         "PYTHONPATH": os.pathsep.join(search_path),
         "PYTHONUTF8": "1",
         # Debian's guard also stops a dry run, though nothing is written to the system's folders.
         "PIP_BREAK_SYSTEM_PACKAGES": "1",
+        "PIP_USER": "0",
     }
-    command = [python, "-m", "pip", "install", "--no-input", "--only-binary=:all:", *arguments]
+
+
+def _run_pip(
+    python: str, arguments: Sequence[str], log: Path, environment: dict[str, str], is_cancelled: Callable[[], bool]
+) -> None:
+    command = [python, "-m", "pip", "install", "--no-input", "--only-binary=:all:", "--retries=2", *arguments]
     with log.open("wb") as output:
         process = subprocess.Popen(  # nosec B603
             command,
@@ -121,5 +138,43 @@ def _run_pip(python: str, arguments: Sequence[str], log: Path, folder: Path, is_
             except subprocess.TimeoutExpired:
                 continue
     if process.returncode:
-        last_lines = log.read_text(encoding="utf-8", errors="replace").strip().splitlines()[-8:]
-        raise InputError("The packages could not be installed. pip said:\n" + "\n".join(last_lines))
+        raise _failure(log.read_text(encoding="utf-8", errors="replace"), python)
+
+
+def _failure(output: str, python: str) -> InputError:
+    if "No module named pip" in output:
+        return InputError(f"{python} has no pip. Install it (python3-pip on Debian and Ubuntu), and try again.")
+    advice = "Nothing was changed."
+    if re.search("ConnectionError|ProxyError|SSLError|ConnectTimeout|Retrying|from versions: none", output):
+        advice = (
+            "The packages could not be fetched, and nothing was changed. Behind a proxy, enter it under Settings > Options > "
+            'Network. Offline, download the wheels on another computer and give their folder to "Install Python packages": '
+            f"pip download --only-binary=:all: --python-version {sys.version_info[0]}.{sys.version_info[1]} -r requirements.txt"
+        )
+    errors = [line for line in output.splitlines() if line.startswith("ERROR")] or output.strip().splitlines()
+    return InputError(f"The installation failed. {advice}\npip said: " + "\n".join(errors[-3:]))
+
+
+def interpreter(prefix: Path = Path(sys.prefix), executable: Path = Path(sys.executable or "")) -> str:
+    """QGIS's own Python. On Windows and macOS `sys.executable` is QGIS itself."""
+    version = f"{sys.version_info[0]}.{sys.version_info[1]}"
+    candidates = [
+        prefix / "python.exe",
+        # In a macOS bundle, the script that sets Python's home comes before the bare program.
+        executable.parent / "python",
+        *(
+            folder / name
+            for folder in (prefix / "bin", executable.parent / "bin")
+            for name in (f"python{version}", "python3")
+        ),
+    ]
+    if executable.name.lower().startswith("python"):
+        candidates.insert(0, executable)
+    if executable.parent.name != "MacOS":
+        candidates.remove(executable.parent / "python")
+    for candidate in candidates:
+        if candidate.is_file():
+            return str(candidate)
+    raise InputError(
+        f"QGIS's Python was not found under {prefix}. Install the packages in requirements.txt with its pip."
+    )

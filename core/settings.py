@@ -11,6 +11,15 @@ DATUMS = ("wgs84", "gcj02", "bd09")
 WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 
 SAMPLE_HOLIDAY = "2025-05-01"
+SAMPLE_INPUTS = {
+    "RECORDS": "records.csv",
+    "STOPS": "stops.csv",
+    "ZONES": "zones.geojson",
+    "REGIONS": "regions.geojson",
+    "SALES": "house-sales.csv",
+    "STATIONS": "stations.csv",
+    "SURVEY": "survey.csv",
+}
 SAMPLE_CARDS, MIN_SAMPLE_CARDS, MAX_SAMPLE_CARDS = 30_000, 200, 15_000_000
 
 

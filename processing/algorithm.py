@@ -18,6 +18,7 @@ from qgis.core import (
 )
 from qgis.PyQt.QtGui import QIcon
 
+from ..core import packages
 from ..core.errors import CancelledError, InputError
 from .parameters import existing_path
 from .resources import icon, tr
@@ -99,22 +100,14 @@ class Algorithm(QgsProcessingAlgorithm):
     def processAlgorithm(
         self, parameters: dict[str, Any], context: QgsProcessingContext, feedback: QgsProcessingFeedback
     ) -> dict[str, Any]:
-        import duckdb
-
-        from .call import Call
-
         try:
-            return self.execute(Call(self, parameters, context, feedback))
+            return self.run_with_packages(parameters, context, feedback)
         except InputError as error:
             message = str(error)
         except CancelledError:
             message = tr("Cancelled. Earlier results are unchanged.")
-        except (MemoryError, duckdb.OutOfMemoryException):
+        except MemoryError:
             message = tr("The run ran out of memory. Raise MEMORY_MB, or lower THREADS.")
-        except duckdb.IOException as error:
-            message = tr("A file could not be read or written. Check the free disk space and the permissions: ") + str(
-                error
-            )
         except OSError as error:
             full = error.errno in (errno.ENOSPC, errno.EFBIG)
             remedy = (
@@ -124,3 +117,23 @@ class Algorithm(QgsProcessingAlgorithm):
             )
             message = f"{error.filename or tr('A file')}: {error.strerror or error}. {remedy}"
         raise QgsProcessingException(message)
+
+    def run_with_packages(
+        self, parameters: dict[str, Any], context: QgsProcessingContext, feedback: QgsProcessingFeedback
+    ) -> dict[str, Any]:
+        if missing := packages.lacking():
+            raise InputError(
+                tr(
+                    'Python packages are missing: {}. Run "Install Python packages" (commuters:installpackages) first.'
+                ).format(", ".join(missing))
+            )
+        import duckdb
+
+        from .call import Call
+
+        try:
+            return self.execute(Call(self, parameters, context, feedback))
+        except duckdb.OutOfMemoryException:
+            raise MemoryError from None
+        except duckdb.IOException as error:
+            raise OSError(errno.ENOSPC if "space" in str(error) else errno.EIO, str(error)) from None

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -42,7 +43,7 @@ def described(parameter: Any, help_text: str, advanced: bool = False) -> Any:
     return parameter
 
 
-def settings(*names: str) -> list[Any]:
+def settings(*names: str, everyday: Sequence[str] = EVERYDAY) -> list[Any]:
     """A parameter for each of the core's settings, with its default and limits from there."""
     parameters = []
     for name in names:
@@ -54,7 +55,7 @@ def settings(*names: str) -> list[Any]:
             parameter = QgsProcessingParameterString(name.upper(), tr(title), default or None, optional=True)
         else:
             parameter = number(name.upper(), title, default, *LIMITS[name])
-        parameters.append(described(parameter, help_text, advanced=name not in EVERYDAY))
+        parameters.append(described(parameter, help_text, advanced=name not in everyday))
     return parameters
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from qgis.core import QgsProcessingProvider
+from qgis.core import QgsProcessingModelAlgorithm, QgsProcessingProvider
 from qgis.PyQt.QtGui import QIcon
 
 from .algorithms.analyse import Analyse
@@ -20,6 +20,7 @@ from .algorithms.identify_commuters import IdentifyCommuters
 from .algorithms.import_records import ImportRecords
 from .algorithms.indicators import Indicators
 from .algorithms.infer_alightings import InferAlightings
+from .algorithms.install_packages import InstallPackages
 from .algorithms.profile_segments import ProfileSegments
 from .algorithms.profile_zones import ProfileZones
 from .algorithms.report import Report
@@ -29,11 +30,12 @@ from .algorithms.sample_data import SampleData
 from .algorithms.segment_commuters import SegmentCommuters
 from .algorithms.segments_by_zone_class import SegmentsByZoneClass
 from .algorithms.train_classifier import TrainClassifier
-from .resources import icon, tr
+from .resources import ROOT, icon, tr
 
 ALGORITHMS = (
     Analyse,
     SampleData,
+    InstallPackages,
     GroupStops,
     ImportRecords,
     InferAlightings,
@@ -72,3 +74,7 @@ class Provider(QgsProcessingProvider):
     def loadAlgorithms(self) -> None:
         for algorithm in ALGORITHMS:
             self.addAlgorithm(algorithm())
+        for path in sorted((ROOT / "resources" / "models").glob("*.model3")):
+            model = QgsProcessingModelAlgorithm()
+            if model.fromFile(str(path)):
+                self.addAlgorithm(model)

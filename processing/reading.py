@@ -10,9 +10,12 @@ import pandas as pd
 import shapely
 from qgis.core import (
     Qgis,
+    QgsApplication,
     QgsCoordinateReferenceSystem,
     QgsFeatureRequest,
+    QgsProcessingContext,
     QgsProcessingFeatureSourceDefinition,
+    QgsProcessingFeedback,
     QgsProviderRegistry,
     QgsVariantUtils,
     QgsVectorLayer,
@@ -53,6 +56,12 @@ def records(call: Call) -> tuple[list[Path], list[Layout]]:
 
 def stops(call: Call) -> StopTable | None:
     return stop_table(call) if call.is_given("STOPS") else None
+
+
+def stops_in(source: Any) -> StopTable:
+    """A layer or a path, read as an algorithm would read it. For dialogs."""
+    algorithm = QgsApplication.processingRegistry().createAlgorithmById("commuters:groupstops")
+    return stop_table(Call(algorithm, {"STOPS": source}, QgsProcessingContext(), QgsProcessingFeedback()))
 
 
 def stop_table(call: Call) -> StopTable:

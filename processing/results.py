@@ -87,10 +87,11 @@ def themes_in(summary: Mapping[str, Any], tables: Mapping[str, Table]) -> list[T
     return themes_of(tables, summary, summary["settings"]["min_cards"])
 
 
-def open_results(folder: Path) -> tuple[dict[str, Any], dict[str, Table]]:
+def open_results(folder: Path, only: Sequence[str] = ()) -> tuple[dict[str, Any], dict[str, Table]]:
     """The public half of a result folder."""
     summary = summaries.read_summary(folder)
-    return summary, {name: _read_table(folder / GEOPACKAGE, name, **about) for name, about in summary["tables"].items()}
+    wanted = {name: about for name, about in summary["tables"].items() if name in only or not only}
+    return summary, {name: _read_table(folder / GEOPACKAGE, name, **about) for name, about in wanted.items()}
 
 
 def _read_table(geopackage: Path, name: str, title: str, note: str) -> Table:

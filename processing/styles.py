@@ -138,7 +138,7 @@ def _symbol(theme: Theme, band: Band) -> Any:
     if theme.shape == "point":
         style = {
             "color": band.colour,
-            "size": str(0.8 + 2 * band.width_mm),
+            "size": str(0.3 + 2 * band.width_mm),
             "outline_color": "#ffffff",
             "outline_width": "0.15",
         }

@@ -16,6 +16,7 @@ from qgis.core import (
     QgsField,
     QgsFields,
     QgsGeometry,
+    QgsMemoryProviderUtils,
     QgsProcessingUtils,
     QgsVectorFileWriter,
     QgsVectorLayer,
@@ -26,6 +27,7 @@ from qgis.PyQt.QtCore import QMetaType
 from ..core.errors import InputError
 from ..core.report.theme import Theme
 from ..core.tables import Table
+from . import styles
 from .call import Call
 from .loading import Styler
 from .stylestore import save_styles
@@ -61,6 +63,14 @@ def open_layer(geopackage: Path, name: str, title: str = "", subset: str = "") -
     )
     if not layer.isValid():
         raise InputError(f"{geopackage} has no readable layer {name}. Run the analysis again.")
+    return layer
+
+
+def memory_layer(table: Table, theme: Theme) -> QgsVectorLayer:
+    layer = QgsMemoryProviderUtils.createMemoryLayer(theme.title, _fields(table), _wkb_type(table), _crs(table))
+    layer.dataProvider().addFeatures(list(_features(table)))
+    layer.updateExtents()
+    styles.apply(layer, table, [theme])
     return layer
 
 

@@ -89,12 +89,12 @@ def compare_periods(before: Period, after: Period, move_metres: float, job: Job)
             _departures(commuters, earlier.study),
             _departures(gather_commuters(later.cards(job), 0, job), study),
         ]
-        match, likeness = periods.match_segments(*departures)
-    tables = [_totals(before.summary, after.summary), _segments(before, after, match, likeness)]
+        families = periods.match_segments(*departures)
+    tables = [_totals(before.summary, after.summary), _segments(before, after, families)]
     tables += _places(before, after, _on_stops(commuters, earlier.study.stops, study.stops), study, job)
     with job.stage("Following the cards", 0.25):
         card_ids, one, other = periods.joined(earlier, later, job)
-        changes = periods.card_changes(one, other, match, move_metres)
+        changes = periods.card_changes(one, other, families, move_metres)
     facts: dict[str, Any] = {
         "ids_reissued": periods.were_reissued(changes),
         "move_metres": move_metres,
@@ -181,32 +181,22 @@ def _changes(facts: Mapping[str, Any]) -> Table:
     )
 
 
-def _segments(before: Period, after: Period, match: Array, likeness: Array) -> Table:
-    def listed(period: Period, side: str) -> pd.DataFrame:
-        rows = (
-            period.tables["segments"].rows
-            if "segments" in period.tables
-            else pd.DataFrame(columns=["segment", "segment_name", "commuters"])
-        )
+def _segments(before: Period, after: Period, families: tuple[Array, Array]) -> Table:
+    def listed(period: Period, family: Array, side: str) -> pd.DataFrame:
+        rows = period.tables["segments"].rows if len(family) else pd.DataFrame(columns=["segment_name", "commuters"])
+        members = rows.groupby(family)
         return pd.DataFrame(
-            {
-                "segment": rows["segment"].astype(int),
-                f"name_{side}": rows["segment_name"],
-                side: rows["commuters"].astype("Int64"),
-            }
+            {f"name_{side}": members["segment_name"].agg(" + ".join), side: members["commuters"].sum().astype("Int64")}
         )
 
-    earlier = listed(before, "before").assign(
-        segment=np.where(match == UNKNOWN, -1 - np.arange(len(match)), match), likeness=likeness.round(2)
-    )
-    rows = earlier.merge(listed(after, "after"), "outer", "segment").sort_values(
-        "segment", key=lambda number: number.where(number > 0, 99)
+    rows = (
+        listed(before, families[0], "before")
+        .join(listed(after, families[1], "after"), how="outer")
+        .reset_index(drop=True)
     )
     rows["change"] = rows["after"] - rows["before"]
-    note = "Segments are matched by their hours of travel, not by number. A likeness of 1 is identical."
-    return Table(
-        "segment_change", "Segments", rows[["name_before", "name_after", "likeness", "before", "after", "change"]], note
-    )
+    note = "Segments are matched by their hours of travel, not by number. Those that were split or merged share a row."
+    return Table("segment_change", "Segments", rows[["name_before", "name_after", "before", "after", "change"]], note)
 
 
 def _on_stops(commuters: Commuters, own: Stops, others: Stops) -> Commuters:

@@ -69,7 +69,7 @@ def excess_commuting(counted: HomesAndJobs, settings: Settings, job: Job) -> Exc
     means = commute_bounds(zone[: len(zone) // 2], zone[len(zone) // 2 :], km, job)
 
     surplus, scope = means["observed"] - means["minimum"], means["maximum"] - means["minimum"]
-    facts = {
+    facts: dict[str, Any] = {
         "commute_km": {name: round(mean, 4) for name, mean in means.items()},
         "excess_share": round(max(surplus, 0) / means["observed"], 4),
         "capacity_used_share": round(max(surplus, 0) / scope, 4) if scope > 1e-9 else None,
@@ -80,7 +80,7 @@ def excess_commuting(counted: HomesAndJobs, settings: Settings, job: Job) -> Exc
             "commute_km": facts["commute_km"].values(),
             "meaning": MEANINGS.values(),
         }
-    )  # type: ignore[attr-defined]
+    )
     note = (
         f"By {kind}, of median area {np.median(areas):.2g} km². Distances run straight between their centres; within one, "
         "it is the mean distance across a disc of its area. Larger zones raise the minimum and so lower the excess: "

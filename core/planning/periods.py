@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.optimize import linear_sum_assignment
+from scipy.sparse.csgraph import connected_components
 
 from ..commuters.classifier import Classifier
 from ..commuters.identification import identify
@@ -22,7 +22,7 @@ from ..records.journeys import chain_journeys
 from ..records.legs import Cards, Legs
 from ..records.stops import Stops
 from ..records.study import Study
-from ..segments.documents import Documents
+from ..segments.documents import WORDS, Documents
 from ..segments.lda import DenseLDA
 from ..steptables import StepTable
 
@@ -45,8 +45,8 @@ class Side:
         return self.stops.points[self.columns[f"{end}_stop"]]
 
 
-def card_changes(before: Side, after: Side, segment_after: Array, move_metres: float) -> pd.DataFrame:
-    """A column of flags for each kind of change. `segment_after` matches each earlier segment to a later one, or -1."""
+def card_changes(before: Side, after: Side, families: tuple[Array, Array], move_metres: float) -> pd.DataFrame:
+    """A column of flags for each kind of change. `families` is from `match_segments`."""
     was, now = before.columns["commuter"], after.columns["commuter"]
     stayed = (was == 1) & (now == 1)
 
@@ -58,7 +58,10 @@ def card_changes(before: Side, after: Side, segment_after: Array, move_metres: f
         # A home and a workplace that have only changed places are no move.
         return stayed & far(end, end) & settled & (far("home", "work") | far("work", "home"))
 
-    expected = look_up(segment_after, np.maximum(before.columns["segment"], 0) - 1)
+    one, other = (
+        look_up(family, np.maximum(side.columns["segment"], 0) - 1)
+        for family, side in zip(families, (before, after), strict=True)
+    )
     flags = {
         "stayed": stayed,
         "stopped_riding": (was == 1) & (now == UNKNOWN),
@@ -67,7 +70,7 @@ def card_changes(before: Side, after: Side, segment_after: Array, move_metres: f
         "rose_over": (was == 0) & (now == 1),
         "moved_home": moved("home"),
         "moved_work": moved("work"),
-        "changed_segment": stayed & (expected != UNKNOWN) & (after.columns["segment"] != expected),
+        "changed_segment": stayed & (one != other),
     }
     return pd.DataFrame(
         flags | {"elsewhere": (was == 1) & (now != UNKNOWN) & far("home", "home") & far("home", "work")}
@@ -111,16 +114,20 @@ def joined(before: StepTable, after: StepTable, job: Job) -> tuple[Array, Side, 
 
 
 def match_segments(before: Array, after: Array) -> tuple[Array, Array]:
-    """From each segment's departures by weekday and hour: its match among the later ones from 1, or -1, and their likeness."""
+    """From each segment's departures by weekday and hour: a family number for each earlier and each later one.
+
+    A segment is of one family with its likest in the other period, if that is alike enough. So segments that were
+    split or merged count as the same.
+    """
     one, other = (
         np.sqrt(hours / hours.sum(axis=1, keepdims=True)) for hours in (before.sum(axis=1), after.sum(axis=1))
     )
     likeness = one @ other.T
-    match, alike = np.full(len(one), UNKNOWN), np.full(len(one), np.nan)
-    rows, columns = linear_sum_assignment(likeness, maximize=True)
-    alike[rows] = likeness[rows, columns]
-    match[rows] = np.where(alike[rows] >= ALIKE, columns + 1, UNKNOWN)
-    return match, alike
+    likest = (likeness == likeness.max(axis=0, initial=0)) | (likeness == likeness.max(axis=1, initial=0)[:, None])
+    links = np.zeros((len(one) + len(other),) * 2, bool)
+    links[: len(one), len(one) :] = likest & (likeness >= ALIKE)
+    family = connected_components(links, directed=False)[1]
+    return family[: len(one)], family[len(one) :]
 
 
 def noise(
@@ -128,7 +135,7 @@ def noise(
 ) -> dict[str, Any]:
     """The changes between one period's odd and even working days, in which nobody can have moved for good."""
     halves = [replace(study, calendar=Calendar(study.calendar.working_days[turn::2])) for turn in range(2)]
-    topics = DenseLDA(max(len(departures), 1), components_=departures.reshape(len(departures), -1) + 1.0)
+    topics = DenseLDA(max(len(departures), 1), components_=departures.reshape(-1, WORDS) + 1.0)
 
     def side(cards: Cards, journeys: Any, half: Study) -> Side:
         table = identify(describe_cards(cards, journeys, half), half, classifier)
@@ -143,6 +150,6 @@ def noise(
     def of_part(part: tuple[Cards, Legs]) -> pd.Series:
         journeys = chain_journeys(part[1], study)
         odd, even = (side(part[0], journeys, half) for half in halves)
-        return card_changes(odd, even, np.arange(1, len(departures) + 1), study.settings.move_metres).sum()
+        return card_changes(odd, even, (np.arange(len(departures)),) * 2, study.settings.move_metres).sum()
 
     return {str(name): int(count) for name, count in pd.DataFrame(legs.then(of_part).collect(job)).sum().items()}

@@ -112,7 +112,7 @@ def match_layout(file: TableFile, layouts: Sequence[Layout], job: Job) -> tuple[
         file = replace(file, encoding=layout.encoding)
         try:
             if file.is_parquet:
-                head = _parquet_head(file, job)
+                head = parquet_head(file, job)
             else:
                 head = read_head(file, layout.names(), layout.delimiter, layout.header)
         except InputError as error:
@@ -184,7 +184,7 @@ def _refuse_twins(shape: Shape, file: TableFile) -> None:
             raise InputError(f"{file} has two columns named {name}. Remove or rename one.")
 
 
-def _parquet_head(file: TableFile, job: Job) -> Head:
+def parquet_head(file: TableFile, job: Job) -> Head:
     path = file.as_plain(job)
     try:
         with database.connect() as connection:

@@ -86,7 +86,7 @@ def _write(
 
 def _query(batch: Batch, paths: list[Path], statement: str, job: Job) -> list[tuple]:
     """Run a statement that knows the files as `records`."""
-    with job.connection(all_threads=True) as connection, _explained(batch):
+    with job.connection(all_threads=True) as connection, explained(batch):
         # That optimiser would lift the slow ways to read a time out of their branches, and run them on every row.
         connection.execute("SET preserve_insertion_order = false; SET disabled_optimizers = 'common_subexpressions'")
         connection.execute(f"SET partitioned_write_max_open_files = {MAX_PARTITIONS}")
@@ -183,7 +183,7 @@ def _check_disk(batches: Sequence[Batch], rows: int, job: Job) -> None:
 
 
 @contextmanager
-def _explained(batch: Batch) -> Iterator[None]:
+def explained(batch: Batch) -> Iterator[None]:
     """DuckDB's messages quote whole rows, card id and all, so none of their text is passed on."""
     try:
         yield

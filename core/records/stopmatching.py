@@ -40,7 +40,7 @@ def match_stops(
     known = pd.DataFrame(columns=["name", "lon", "lat", "given", "stop"])
     id_fields: Sequence[str] = ()
     if table:
-        id_fields = _best_fields(table, uses)
+        id_fields = matched_rows(table, uses)[0]
         known = table.by_id(id_fields, settings, job)
     found = _find(named, known.index).map(known["stop"]).where(lambda stop: stop.isin(known.index))
     own = named[found.isna() & ~named.isin(BLANKS)]
@@ -73,6 +73,18 @@ def match_stops(
     return MatchedStops(stops, code_of, of_row, unmatched)
 
 
+def matched_rows(table: StopTable, uses: pd.Series) -> tuple[list[str], int]:
+    """The table's id fields for these stop names, and how many of their uses it matches."""
+    named = uses.index.to_series().astype(object)
+    choices, matched = table.id_choices(), []
+    for fields in choices:
+        matched.append(int(uses[_find(named, pd.Index(table.ids(fields).unique())).notna()].sum()))
+        if matched[-1] > 0.9 * uses.sum():
+            break
+    # A less likely field must do clearly better, since numbered stops match any numbered field in part.
+    return next(pair for pair in zip(choices, matched, strict=False) if pair[1] >= 0.8 * max(matched))
+
+
 def loose(name: str) -> str:
     """A name without what differs between lists of the same stops: case, accents, spacing, a final "station"."""
     letters = "".join(char for char in unicodedata.normalize("NFKD", name) if not "\u0300" <= char <= "\u036f")
@@ -86,17 +98,6 @@ def _find(names: pd.Series, ids: pd.Index) -> pd.Series:
         return exact
     by_loose = pd.Series(ids, ids.map(loose), dtype=object)
     return exact.where(exact.notna(), names.map(loose).map(by_loose[~by_loose.index.duplicated(keep=False)]))
-
-
-def _best_fields(table: StopTable, uses: pd.Series) -> list[str]:
-    named = uses.index.to_series().astype(object)
-    choices, matched = table.id_choices(), []
-    for fields in choices:
-        matched.append(uses[_find(named, pd.Index(table.ids(fields).unique())).notna()].sum())
-        if matched[-1] > 0.9 * uses.sum():
-            break
-    # A less likely field must do clearly better, since numbered stops match any numbered field in part.
-    return next(fields for fields, rows in zip(choices, matched, strict=False) if rows >= 0.8 * max(matched))
 
 
 def _nearest_spellings(names: list[str], ids: list[str], job: Job) -> list[str]:

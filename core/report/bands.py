@@ -29,13 +29,14 @@ def ramp_bands(values: Array, ramp: Sequence[str], levels: Sequence[float] = (0.
     ]
 
 
-def flow_bands(values: Array, colour: str) -> list[Band]:
-    """Lines, or circles, that grow with the value."""
+def flow_bands(values: Array, colour: str, levels: Sequence[float] = ()) -> list[Band]:
+    """Lines, or circles, that grow with the value: evenly by ratio, or at the quantiles `levels`."""
     if not (values > 0).any():
         return []
     low, top = values[values > 0].min(), values.max()
     whole = (values % 1 == 0).all()
-    breaks = {_rounded(at) for at in np.geomspace(max(low, top / 300), top, len(LINE_WIDTHS_MM) + 1)[1:-1]}
+    even = np.geomspace(max(low, top / 300), top, len(LINE_WIDTHS_MM) + 1)[1:-1]
+    breaks = {_rounded(at) for at in (np.quantile(values[values > 0], levels) if levels else even)}
     breaks = {at for at in (map(int, breaks) if whole else breaks) if low < at <= top}
     spans = list(pairwise([low, *sorted(breaks), top + 1]))
     if whole:

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..tables import Table
 from .bands import diverging_bands, flow_bands, ramp_bands, values_of
-from .colours import BALANCE, DENSITY, EVERYONE, SEGMENTS
+from .colours import BALANCE, DENSITY, SEGMENTS
 from .theme import Band, Label, Theme, end_labels
 
 
@@ -42,7 +42,7 @@ def planning_themes(tables: Mapping[str, Table]) -> list[Theme]:
                 "point",
                 "boardings",
                 "boardings a day",
-                flow_bands(boardings, EVERYONE),
+                flow_bands(boardings, SEGMENTS[0], (0.6, 0.9, 0.98)),
                 table.note,
                 "",
                 labels=labels,

@@ -13,7 +13,7 @@ from ..engine.parts import Columns, concatenate, take
 from ..engine.runs import NO_TIME, UNKNOWN, Array
 from ..records.days import weekday
 from ..records.legs import DAY, HOUR
-from ..settings import SAMPLE_HOLIDAY
+from ..settings import SAMPLE_HOLIDAY, SAMPLE_INPUTS
 from ..steptables import join_parts
 from . import landuse
 from .network import METRO, Network, build_network
@@ -23,16 +23,7 @@ from .travel import Month, Travel
 
 BLOCK_CARDS = 40_000
 MONTHS = (("2025-05-01", "2025-06-03"), ("2025-07-01", "2025-07-26"))
-FILES = (
-    "records.csv",
-    "stops.csv",
-    "stations.csv",
-    "zones.geojson",
-    "regions.geojson",
-    "house-sales.csv",
-    "survey.csv",
-    "truth.parquet",
-)
+FILES = (*SAMPLE_INPUTS.values(), "truth.parquet")
 _RECORDS = {"card_id": "card", "card_type": "card_type", "mode": "mode", "route": "route"}
 _RECORDS |= {"board_time": "time", "board_stop": "stop", "alight_time": "time", "alight_stop": "stop"}
 _TRUTH = {"card_id": "card", "card_type": "card_type", "commuter": "flag", "pattern": "pattern", "days_a_week": "count"}

@@ -25,7 +25,7 @@ def name_segment(departures: Array, night_share: float, day_start_hour: int) -> 
     if night_share > 0.5:
         return f"Night shift, {late} and {early}"
     if windows[main] < PEAK:
-        return FLEXIBLE
+        return f"{FLEXIBLE}, most at {main_hour % 24:02}:00"
     if windows[second] < FAINT and shares[np.abs(np.arange(24) - main) > 3].sum() < 2 * FAINT:
         return f"{part_of_day} only, {main_hour % 24:02}:00"
     if windows[second] < windows[main] / 2:

@@ -61,14 +61,17 @@ def _profiles(commuters: Commuters, sizes: Counts, study: Study) -> Table:
     rows["commute_minutes"] = sizes.mean(commuters["commute_minutes"]).round(1)
     note = "Departures are the median commuter's; a spread is the range that holds the middle half of their days."
     if study.type_codes(["student"]):
-        is_student = np.isin(commuters["card_type"], study.type_codes(["student"])).astype(int)
-        students = everyone(len(commuters), sizes.min_cards).divide(is_student, 2, zeros=True)
-        both = sizes.divide(2 * sizes.cell_of + is_student, 2 * count, [students], zeros=True)
-        shown = np.where(both.shown.reshape(-1, 2).all(axis=1) & sizes.shown, both.cards[1::2], np.nan)
-        rows["student_share"] = (shown / sizes.cards).round(4)
-        rows["share_of_students"] = (
-            shown / (students.cards[1] if students.shown[1] and students.cards[1] else np.nan)
-        ).round(4)
+        is_student = np.isin(commuters["card_type"], study.type_codes(["student"]))
+        # Each gives the other away, so a segment's figure needs both to be safe.
+        students, others = (
+            everyone(int(side.sum()), sizes.min_cards).divide(sizes.cell_of[side], count, zeros=True)
+            for side in (is_student, ~is_student)
+        )
+        shown = np.where(students.shown & others.shown & sizes.shown, students.cards, np.nan)
+        rows["student_share"], rows["share_of_students"] = (
+            (shown / sizes.cards).round(4),
+            (shown / max(is_student.sum(), 1)).round(4),
+        )
     return Table("segments", "Segments", rows, note)
 
 

@@ -13,6 +13,8 @@ from ..resources import tr
 if TYPE_CHECKING:
     from ..call import Call
 
+EVERYDAY = ("holidays", "country", "segments", "min_cards", "title")
+
 
 class Analyse(Algorithm):
     """Finds who commutes, where they live and work, and when and how they travel, from a month of smart card records.
@@ -30,15 +32,14 @@ class Analyse(Algorithm):
     TAGS = "analyze,home,workplace,segments,routes,all"
 
     def declare(self) -> list[Any]:
+        elsewhere = settings_of("regions", "profiles", "periods")
         return [
             *parameters.records(),
             *parameters.zones(),
             parameters.survey(optional=True),
             parameters.model(),
             *parameters.advanced([*parameters.regions(), *parameters.zone_data()]),
-            *parameters.settings(
-                *(name for name in settings_of() if name not in settings_of("regions", "profiles", "periods"))
-            ),
+            *parameters.settings(*(name for name in settings_of() if name not in elsewhere), everyday=EVERYDAY),
             parameters.folder_output(
                 "Result folder", "An earlier result in it is replaced once the new one is complete."
             ),

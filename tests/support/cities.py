@@ -14,7 +14,7 @@ from commuter_patterns.core.engine.job import Job
 from commuter_patterns.core.records.formats import load_format, parse_format
 from commuter_patterns.core.records.stoptable import read_stop_table
 from commuter_patterns.core.sample.city import write_city
-from commuter_patterns.core.settings import SAMPLE_HOLIDAY, Settings
+from commuter_patterns.core.settings import SAMPLE_HOLIDAY, SAMPLE_INPUTS, Settings
 
 
 def make_city(folder, cards, seed, **options):
@@ -28,13 +28,7 @@ def basic_inputs(city):
 
 
 def all_inputs(city):
-    return basic_inputs(city) | {
-        "ZONES": city / "zones.geojson",
-        "SURVEY": city / "survey.csv",
-        "REGIONS": city / "regions.geojson",
-        "SALES": city / "house-sales.csv",
-        "STATIONS": city / "stations.csv",
-    }
+    return basic_inputs(city) | {name: city / file for name, file in SAMPLE_INPUTS.items()}
 
 
 def analyse_without_qgis(records, stops, folder, layout=None, partitions=0, threads=0, survey=None, **settings):

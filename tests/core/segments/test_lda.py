@@ -63,7 +63,7 @@ def test_adjusted_rand_is_scikit_learns():
         ({21: 5, 6: 5}, 0.9, "Night shift, 21:00 and 06:00"),
         ({8: 20, 17: 1}, 0, "Morning only, 08:00"),
         ({6: 12, **dict.fromkeys(range(14, 22), 1)}, 0, "Morning peak, 06:00"),
-        (dict.fromkeys(range(9, 19), 1), 0, "Flexible hours"),
+        (dict.fromkeys(range(9, 19), 1), 0, "Flexible hours, most at 09:00"),
     ],
 )
 def test_names(hours, night, name):

@@ -1,0 +1,54 @@
+"""Our own folder of Python packages, in the QGIS profile."""
+
+from __future__ import annotations
+
+import importlib
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from urllib.parse import quote
+
+from qgis.core import QgsApplication, QgsNetworkAccessManager
+from qgis.PyQt.QtNetwork import QNetworkProxy
+
+from ..core import packages
+
+
+def data_folder() -> Path:
+    """Outside the plugin's own folder, which an upgrade deletes."""
+    return Path(QgsApplication.qgisSettingsDirPath()) / "commuter_patterns"
+
+
+def packages_folder() -> Path:
+    return packages.folder_in(data_folder() / "packages")
+
+
+def activate() -> None:
+    """Last on the path, so that whatever QGIS comes with is found first."""
+    if str(packages_folder()) not in sys.path:
+        sys.path.append(str(packages_folder()))
+
+
+def deactivate() -> None:
+    if str(packages_folder()) in sys.path:
+        sys.path.remove(str(packages_folder()))
+
+
+def install(wheels: str, is_cancelled: Callable[[], bool]) -> list[str]:
+    settings = {"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": Path(wheels).absolute().as_uri()} if wheels else _proxy()
+    installed = packages.install(
+        packages_folder(), packages.REQUIREMENTS, packages.interpreter(), is_cancelled, settings
+    )
+    # Python has noted that the folder was not there.
+    sys.path_importer_cache.pop(str(packages_folder()), None)
+    importlib.invalidate_caches()
+    return installed
+
+
+def _proxy() -> dict[str, str]:
+    """The one that QGIS is set to use. pip finds the system's by itself."""
+    proxy = QgsNetworkAccessManager.instance().fallbackProxy()
+    if proxy.type() not in (QNetworkProxy.ProxyType.HttpProxy, QNetworkProxy.ProxyType.HttpCachingProxy):
+        return {}
+    login = f"{quote(proxy.user(), safe='')}:{quote(proxy.password(), safe='')}@" if proxy.user() else ""
+    return {"PIP_PROXY": f"http://{login}{proxy.hostName()}:{proxy.port()}"}

@@ -1,0 +1,61 @@
+"""docs/reference.md, from the algorithms themselves."""
+
+from typing import Any
+
+from qgis.core import Qgis, QgsApplication
+
+from ..core.settings import LIMITS, settings_of
+from ..processing.algorithm import GROUPS
+from ..processing.provider import ALGORITHMS
+
+
+def reference_page() -> str:
+    registry = QgsApplication.processingRegistry()
+    algorithms = [registry.createAlgorithmById(f"commuters:{kind.__name__.lower()}") for kind in ALGORITHMS]
+    lines = [
+        "# Reference",
+        "",
+        "`./run generate` writes this page from the algorithms. [Settings](#settings) are described once, at the end.",
+    ]
+    settings = {}
+    for group, title in GROUPS.items():
+        lines += ["", f"## {title}"]
+        for algorithm, kind in zip(algorithms, ALGORITHMS, strict=True):
+            if group == kind.GROUP:
+                own = {
+                    item.name(): item
+                    for item in algorithm.parameterDefinitions()
+                    if item.name().lower() in settings_of()
+                }
+                settings |= own
+                lines += _section(algorithm, kind().paragraphs(), list(own))
+    lines += ["", "## Settings", "", "| Setting | Default | Limits | Meaning |", "|---|---|---|---|"]
+    for name in settings_of():
+        item, limits = settings[name.upper()], " to ".join(f"{limit:,}" for limit in LIMITS.get(name, ()))
+        default = "" if item.defaultValue() is None else f"`{item.defaultValue()}`"
+        lines.append(f"| `{name.upper()}` | {default} | {limits} | {item.description()}. {item.help()} |")
+    return "\n".join(lines) + "\n"
+
+
+def _section(algorithm: Any, paragraphs: list[str], settings: list[str]) -> list[str]:
+    lines = [
+        "",
+        f"### {algorithm.displayName()}",
+        "",
+        f"`{algorithm.id()}`",
+        *(f"\n{paragraph}" for paragraph in paragraphs),
+    ]
+    lines += ["", "| Parameter | Needed | Meaning |", "|---|---|---|"]
+    names = [item.name() for item in algorithm.parameterDefinitions()]
+    for item in algorithm.parameterDefinitions():
+        if item.name() not in settings and not item.name().endswith("_DATUM"):
+            optional = item.flags() & Qgis.ProcessingParameterFlag.Optional or item.defaultValue() is not None
+            datum = f" `{item.name()}_DATUM` may be `gcj02` or `bd09`." if f"{item.name()}_DATUM" in names else ""
+            lines.append(
+                f"| `{item.name()}` | {'' if optional else 'yes'} | {item.description()}. {item.help()}{datum} |"
+            )
+    figures = [item.name() for item in algorithm.outputDefinitions() if not item.autoCreated()]
+    for title, listed in (("Settings", settings), ("Also returns", figures)):
+        if listed:
+            lines += ["", f"{title}: " + ", ".join(f"`{name}`" for name in listed) + "."]
+    return lines

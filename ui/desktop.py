@@ -1,0 +1,146 @@
+"""The menu, the toolbar button and what each entry does."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from qgis.core import Qgis
+from qgis.PyQt import sip
+from qgis.PyQt.QtCore import Qt, QTimer, QUrl
+from qgis.PyQt.QtGui import QDesktopServices
+from qgis.PyQt.QtWidgets import QMenu, QMessageBox, QToolButton
+
+from ..core import packages
+from ..core.settings import SAMPLE_HOLIDAY, SAMPLE_INPUTS
+from ..processing import installing
+from ..processing.resources import icon, tr
+from .tasks import TITLE, Tasks
+
+
+class Desktop:
+    def __init__(self, iface: Any) -> None:
+        self.iface, self.tasks = iface, Tasks(iface)
+        self.explorer: Any = None
+        self.windows: list[Any] = []
+        self.menu = QMenu(TITLE, iface.mainWindow())
+        self.menu.setIcon(icon())
+        for title, action in (
+            (tr("Try the sample city"), self.try_sample_city),
+            (tr("Describe my records…"), self.describe),
+            (tr("Analyse my data…"), self.analyse),
+            (tr("Explore results…"), self.explore),
+        ):
+            self.menu.addAction(title).triggered.connect(lambda _=False, action=action: self.with_packages(action))
+        self.menu.addAction(tr("Help")).triggered.connect(self.help)
+        iface.pluginMenu().addMenu(self.menu)
+        button = QToolButton()
+        button.setIcon(icon())
+        button.setToolTip(TITLE)
+        button.setMenu(self.menu)
+        button.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+        self.button = iface.addToolBarWidget(button)
+        # Later, so that looking for the packages does not hold up QGIS's start.
+        self.check = QTimer(self.menu)
+        self.check.setSingleShot(True)
+        self.check.timeout.connect(self.point_out_missing)
+        self.check.start(500)
+
+    def remove(self) -> None:
+        self.check.stop()
+        self.tasks.stop()
+        if self.explorer:
+            self.explorer.close()
+            self.iface.removeDockWidget(self.explorer)
+        for window in self.windows:
+            if not sip.isdeleted(window):
+                window.close()
+        self.iface.removeToolBarIcon(self.button)
+        self.iface.pluginMenu().removeAction(self.menu.menuAction())
+        for widget in (self.explorer, self.button, self.menu):
+            if widget:
+                widget.deleteLater()
+
+    def point_out_missing(self) -> None:
+        if missing := packages.lacking():
+            text = tr("Python packages are missing: {}.").format(", ".join(missing))
+            self.tasks.say(
+                text, Qgis.MessageLevel.Warning, **{tr("Install…"): lambda: self.with_packages(self._say_ready)}
+            )
+
+    def with_packages(self, action: Callable[[], Any]) -> None:
+        """Do it now, or after the user has agreed to install what is missing."""
+        missing = packages.lacking()
+        if not missing:
+            action()
+            return
+        question = tr(
+            "Commuter Patterns needs these Python packages:\n{}\n\nDownload them from the Python Package Index now? They "
+            "go into a folder of the plugin's own in your QGIS profile, and change nothing else."
+        ).format(", ".join(missing))
+        if (
+            not self.tasks.running
+            and QMessageBox.question(self.iface.mainWindow(), TITLE, question) == QMessageBox.StandardButton.Yes
+        ):
+            self.tasks.stop()
+            self.tasks.run("installpackages", {}, lambda _: action(), endless=True)
+
+    def try_sample_city(self) -> None:
+        city, result = installing.data_folder() / "sample-city", installing.data_folder() / "sample-result"
+        inputs = {name: str(city / file) for name, file in SAMPLE_INPUTS.items()}
+        inputs |= {"HOLIDAYS": SAMPLE_HOLIDAY, "TITLE": tr("Commuters in the sample city"), "OUTPUT": str(result)}
+        self.tasks.run("sampledata", {"OUTPUT": str(city)}, lambda _: self.tasks.run("analyse", inputs, self._show))
+
+    def describe(self) -> None:
+        from .describe import DescribeDialog
+
+        dialog = DescribeDialog(self.iface.mainWindow())
+        dialog.analysis_wanted.connect(self.analyse)
+        self._open(dialog)
+
+    def analyse(self, parameters: dict[str, Any] | None = None) -> None:
+        import processing
+
+        dialog = processing.createAlgorithmDialog("commuters:analyse", parameters or {})
+        dialog.algorithmFinished.connect(lambda succeeded, results: succeeded and self._offer(results))
+        self._open(dialog)
+
+    def explore(self, folder: Path | None = None) -> None:
+        from .explorer import Explorer
+
+        if self.explorer is None:
+            self.explorer = Explorer(self.iface)
+            self.iface.addDockWidget(Qt.DockWidgetArea.RightDockWidgetArea, self.explorer)
+        self.explorer.setUserVisible(True)
+        if folder:
+            self.explorer.show_folder(folder)
+
+    def help(self) -> None:
+        from .manual import Manual
+
+        self._open(Manual(self.iface.mainWindow()))
+
+    def _open(self, window: Any) -> None:
+        window.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.windows = [*(other for other in self.windows if not sip.isdeleted(other)), window]
+        window.show()
+
+    def _show(self, results: dict[str, Any]) -> None:
+        self.explore(Path(results["OUTPUT"]))
+        self._offer(results)
+
+    def _offer(self, results: dict[str, Any]) -> None:
+        buttons: dict[str, Callable[[], Any]] = {
+            tr("Open the report"): lambda: QDesktopServices.openUrl(QUrl.fromLocalFile(results["REPORT"])),
+            tr("Explore"): lambda: self.explore(Path(results["OUTPUT"])),
+        }
+        text = tr("{:,} of {:,} cards commute.").format(results["COMMUTERS"], results["CARDS"])
+        self.tasks.say(text, Qgis.MessageLevel.Success, **buttons)
+
+    def _say_ready(self) -> None:
+        self.tasks.say(
+            tr("The packages are installed."),
+            Qgis.MessageLevel.Success,
+            **{tr("Try the sample city"): self.try_sample_city},
+        )

@@ -1,0 +1,92 @@
+"""Run an algorithm in the background, with a progress bar and a Cancel button in the message bar."""
+
+from __future__ import annotations
+
+import html
+from collections.abc import Callable
+from typing import Any
+
+from qgis.core import (
+    Qgis,
+    QgsApplication,
+    QgsProcessingAlgRunnerTask,
+    QgsProcessingContext,
+    QgsProcessingFeedback,
+    QgsProject,
+)
+from qgis.PyQt import sip
+from qgis.PyQt.QtWidgets import QProgressBar, QPushButton
+
+from ..processing.resources import tr
+
+TITLE = "Commuter Patterns"
+
+
+class _Feedback(QgsProcessingFeedback):
+    error = ""
+
+    def reportError(self, error: str, fatalError: bool = False) -> None:
+        self.error = self.error or error
+
+
+class Tasks:
+    def __init__(self, iface: Any) -> None:
+        self.iface = iface
+        # A task uses its context and feedback to the end, so they are kept alive with it.
+        self.running: list[tuple[QgsProcessingAlgRunnerTask, QgsProcessingContext, _Feedback]] = []
+
+    def run(
+        self, name: str, parameters: dict[str, Any], then: Callable[[dict[str, Any]], None], endless: bool = False
+    ) -> None:
+        algorithm = QgsApplication.processingRegistry().algorithmById(f"commuters:{name}")
+        context, feedback = QgsProcessingContext(), _Feedback()
+        context.setProject(QgsProject.instance())
+        task = QgsProcessingAlgRunnerTask(algorithm, parameters, context, feedback)
+        entry, bar = (task, context, feedback), self.iface.messageBar()
+        message, progress, cancel = (
+            bar.createMessage(TITLE, algorithm.displayName()),
+            QProgressBar(),
+            QPushButton(tr("Cancel")),
+        )
+        progress.setMaximum(0 if endless else 100)
+        for widget in (progress, cancel):
+            message.layout().addWidget(widget)
+        cancel.clicked.connect(task.cancel)
+        task.progressChanged.connect(lambda percent: sip.isdeleted(progress) or progress.setValue(int(percent)))
+
+        def finish(succeeded: bool, results: dict[str, Any]) -> None:
+            self.running.remove(entry)
+            if not sip.isdeleted(message):
+                bar.popWidget(message)
+            if feedback.isCanceled():
+                return
+            if succeeded:
+                then(results)
+            else:
+                self.say(feedback.error, Qgis.MessageLevel.Critical)
+
+        task.executed.connect(finish)
+        self.running.append(entry)
+        bar.pushWidget(message, Qgis.MessageLevel.Info, 0)
+        QgsApplication.taskManager().addTask(task)
+
+    def say(self, text: str, level: Any = Qgis.MessageLevel.Info, **buttons: Callable[[], Any]) -> Any:
+        """A message that stays until it is closed, or until one of its buttons is pressed."""
+        bar = self.iface.messageBar()
+        message = bar.createMessage(TITLE, html.escape(text))
+        for title, action in buttons.items():
+            button = QPushButton(title)
+            button.clicked.connect(lambda _=False, action=action: (bar.popWidget(message), action()))
+            message.layout().addWidget(button)
+        bar.pushWidget(message, level, 0)
+        return message
+
+    def stop(self) -> None:
+        """Cancel everything, and wait: the code that the tasks run is about to be unloaded."""
+        for task, _, _ in self.running:
+            task.cancel()
+        while self.running:
+            QgsApplication.processEvents()
+        for item in self.iface.messageBar().items():
+            if item.title() == TITLE:
+                self.iface.messageBar().popWidget(item)
