@@ -20,7 +20,7 @@ class CommuterPatternsPlugin:
     def initProcessing(self) -> None:
         if self.provider is None:
             self.provider = Provider()
-            QgsApplication.processingRegistry().addProvider(self.provider)
+            self.provider.register()
 
     def initGui(self) -> None:
         from .ui.desktop import Desktop

@@ -76,7 +76,7 @@ def install(
 
 def _read(requirements: Path) -> dict[str, str]:
     """Each package's oldest version."""
-    return dict(re.findall(r"([\w-]+)[>=~]=([\d.]+)", requirements.read_text(encoding="utf-8")))
+    return dict(re.findall(r"([\w-]+)[>=~]=(\d+(?:\.\d+)*)", requirements.read_text(encoding="utf-8")))
 
 
 def _is_met(name: str, oldest: str) -> bool:
@@ -159,19 +159,16 @@ def interpreter(prefix: Path = Path(sys.prefix), executable: Path = Path(sys.exe
     """QGIS's own Python. On Windows and macOS `sys.executable` is QGIS itself."""
     version = f"{sys.version_info[0]}.{sys.version_info[1]}"
     candidates = [
+        *([executable] if executable.name.lower().startswith("python") else []),
         prefix / "python.exe",
-        # In a macOS bundle, the script that sets Python's home comes before the bare program.
-        executable.parent / "python",
+        # In newer macOS bundles, the script that sets Python's home.
+        prefix.parent / "MacOS" / "python",
         *(
             folder / name
             for folder in (prefix / "bin", executable.parent / "bin")
             for name in (f"python{version}", "python3")
         ),
     ]
-    if executable.name.lower().startswith("python"):
-        candidates.insert(0, executable)
-    if executable.parent.name != "MacOS":
-        candidates.remove(executable.parent / "python")
     for candidate in candidates:
         if candidate.is_file():
             return str(candidate)

@@ -109,8 +109,8 @@ def open_table(path: Path, wanted: str) -> StepTable:
     try:
         with database.connect() as connection:
             listed = database.file_list([path])
-            stored = dict(connection.sql(f"SELECT key, value FROM parquet_kv_metadata({listed})").fetchall())
-            rows = connection.sql(f"SELECT count(*) FROM {database.parquet([path])}").fetchall()[0][0]
+            stored = dict(connection.sql(f"SELECT key, value FROM parquet_kv_metadata({listed})").fetchall())  # nosec B608
+            rows = connection.sql(f"SELECT count(*) FROM {database.parquet([path])}").fetchall()[0][0]  # nosec B608
         text = stored[METADATA_KEY.encode()]
     except (duckdb.Error, KeyError, UnicodeError):
         raise InputError(f"{path.name} is missing, damaged or not a table of this plugin. {remedy}") from None

@@ -9,7 +9,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from qgis.core import QgsProcessingAlgorithm, QgsProcessingContext, QgsProcessingFeedback, QgsProcessingUtils
+from qgis.core import (
+    QgsProcessingAlgorithm,
+    QgsProcessingContext,
+    QgsProcessingFeedback,
+    QgsProcessingUtils,
+    QgsVariantUtils,
+)
 
 from ..core import steptables
 from ..core.engine import publishing
@@ -53,7 +59,8 @@ class Call:
 
     def is_given(self, name: str) -> bool:
         value = self.parameters.get(name)
-        return value is not None and value != "" and self.algorithm.parameterDefinition(name) is not None
+        is_empty = value is None or value in ("", []) or QgsVariantUtils.isNull(value)
+        return not is_empty and self.algorithm.parameterDefinition(name) is not None
 
     def path(self, name: str) -> Path:
         """An input file, which no output may then replace."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -49,7 +50,8 @@ def load_later(call: Call, geopackage: Path, table: Table, theme: Theme, height:
         return
     details = QgsProcessingContext.LayerDetails(theme.title, call.context.project(), "OUTPUT")
     details.forceName, details.groupName, details.layerSortKey = True, geopackage.parent.name, height
-    details.setPostProcessor(Styler(table, [theme], theme.name))
+    # The maps are loaded on top of one another, where only one set of names has room.
+    details.setPostProcessor(Styler(table, [theme if theme.shape == "flow" else replace(theme, labels=())], theme.name))
     layer = QgsVectorLayer(f"{geopackage}|layername={table.name}", theme.title, "ogr")
     call.context.temporaryLayerStore().addMapLayer(layer)
     call.context.addLayerToLoadOnCompletion(layer.id(), details)

@@ -25,7 +25,7 @@ GROUPS = {
     "Homes and workplaces": ("zones", "zone_attendance"),
     "Zone profiles": ("zone_profiles",),
 }
-OPENING = ("routes_0", "homes")
+OPENING = "homes"
 
 
 def write_project(
@@ -42,7 +42,7 @@ def write_project(
     extent = QgsRectangle(*frame_for(tables, themes[0]).bounds)
     project.viewSettings().setDefaultViewExtent(QgsReferencedRectangle(extent, ground.crs()))
 
-    opening = [layers[name] for name in OPENING]
+    opening = [*regions, layers[OPENING]]
     for title, names in GROUPS.items():
         members = [layers[theme.name] for theme in themes if theme.table in names] if names else regions
         _add_group(project, title, members, opening)

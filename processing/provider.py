@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from qgis.core import QgsProcessingModelAlgorithm, QgsProcessingProvider
+from qgis.core import QgsApplication, QgsProcessingModelAlgorithm, QgsProcessingProvider
 from qgis.PyQt.QtGui import QIcon
 
 from .algorithms.analyse import Analyse
@@ -74,6 +74,15 @@ class Provider(QgsProcessingProvider):
     def loadAlgorithms(self) -> None:
         for algorithm in ALGORITHMS:
             self.addAlgorithm(algorithm())
+        if QgsApplication.processingRegistry().providerById(self.id()):
+            self._load_models()
+
+    def register(self) -> None:
+        QgsApplication.processingRegistry().addProvider(self)
+        self.refreshAlgorithms()
+
+    def _load_models(self) -> None:
+        """A model finds its steps, and so its outputs, only in a provider that is registered already."""
         for path in sorted((ROOT / "resources" / "models").glob("*.model3")):
             model = QgsProcessingModelAlgorithm()
             if model.fromFile(str(path)):

@@ -53,24 +53,21 @@ def apply(layer: QgsVectorLayer, table: Table, themes: Sequence[Theme]) -> None:
     root = QgsRuleBasedRenderer.Rule(None)
     shown = themes if themes[0].segment is not None else themes[:1]
     for position, theme in enumerate(shown):
-        title = (
-            f"{theme.title}, {theme.unit}"
-            if len(themes) > 1 and theme.segment is not None
-            else theme.unit[0].upper() + theme.unit[1:]
-        )
-        group = QgsRuleBasedRenderer.Rule(
-            None, 0, 0, "" if theme.segment is None else f'"segment" = {theme.segment}', title
-        )
-        group.setActive(position == 0)
-        rules = [(_symbol(theme, band), _within(theme.field, band), band.label) for band in theme.bands]
-        if theme.missing:
-            rules.append((_hatched(), f'"{theme.field}" IS NULL', tr(theme.missing)))
-        if theme.empty:
-            rules = [(symbol, f"{test} AND NOT coalesce({theme.empty}, false)", text) for symbol, test, text in rules]
-            rules.insert(0, (_fill(NONE), theme.empty, tr("None")))
-        for symbol, test, text in rules:
-            group.appendChild(QgsRuleBasedRenderer.Rule(symbol, 0, 0, test, text))
-        root.appendChild(group)
+        segment = "true" if theme.segment is None else f'"segment" = {theme.segment}'
+        if len(shown) > 1:
+            parent = QgsRuleBasedRenderer.Rule(None, 0, 0, segment, f"{theme.title}, {theme.unit}")
+            parent.setActive(position == 0)
+            root.appendChild(parent)
+        else:
+            # A heading beside the classes, since QGIS folds nested ones away.
+            parent = root
+            root.appendChild(QgsRuleBasedRenderer.Rule(None, 0, 0, "false", theme.unit[0].upper() + theme.unit[1:]))
+        for symbol, test, text in _classes(theme):
+            parent.appendChild(
+                QgsRuleBasedRenderer.Rule(
+                    symbol, 0, 0, test if theme.segment is None else f"{segment} AND {test}", text
+                )
+            )
     renderer = QgsRuleBasedRenderer(root)
     if themes[0].shape != "area":
         # Flows are drawn with the busiest on top, and circles with the smallest.
@@ -121,6 +118,17 @@ def _label(layer: QgsVectorLayer, themes: Sequence[Theme]) -> None:
     layer.setLabeling(QgsRuleBasedLabeling(root))
 
 
+def _classes(theme: Theme) -> list[tuple[Any, str, str]]:
+    """A symbol, a test and a label for each. No feature passes two tests."""
+    classes = [(_symbol(theme, band), _within(theme.field, band), band.label) for band in theme.bands]
+    if theme.missing:
+        classes.append((_hatched(), f'"{theme.field}" IS NULL', tr(theme.missing)))
+    if not theme.empty:
+        return classes
+    others = [(symbol, f"{test} AND NOT coalesce({theme.empty}, false)", text) for symbol, test, text in classes]
+    return [(_fill(NONE), theme.empty, tr("None")), *others]
+
+
 def _within(field: str, band: Band) -> str:
     if band.text:
         return QgsExpression.createFieldEqualityExpression(field, band.text)
@@ -169,7 +177,7 @@ def _arrow(band: Band) -> QgsLineSymbol:
     arrow.setArrowWidth(band.width_mm)
     arrow.setHeadLength(1.3 + band.width_mm)
     arrow.setHeadThickness(0.45 + 0.8 * band.width_mm)
-    fill = QgsFillSymbol.createSimple({"color": band.colour, "outline_color": "#ffffff", "outline_width": "0.08"})
+    fill = QgsFillSymbol.createSimple({"color": band.colour, "outline_color": "#ffffff", "outline_width": "0.1"})
     fill.setOpacity(min(0.5 + 0.3 * band.width_mm, 0.95))
     arrow.setSubSymbol(fill)
     bend = QgsGeometryGeneratorSymbolLayer.create({"geometryModifier": CURVE})

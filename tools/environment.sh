@@ -35,7 +35,7 @@ use_conda_qgis() {
         echo "Installing QGIS $1 from conda-forge into $prefix ..." >&2
         rm -rf "$prefix"
         "$manager" create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge \
-            "qgis=$1" pip >&2
+            "qgis=$1" "${@:2}" pip >&2
         touch "$prefix/.complete"
     fi
     export CONDA_PREFIX="$prefix" PATH="$prefix/bin:$PATH" PYTHONNOUSERSITE=1
@@ -74,10 +74,15 @@ provide_packages() {
     export PYTHONPATH="$PYTHONPATH:$folder"
 }
 
-if [ -n "${COMMUTER_PATTERNS_QGIS:-}" ]; then
-    use_conda_qgis "$COMMUTER_PATTERNS_QGIS"
+requirements="$root/requirements.txt"
+if [ -n "${COMMUTER_PATTERNS_OLDEST:-}" ]; then
+    # The oldest QGIS that we claim, with the oldest release series of each package.
+    # shellcheck disable=SC2046
+    use_conda_qgis 3.40 $(grep -E '^(numpy|pyproj|jinja2)' "$requirements" | sed 's/>=/=/')
+    sed -E 's/>=(.*)/==\1.*/' "$requirements" >"$CONDA_PREFIX/oldest.txt"
+    requirements="$CONDA_PREFIX/oldest.txt"
 else
     use_installed_qgis || use_conda_qgis 3.44
 fi
 use_own_profile
-provide_packages packages "$root/requirements.txt"
+provide_packages packages "$requirements"

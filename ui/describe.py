@@ -125,6 +125,7 @@ class DescribeDialog(QDialog):
             box.setCurrentIndex(box.findData(kind))
             box.currentIndexChanged.connect(self.refresh)
             self.kinds.setCellWidget(row, 1, box)
+        self.kinds.resizeColumnsToContents()
         self.refresh()
 
     def open_stops(self) -> None:
@@ -239,7 +240,7 @@ class DescribeDialog(QDialog):
             ("Time zone", self.time_zone),
         ]
         taps = [("Column for the kind of row", self.kind_column), ("", self.kinds)]
-        self.kinds.setMaximumHeight(150)
+        self.kinds.setMaximumHeight(170)
         layout = QVBoxLayout(self)
         layout.addWidget(
             group(

@@ -64,7 +64,7 @@ class Desktop:
 
     def point_out_missing(self) -> None:
         if missing := packages.lacking():
-            text = tr("Python packages are missing: {}.").format(", ".join(missing))
+            text = tr("{} Python packages are missing.").format(len(missing))
             self.tasks.say(
                 text, Qgis.MessageLevel.Warning, **{tr("Install…"): lambda: self.with_packages(self._say_ready)}
             )

@@ -50,6 +50,7 @@ class Explorer(QgsDockWidget):
         self.segments.setViewMode(QListView.ViewMode.IconMode)
         self.segments.setMovement(QListView.Movement.Static)
         self.segments.setResizeMode(QListView.ResizeMode.Adjust)
+        self.segments.setSpacing(7)
         self.segments.setIconSize(PICTURE)
         self.pick, self.tool = (
             QPushButton(tr("Click a zone on the map"), checkable=True),
@@ -116,6 +117,7 @@ class Explorer(QgsDockWidget):
         group = project.layerTreeRoot().insertGroup(0, tr(GROUP))
         for table, theme in (*flows, density):
             layer = writing.memory_layer(table, theme)
+            layer.setOpacity(0.6 if theme.shape == "area" else 1)
             layer.setCustomProperty("skipMemoryLayersCheck", 1)
             group.addLayer(project.addMapLayer(layer, False))
             self.layer_ids.append(layer.id())

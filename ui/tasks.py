@@ -13,6 +13,7 @@ from qgis.core import (
     QgsProcessingContext,
     QgsProcessingFeedback,
     QgsProject,
+    QgsTask,
 )
 from qgis.PyQt import sip
 from qgis.PyQt.QtWidgets import QProgressBar, QPushButton
@@ -41,7 +42,9 @@ class Tasks:
         algorithm = QgsApplication.processingRegistry().algorithmById(f"commuters:{name}")
         context, feedback = QgsProcessingContext(), _Feedback()
         context.setProject(QgsProject.instance())
-        task = QgsProcessingAlgRunnerTask(algorithm, parameters, context, feedback)
+        task = QgsProcessingAlgRunnerTask(
+            algorithm, parameters, context, feedback, QgsTask.Flag.CanCancel | QgsTask.Flag.Silent
+        )
         entry, bar = (task, context, feedback), self.iface.messageBar()
         message, progress, cancel = (
             bar.createMessage(TITLE, algorithm.displayName()),

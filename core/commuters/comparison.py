@@ -116,10 +116,10 @@ def _contributions(booster: Any, inputs: Array, labels: Array, seed: int) -> Tab
 
     def shuffled(column: int) -> Array:
         rows = inputs.copy()
-        rows[:, column] = random.permutation(rows[:, column])
+        rows[:, column] = rng.permutation(rows[:, column])
         return rows
 
-    random = np.random.default_rng(seed)
+    rng = np.random.default_rng(seed)
     gain = booster.feature_importance("gain")
     losses = [f1(inputs) - np.mean([f1(shuffled(column)) for _ in range(SHUFFLES)]) for column in range(len(SIX))]
     rows = pd.DataFrame({"indicator": map(label, SIX), "gain_share": gain / max(gain.sum(), 1e-12), "f1_loss": losses})

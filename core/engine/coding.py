@@ -42,7 +42,7 @@ def fetch_coded(
     `coded` gives text columns their codes, indexed by word. `others` is SQL for the rest. Rows come in any order.
     """
     connection.execute(
-        "CREATE OR REPLACE TEMP TABLE cards AS SELECT word, (row_number() OVER (ORDER BY word) - 1)::INTEGER AS code "
+        "CREATE OR REPLACE TEMP TABLE cards AS SELECT word, (row_number() OVER (ORDER BY word) - 1)::INTEGER AS code "  # nosec B608
         f"FROM (SELECT DISTINCT card_id AS word FROM {source}) WHERE word NOT IN ({', '.join(map(literal, ('', *blanks)))})"
     )
     joins = ["LEFT JOIN cards ON source.card_id = cards.word"]
@@ -53,7 +53,7 @@ def fetch_coded(
         joins.append(f"LEFT JOIN {words} ON source.{identifier(name)} = {words}.word::VARCHAR")
         values.append(f"coalesce({words}.code, {UNKNOWN}) AS {identifier(name)}")
     values += [f"{sql} AS {identifier(name)}" for name, sql in others.items()]
-    columns = connection.sql(f"SELECT {', '.join(values)} FROM {source} AS source {' '.join(joins)}").fetchnumpy()
+    columns = connection.sql(f"SELECT {', '.join(values)} FROM {source} AS source {' '.join(joins)}").fetchnumpy()  # nosec B608
     card_ids = connection.sql("SELECT word FROM cards ORDER BY code").fetchnumpy()["word"]
     return np.asarray(card_ids, object), {name: np.asarray(column) for name, column in columns.items()}
 
@@ -92,10 +92,10 @@ def write_decoded(
             words = vocabularies[kind]
             database.register(connection, "words", {"word": words, "code": np.arange(len(words))})
             connection.execute(
-                f"SET VARIABLE {kind}_words = (SELECT coalesce(list(word::VARCHAR ORDER BY code), []) FROM words)"
+                f"SET VARIABLE {kind}_words = (SELECT coalesce(list(word::VARCHAR ORDER BY code), []) FROM words)"  # nosec B608
             )
             value = f"(getvariable('{kind}_words')::VARCHAR[])[{identifier(name)} + 1]"
         values.append(f"{value} AS {identifier(name)}")
     connection.execute(
-        f"COPY (SELECT {', '.join(values)} FROM coded) TO {literal(path)} ({database.QUICK_PARQUET}, DICTIONARY_SIZE_LIMIT 0)"
+        f"COPY (SELECT {', '.join(values)} FROM coded) TO {literal(path)} ({database.QUICK_PARQUET}, DICTIONARY_SIZE_LIMIT 0)"  # nosec B608
     )

@@ -1,4 +1,8 @@
-"""DuckDB connections, and the only two ways in which users' text enters SQL."""
+"""DuckDB connections, and the only two ways in which users' text enters SQL.
+
+Names of columns, files and formats cannot be bound as parameters, so statements are built as text. Each one that
+Bandit points at holds only our own words, numbers, and what `literal` or `identifier` has quoted.
+"""
 
 from __future__ import annotations
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
 
@@ -42,21 +43,34 @@ class Plane:
 
     @property
     def crs(self) -> str:
-        return f"EPSG:{(32601 if self.lat >= 0 else 32701) + int((self.lon + 180) // 6) % 60}"
+        return f"EPSG:{(32600 if self.lat >= 0 else 32700) + self._zone}"
 
     def xy(self, lon: Array, lat: Array) -> Array:
-        return np.column_stack(Transformer.from_crs("EPSG:4326", self.crs, always_xy=True).transform(lon, lat))
+        return _transform(f"+step {self._utm}", lon, lat)
 
     def lon_lat(self, xy: Array) -> Array:
-        return np.column_stack(Transformer.from_crs(self.crs, "EPSG:4326", always_xy=True).transform(*xy.T))
+        return _transform(f"+step +inv {self._utm}", xy[:, 0], xy[:, 1])
 
     def project(self, geometries: Any) -> Array:
         return shapely.transform(geometries, lambda points: self.xy(*points.T))
 
     def square_km(self, geometries: Array) -> Array:
         """Areas on the ellipsoid, by way of an equal-area projection."""
-        equal_area = f"+proj=laea +lon_0={self.lon} +lat_0={self.lat} +ellps=WGS84"
-        transformer = Transformer.from_crs(self.crs, equal_area, always_xy=True)
-        return (
-            shapely.area(shapely.transform(geometries, lambda xy: np.column_stack(transformer.transform(*xy.T)))) / 1e6
-        )
+        steps = f"+step +inv {self._utm} +step +proj=laea +lon_0={self.lon:.6f} +lat_0={self.lat:.6f} +ellps=WGS84"
+        return shapely.area(shapely.transform(geometries, lambda xy: _transform(steps, xy[:, 0], xy[:, 1]))) / 1e6
+
+    @property
+    def _zone(self) -> int:
+        return int((self.lon + 180) // 6) % 60 + 1
+
+    @property
+    def _utm(self) -> str:
+        return f"+proj=utm +zone={self._zone} +ellps=WGS84" + (" +south" if self.lat < 0 else "")
+
+
+def _transform(steps: str, x: Array, y: Array) -> Array:
+    # On a thread of Python's own. pyproj keeps a pointer for each thread, which on QGIS's task threads outlives
+    # what it points to, and the second run then brings QGIS down.
+    with ThreadPoolExecutor(1) as thread:
+        moved = thread.submit(lambda: Transformer.from_pipeline(f"+proj=pipeline {steps}").transform(x, y))
+    return np.column_stack(moved.result())

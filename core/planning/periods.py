@@ -94,7 +94,7 @@ def joined(before: StepTable, after: StepTable, job: Job) -> tuple[Array, Side, 
             stop_ids = table.study.stops.stop_id
             database.register(connection, f"{name}_stops", {"stop_id": stop_ids, "code": np.arange(len(stop_ids))})
             connection.execute(
-                f"CREATE VIEW {name} AS SELECT card_id, coalesce(commuter, false)::INTEGER AS commuter, segment, "
+                f"CREATE VIEW {name} AS SELECT card_id, coalesce(commuter, false)::INTEGER AS commuter, segment, "  # nosec B608
                 f"home.code AS home_stop, work.code AS work_stop, home_share, work_share FROM {database.parquet([table.path])} "
                 f"LEFT JOIN {name}_stops AS home ON home_stop = home.stop_id "
                 f"LEFT JOIN {name}_stops AS work ON work_stop = work.stop_id"
@@ -105,7 +105,8 @@ def joined(before: StepTable, after: StepTable, job: Job) -> tuple[Array, Side, 
         )
         sides = " ".join(f"LEFT JOIN {name} USING (card_id)" for name in ("earlier", "later"))
         rows = job.execute(
-            connection, f"SELECT card_id, {', '.join(values)} FROM wanted {sides} ORDER BY card_id"
+            connection,
+            f"SELECT card_id, {', '.join(values)} FROM wanted {sides} ORDER BY card_id",  # nosec B608
         ).fetchnumpy()
     earlier, later = (
         {column: np.asarray(rows[f"{name}_{column}"]) for column in COLUMNS} for name in ("earlier", "later")

@@ -201,6 +201,6 @@ def parquet_head(file: TableFile, job: Job) -> Head:
 def _estimate_rows(file: TableFile, head: Head) -> int:
     if file.is_parquet and file.is_plain:
         with database.connect() as connection:
-            return int(connection.sql(f"SELECT count(*) FROM {database.parquet([file.path])}").fetchall()[0][0])
+            return int(connection.sql(f"SELECT count(*) FROM {database.parquet([file.path])}").fetchall()[0][0])  # nosec B608
     row_bytes = 10 if file.is_parquet else sum(len(",".join(row)) + 1 for row in head.rows) / len(head.rows)
     return int(file.unpacked_bytes() / row_bytes) + 1

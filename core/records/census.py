@@ -73,24 +73,24 @@ def take_census(partitions: Partitions, job: Job) -> Census:
 def _queries(columns: list[str]) -> dict[str, str]:
     hour = f"CASE WHEN board_time {IS_TIME} THEN (board_time - {times.EARLIEST}::BIGINT) // {HOUR} END"
     queries = {
-        "hours": f"SELECT kind, since_1900 + {times.EARLIEST // HOUR} AS hour, n, off_hour FROM (SELECT kind, {hour} "
+        "hours": f"SELECT kind, since_1900 + {times.EARLIEST // HOUR} AS hour, n, off_hour FROM (SELECT kind, {hour} "  # nosec B608
         f"AS since_1900, count(*) AS n, count(nullif(board_time % {HOUR}, 0)) AS off_hour FROM records GROUP BY ALL)"
     }
     for name in VOCABULARIES.keys() & columns:
         queries[name] = (
-            f'SELECT "{name}" AS word, count(*) AS n FROM records WHERE kind < {int(Kind.NO_TRAVEL)} GROUP BY 1'
+            f'SELECT "{name}" AS word, count(*) AS n FROM records WHERE kind < {int(Kind.NO_TRAVEL)} GROUP BY 1'  # nosec B608
         )
     if "alight_stop" in columns:
         mode = '"mode"' if "mode" in columns else "NULL::VARCHAR"
         queries["ends"] = (
-            f'SELECT {mode} AS "mode", count(board_stop = alight_stop) AS rides, '
+            f'SELECT {mode} AS "mode", count(board_stop = alight_stop) AS rides, '  # nosec B608
             f"count(nullif(board_stop = alight_stop, false)) AS same FROM records WHERE kind < {int(Kind.ENTRY)} GROUP BY 1"
         )
     for end in ("board", "alight"):
         if f"{end}_lat" in columns:
             # A stop stands at the mean of its commonest cell, which stray fixes cannot move.
             queries[f"{end}_lat"] = (
-                f"SELECT {end}_stop AS word, {end}_lat // 1000 AS row, {end}_lon // 1000 AS col, count(*) AS n, "
+                f"SELECT {end}_stop AS word, {end}_lat // 1000 AS row, {end}_lon // 1000 AS col, count(*) AS n, "  # nosec B608
                 f"sum({end}_lon)::BIGINT AS lon, sum({end}_lat)::BIGINT AS lat FROM records "
                 f"WHERE {end}_lat IS NOT NULL GROUP BY ALL"
             )

@@ -78,7 +78,7 @@ def tidy_ids(values: Iterable[object]) -> list[str]:
     """The same for the ids of a small table, so that they meet the records' own. A missing one is empty."""
     with database.connect() as connection:
         database.register(connection, "ids", {"id": ["" if pd.isna(value) else str(value) for value in values]})
-        return list(connection.sql(f"SELECT coalesce({tidy_id('id::VARCHAR')}, '') id FROM ids").fetchnumpy()["id"])
+        return list(connection.sql(f"SELECT coalesce({tidy_id('id::VARCHAR')}, '') id FROM ids").fetchnumpy()["id"])  # nosec B608
 
 
 def refuse_ruined_ids(ids: Iterable[str], source: object) -> None:

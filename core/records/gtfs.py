@@ -25,7 +25,8 @@ def route_stops(table: StopTable, stop_of_row: pd.Series, routes: list[str], job
         calls = _columns(table.feed["stop_times.txt"], ("trip_id", "stop_id"), job)
         try:
             served = job.execute(
-                connection, f"SELECT DISTINCT route_id, stop_id FROM {calls} JOIN {trips} USING (trip_id)"
+                connection,
+                f"SELECT DISTINCT route_id, stop_id FROM {calls} JOIN {trips} USING (trip_id)",  # nosec B608
             ).df()
         except duckdb.InvalidInputException:
             raise InputError(
@@ -54,4 +55,4 @@ def _columns(file: TableFile, names: tuple[str, ...], job: Job) -> str:
             f"{file} lacks the column {missing[0]}, so the feed is not valid GTFS. Give its stops.txt alone."
         )
     columns = ", ".join(f"{tidy_id(f'c{shape.position(name)}')} AS {name}" for name in names)
-    return f"(SELECT {columns} FROM {shape.table_sql([file.as_plain(job)], parallel=False)})"
+    return f"(SELECT {columns} FROM {shape.table_sql([file.as_plain(job)], parallel=False)})"  # nosec B608

@@ -62,6 +62,10 @@ class Import:
             raise InputError(
                 f"Every row was dropped: {reasons}. Check the columns and codes in the format, and the dates."
             )
+        if (share := dropped.get("no_travel", 0) / self._census.rows) > 0.2:
+            self._job.note(
+                f'{share:.0%} of the rows were taken for no travel. Check that "rows" in the format names every kind of ride.'
+            )
         if kept + sum(dropped.values()) != self._census.rows:
             raise RuntimeError("Rows kept and dropped do not add up to the rows read.")
         facts = {"rows_kept": kept, "rows_dropped": dropped}

@@ -80,8 +80,8 @@ def _write(
     # Rows without a card, such as cash fares, are spread out so that they swell no partition.
     part = f"(if(card_id IS NULL, hash(board_time), hash(card_id)) % {count})::USMALLINT"
     options = f"{database.QUICK_PARQUET}, PARTITION_BY part, OVERWRITE"
-    rows = f"SELECT {values} FROM {translation.prepared('records')}"
-    _query(batch, paths, f"COPY (SELECT *, {part} AS part FROM ({rows})) TO {literal(folder)} ({options})", job)
+    rows = f"SELECT {values} FROM {translation.prepared('records')}"  # nosec B608
+    _query(batch, paths, f"COPY (SELECT *, {part} AS part FROM ({rows})) TO {literal(folder)} ({options})", job)  # nosec B608
 
 
 def _query(batch: Batch, paths: list[Path], statement: str, job: Job) -> list[tuple]:
@@ -146,7 +146,7 @@ def _failures(name: str, styles: list[times.Style], batches: list[Batch], settin
         for paths, _ in in_portions(batch, job):
             with job.stage(None, 0):
                 telling = f"list_sum(fails) BETWEEN 1 AND {len(styles) - 1} LIMIT {SETTLING_ROWS}"
-                rows = _query(batch, paths, f"FROM (SELECT [{fails}] AS fails FROM records) WHERE {telling}", job)
+                rows = _query(batch, paths, f"FROM (SELECT [{fails}] AS fails FROM records) WHERE {telling}", job)  # nosec B608
             failures = [sum(counts) for counts in zip(failures, *(row[0] for row in rows), strict=True)]
             if max(failures) >= SETTLING_ROWS:
                 return failures
@@ -162,11 +162,9 @@ def _find_unreadable(
         failed = (
             f"coalesce({columns['board_time']}, {times.LATEST}) NOT BETWEEN {times.EARLIEST} AND {times.LATEST - 1}"
         )
-        where = f"{failed} AND {columns['kind']} < {int(Kind.NO_TRAVEL)}"
+        failing = f"FROM {translation.prepared('records')} WHERE {failed} AND {columns['kind']} < {int(Kind.NO_TRAVEL)}"
         for paths, _ in in_portions(batch, job):
-            if rows := _query(
-                batch, paths, f"SELECT {text} FROM {translation.prepared('records')} WHERE {where} LIMIT 1", job
-            ):
+            if rows := _query(batch, paths, f"SELECT {text} {failing} LIMIT 1", job):
                 return unreadable_times(str(batch), rows[0][0], how_many)
     return InputError(f"{how_many} cannot be read. Export the records again.")
 

@@ -62,7 +62,7 @@ def preview(file: TableFile, head: Head, document: dict[str, Any]) -> Preview:
         with (sample := Path(scratch) / "head.csv").open("w", encoding="utf-8", newline="") as text:
             csv.writer(text, lineterminator="\n").writerows(head.rows)
         rows = connection.sql(
-            f"SELECT {values} FROM {translation.prepared(shape.table_sql([sample], parallel=False))}"
+            f"SELECT {values} FROM {translation.prepared(shape.table_sql([sample], parallel=False))}"  # nosec B608
         ).df()
     rows["kind"] = [Kind(kind).name.lower().replace("_", " ") for kind in rows["kind"]]
     return Preview(rows, [str(style) for style in shape.styles[0]])

@@ -31,6 +31,7 @@ ROW_WORDS = {
 }
 # A ride whose stop column holds its route, as on Shenzhen's buses.
 ROUTE_IN_STOP = "ride_with_route_in_stop"
+ANY_OTHER = "(any other)"
 MAX_ROW_VALUES = 20
 
 
@@ -55,7 +56,9 @@ class Description:
                 columns[name] = [self.date, columns[name]]
         rows = []
         for value, kind in self.kinds.items() if self.kind_column else ():
-            rule: dict[str, Any] = {"when": {self.kind_column: value}, "is": kind}
+            rule: dict[str, Any] = (
+                {"is": kind} if value == ANY_OTHER else {"when": {self.kind_column: value}, "is": kind}
+            )
             if kind == ROUTE_IN_STOP:
                 rule |= {"is": "ride", "columns": {"route": columns.get("board_stop"), "stop": None}}
             rows.append(rule)
@@ -90,7 +93,9 @@ def kinds_in(head: Head, column: str) -> dict[str, str]:
     def kind(value: str) -> str:
         return next((name for name, words in ROW_WORDS.items() if re.search(words, value.lower())), "ride")
 
-    return {value: kind(value) for value in list(dict.fromkeys(values_in(head, column)))[:MAX_ROW_VALUES]}
+    return {value: kind(value) for value in list(dict.fromkeys(values_in(head, column)))[:MAX_ROW_VALUES]} | {
+        ANY_OTHER: "no_travel"
+    }
 
 
 def _propose_times(head: Head, found: Description) -> None:

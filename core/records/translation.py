@@ -40,7 +40,7 @@ class Translation:
             text = self.text(name)
             shared[name] = f"coalesce(TRY_CAST({text} AS DOUBLE), TRY_CAST(replace({text}, ',', '.') AS DOUBLE))"
         values = ", ".join(f"{sql} AS read_{name}" for name, sql in shared.items())
-        return f"(SELECT *, {values} FROM (SELECT *, {rule} AS rule FROM {table} WHERE {self._is_a_row()}))"
+        return f"(SELECT *, {values} FROM (SELECT *, {rule} AS rule FROM {table} WHERE {self._is_a_row()}))"  # nosec B608
 
     def columns(self) -> dict[str, str]:
         """SQL over `prepared` for each of our columns that the file can supply."""

@@ -42,15 +42,15 @@ def write_city(
 
     `later` gives the same city and riders two months on.
     """
-    random = np.random.default_rng([seed, 0])
-    network = build_network(cards, random)
-    land = landuse.build_land_use(network, random)
+    rng = np.random.default_rng([seed, 0])
+    network = build_network(cards, rng)
+    land = landuse.build_land_use(network, rng)
     stops = network.stop_table()
     stops.to_csv(path_of("stops.csv"), index=False)
     stops[stops["mode"] == "metro"].to_csv(path_of("stations.csv"), index=False)
-    landuse.write_zones(path_of("zones.geojson"), network, land, random)
+    landuse.write_zones(path_of("zones.geojson"), network, land, rng)
     landuse.write_regions(path_of("regions.geojson"), network)
-    landuse.write_sales(path_of("house-sales.csv"), network, land, cards, random)
+    landuse.write_sales(path_of("house-sales.csv"), network, land, cards, rng)
 
     days = np.arange(*MONTHS[later], dtype="datetime64[D]").astype(np.int64)
     month = Month(days, (weekday(days) < 5) & (days != np.datetime64(SAMPLE_HOLIDAY).astype(np.int64)))
@@ -66,20 +66,20 @@ def write_city(
     truths, blocks = ([job.new_path(".parquet") for _ in starts] for _ in range(2))
 
     def write_block(index: int) -> int:
-        random = np.random.default_rng([seed, 1, index])
-        people = draw_people(min(BLOCK_CARDS, cards - starts[index]), network, land, patterns, random)
+        rng = np.random.default_rng([seed, 1, index])
+        people = draw_people(min(BLOCK_CARDS, cards - starts[index]), network, land, patterns, rng)
         if later:
-            random = np.random.default_rng([seed, 2, index])
-            people = some_time_later(people, network, land, random)
+            rng = np.random.default_rng([seed, 2, index])
+            people = some_time_later(people, network, land, rng)
         card_ids = _card_ids(starts[index], len(people) + 1)
-        rides = Travel(network, land, patterns, month, random).rides(people)
+        rides = Travel(network, land, patterns, month, rng).rides(people)
         truth = _truth(people, len(patterns) - 1)
         if index == 0:
             counts = np.bincount(rides["person"], minlength=len(people))
-            take_survey(people, card_ids[:-1], truth["commuter"], counts, network, random).to_csv(
+            take_survey(people, card_ids[:-1], truth["commuter"], counts, network, rng).to_csv(
                 path_of("survey.csv"), index=False
             )
-        records = _as_exported(rides, people, network, random)
+        records = _as_exported(rides, people, network, rng)
         with job.connection() as connection:
             coding.write_decoded(connection, truths[index], truth, _TRUTH, words | {"card": card_ids})
             coding.write_decoded(connection, blocks[index], records, _RECORDS, words | {"card": card_ids})
@@ -115,12 +115,12 @@ def _truth(people: People, night_shift: int) -> Columns:
     }
 
 
-def _as_exported(rides: Columns, people: People, network: Network, random: np.random.Generator) -> Columns:
+def _as_exported(rides: Columns, people: People, network: Network, rng: np.random.Generator) -> Columns:
     """The rides in order of time, with the dirt of a real export."""
     count = len(rides["route"])
 
     def some(share: float) -> Array:
-        return random.choice(count, int(np.ceil(count * share)), replace=False)
+        return rng.choice(count, int(np.ceil(count * share)), replace=False)
 
     rides = rides | {"card_id": rides["person"], "card_type": people.card_type[rides["person"]]}
     rides["mode"] = (rides["route"] % 3 == METRO).astype(np.int8)

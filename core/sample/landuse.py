@@ -28,15 +28,15 @@ class LandUse:
     price: Array
 
 
-def build_land_use(network: Network, random: np.random.Generator) -> LandUse:
+def build_land_use(network: Network, rng: np.random.Generator) -> LandUse:
     def centres(count: int, ring: tuple[float, float], width: float) -> Array:
-        angle = random.uniform(0, 2 * np.pi) + np.arange(count) * 2 * np.pi / count + random.normal(0, 0.3, count)
-        reach = random.uniform(*ring, count) * network.radius
+        angle = rng.uniform(0, 2 * np.pi) + np.arange(count) * 2 * np.pi / count + rng.normal(0, 0.3, count)
+        reach = rng.uniform(*ring, count) * network.radius
         gaps = np.hypot(network.column[:, None] - reach * np.cos(angle), network.row[:, None] - reach * np.sin(angle))
-        return np.exp(-0.5 * (gaps / (width * network.radius)) ** 2) @ random.uniform(0.6, 1.3, count)
+        return np.exp(-0.5 * (gaps / (width * network.radius)) ** 2) @ rng.uniform(0.6, 1.3, count)
 
     def shares(weights: Array) -> Array:
-        weights = weights * random.lognormal(0, 0.35, len(weights)) * np.where(network.has_station, 2.5, 1)
+        weights = weights * rng.lognormal(0, 0.35, len(weights)) * np.where(network.has_station, 2.5, 1)
         return weights / weights.sum()
 
     out = network.from_centre
@@ -46,19 +46,19 @@ def build_land_use(network: Network, random: np.random.Generator) -> LandUse:
     return LandUse(shares(homes), shares(jobs), shares(np.sqrt(jobs) + 0.3 * homes), price)
 
 
-def write_zones(path: Path, network: Network, land: LandUse, random: np.random.Generator) -> None:
+def write_zones(path: Path, network: Network, land: LandUse, rng: np.random.Generator) -> None:
     """Traffic zones of a few junctions each, smaller toward the centre, with their population."""
     count = min(len(network.row) // 4, 2000)
     chance = 1 / (0.35 + network.from_centre)
-    seeds = network.xy[np.sort(random.choice(len(chance), count, replace=False, p=chance / chance.sum()))]
-    seeds = seeds + random.normal(0, 0.2 * BLOCK_METRES, seeds.shape)
+    seeds = network.xy[np.sort(rng.choice(len(chance), count, replace=False, p=chance / chance.sum()))]
+    seeds = seeds + rng.normal(0, 0.2 * BLOCK_METRES, seeds.shape)
     outline = _ring(network, 1 + 0.9 / network.radius)
     cells = shapely.get_parts(shapely.voronoi_polygons(shapely.multipoints(seeds), extend_to=outline))
     zones = shapely.intersection(cells, outline)
     zones = zones[np.lexsort(shapely.get_coordinates(shapely.centroid(zones)).T)]
     # People live round a junction and not on it, so each is spread over a few points.
     points = shapely.points(
-        np.repeat(network.xy, 16, axis=0) + random.normal(0, 0.35 * BLOCK_METRES, (16 * len(chance), 2))
+        np.repeat(network.xy, 16, axis=0) + rng.normal(0, 0.35 * BLOCK_METRES, (16 * len(chance), 2))
     )
     point, zone = shapely.STRtree(zones).query(points, "within")
     population = np.bincount(
@@ -74,11 +74,11 @@ def write_regions(path: Path, network: Network) -> None:
     _write_geojson(path, rings, pd.DataFrame({"name": REGIONS}))
 
 
-def write_sales(path: Path, network: Network, land: LandUse, cards: int, random: np.random.Generator) -> None:
+def write_sales(path: Path, network: Network, land: LandUse, cards: int, rng: np.random.Generator) -> None:
     count = int(np.clip(cards / 10, 2000, 500_000))
-    junction = random.choice(len(land.homes), count, p=(land.homes + land.homes.mean()) / 2)
-    lon, lat = PLANE.lon_lat(network.xy[junction] + random.normal(0, 0.4 * BLOCK_METRES, (count, 2))).T.round(6)
-    price = (land.price[junction] * random.lognormal(0, 0.18, count)).round().astype(int)
+    junction = rng.choice(len(land.homes), count, p=(land.homes + land.homes.mean()) / 2)
+    lon, lat = PLANE.lon_lat(network.xy[junction] + rng.normal(0, 0.4 * BLOCK_METRES, (count, 2))).T.round(6)
+    price = (land.price[junction] * rng.lognormal(0, 0.18, count)).round().astype(int)
     pd.DataFrame({"longitude": lon, "latitude": lat, "price": price}).to_csv(path, index=False)
 
 

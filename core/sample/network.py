@@ -93,7 +93,7 @@ def bend(column: Array, row: Array, radius: int) -> Array:
     return np.column_stack([east, 0.95 * north]) * BLOCK_METRES + PLANE.xy(np.array([PLANE.lon]), np.array([PLANE.lat]))
 
 
-def build_network(cards: int, random: np.random.Generator) -> Network:
+def build_network(cards: int, rng: np.random.Generator) -> Network:
     """The city grows with its riders, to about 40,000 stops at the paper's 15 million cards."""
     radius = int(np.clip(round(78 * (cards / 15e6) ** 0.28), 10, 78))
     column, row = (axis.ravel() for axis in np.mgrid[-radius : radius + 1, -radius : radius + 1])
@@ -101,7 +101,5 @@ def build_network(cards: int, random: np.random.Generator) -> Network:
     column, row = column[inside], row[inside]
     number_at = np.full((2 * radius + 3,) * 2, -1)
     number_at[column + radius + 1, row + radius + 1] = np.arange(len(row))
-    xy = bend(column, row, radius) + random.normal(0, 55, (len(row), 2))
-    return Network(
-        radius, column, row, xy, np.repeat(xy, 3, axis=0) + random.normal(0, 40, (3 * len(row), 2)), number_at
-    )
+    xy = bend(column, row, radius) + rng.normal(0, 55, (len(row), 2))
+    return Network(radius, column, row, xy, np.repeat(xy, 3, axis=0) + rng.normal(0, 40, (3 * len(row), 2)), number_at)

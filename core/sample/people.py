@@ -77,79 +77,79 @@ class People(Rows):
 
 
 def draw_people(
-    count: int, network: Network, land: LandUse, patterns: Sequence[Pattern], random: np.random.Generator
+    count: int, network: Network, land: LandUse, patterns: Sequence[Pattern], rng: np.random.Generator
 ) -> People:
     """`patterns` ends with the night shift, which keeps its share whatever the others are."""
-    days = random.choice([*WORK_DAYS, 0], count, p=[*WORK_DAYS.values(), 1 - sum(WORK_DAYS.values())])
+    days = rng.choice([*WORK_DAYS, 0], count, p=[*WORK_DAYS.values(), 1 - sum(WORK_DAYS.values())])
     shares = np.array([pattern.share for pattern in patterns])
     shares[:-1] *= (1 - shares[-1]) / shares[:-1].sum()
-    pattern = np.where(days > 0, random.choice(len(patterns), count, p=shares), UNKNOWN)
+    pattern = np.where(days > 0, rng.choice(len(patterns), count, p=shares), UNKNOWN)
 
     def trait(name: str) -> Array:
         return np.array([getattr(one, name) for one in patterns])[pattern]
 
     def habit(name: str) -> Array:
-        return random.normal(trait(name)[:, 0], trait(name)[:, 1])
+        return rng.normal(trait(name)[:, 0], trait(name)[:, 1])
 
-    card_type = np.where(random.random(count) < np.where(days > 0, trait("students"), 0.018), STUDENT, REGULAR)
+    card_type = np.where(rng.random(count) < np.where(days > 0, trait("students"), 0.018), STUDENT, REGULAR)
     # A few seniors keep a commuter's routine, which only their card type gives away.
-    card_type[random.random(count) < np.where(days > 0, 0.01, SENIOR_SHARE / 0.8)] = SENIOR
-    is_busy = (days == 0) & (random.random(count) < BUSY_SHARE / 0.78)
-    home = random.choice(len(land.homes), count, p=land.homes)
+    card_type[rng.random(count) < np.where(days > 0, 0.01, SENIOR_SHARE / 0.8)] = SENIOR
+    is_busy = (days == 0) & (rng.random(count) < BUSY_SHARE / 0.78)
+    home = rng.choice(len(land.homes), count, p=land.homes)
     return People(
         card_type=card_type,
         home=home,
-        work=np.where(days > 0, destinations(home, land.jobs, trait("reach"), network, random), UNKNOWN),
-        haunt=destinations(home, land.outings, np.full(count, 0.6), network, random),
+        work=np.where(days > 0, destinations(home, land.jobs, trait("reach"), network, rng), UNKNOWN),
+        haunt=destinations(home, land.outings, np.full(count, 0.6), network, rng),
         pattern=pattern,
         days_a_week=days,
-        weekdays=choose_weekdays(days, random),
-        rotates=random.random(count) < ROTATING_SHARE,
-        attendance=random.beta(11, 1.6, count),
+        weekdays=choose_weekdays(days, rng),
+        rotates=rng.random(count) < ROTATING_SHARE,
+        attendance=rng.beta(11, 1.6, count),
         out_hour=habit("out"),
         back_hour=habit("back"),
-        outing_hour=random.normal(11.8, 2.0, count),
-        outings=np.where(is_busy, random.uniform(0.5, 0.9, count), 0.03 + 0.7 * random.beta(0.8, 4.4, count)),
+        outing_hour=rng.normal(11.8, 2.0, count),
+        outings=np.where(is_busy, rng.uniform(0.5, 0.9, count), 0.03 + 0.7 * rng.beta(0.8, 4.4, count)),
         loyalty=np.where(is_busy, 0.12, 0.5),
-        way=random.integers(0, 4, count),
+        way=rng.integers(0, 4, count),
     )
 
 
-def choose_weekdays(days: Array, random: np.random.Generator) -> Array:
+def choose_weekdays(days: Array, rng: np.random.Generator) -> Array:
     """Which of Monday to Friday each person spends at the workplace."""
-    return (random.random((len(days), 5)) + HOME_DAY_PULL).argsort(axis=1).argsort(axis=1) < days[:, None]
+    return (rng.random((len(days), 5)) + HOME_DAY_PULL).argsort(axis=1).argsort(axis=1) < days[:, None]
 
 
-def some_time_later(people: People, network: Network, land: LandUse, random: np.random.Generator) -> People:
+def some_time_later(people: People, network: Network, land: LandUse, rng: np.random.Generator) -> People:
     """The same people, of whom a few have moved home, changed jobs or given up work."""
-    change = random.choice(
+    change = rng.choice(
         4, len(people), p=[MOVES_HOME, CHANGES_JOB, GIVES_UP_WORK, 1 - MOVES_HOME - CHANGES_JOB - GIVES_UP_WORK]
     )
     change[people.days_a_week == 0] = 3
     reach, days = np.ones(len(people)), np.where(change == 2, 0, people.days_a_week)
     return replace(
         people,
-        home=np.where(change == 0, destinations(people.work, land.homes, reach, network, random), people.home),
-        work=np.where(change == 1, destinations(people.home, land.jobs, reach, network, random), people.work),
+        home=np.where(change == 0, destinations(people.work, land.homes, reach, network, rng), people.home),
+        work=np.where(change == 1, destinations(people.home, land.jobs, reach, network, rng), people.work),
         days_a_week=days,
         weekdays=people.weekdays & (days > 0)[:, None],
     )
 
 
-def destinations(origin: Array, appeal: Array, reach: Array, network: Network, random: np.random.Generator) -> Array:
+def destinations(origin: Array, appeal: Array, reach: Array, network: Network, rng: np.random.Generator) -> Array:
     """A junction for each origin, at least two blocks off. People like near places, and those without a transfer."""
-    options = random.choice(len(appeal), (4, len(origin)), p=appeal)
+    options = rng.choice(len(appeal), (4, len(origin)), p=appeal)
     column, row = network.column[options], network.row[options]
-    direct = random.random(len(origin)) < 0.5
+    direct = rng.random(len(origin)) < 0.5
     along_row = np.abs(column - network.column[origin]) > np.abs(row - network.row[origin])
     column = np.where(direct & ~along_row, network.column[origin], column)
     row = np.where(direct & along_row, network.row[origin], row)
     options = network.junction(column, row)
     blocks = np.hypot(column - network.column[origin], row - network.row[origin])
-    liking = random.gumbel(size=options.shape) - blocks / (reach * min(network.radius, 25))
+    liking = rng.gumbel(size=options.shape) - blocks / (reach * min(network.radius, 25))
     liking[(blocks < 2) | (options == UNKNOWN)] = -np.inf
     chosen = options[liking.argmax(axis=0), np.arange(len(origin))]
     again = np.flatnonzero(np.isinf(liking.max(axis=0)))
     if len(again):
-        chosen[again] = destinations(origin[again], appeal, reach[again], network, random)
+        chosen[again] = destinations(origin[again], appeal, reach[again], network, rng)
     return chosen

@@ -33,14 +33,14 @@ class Travel:
     land: LandUse
     patterns: Sequence[Pattern]
     month: Month
-    random: np.random.Generator
+    rng: np.random.Generator
 
     def rides(self, people: People) -> Columns:
         """A row a ride, with `person`, `route`, both stops, both times, and whether it `sets_off` on a trip."""
         day_of_week = np.minimum(weekday(self.month.days), 4)
         week = np.cumsum(weekday(self.month.days) == 0)
         plans = [
-            np.where(people.rotates[:, None], choose_weekdays(people.days_a_week, self.random), people.weekdays)
+            np.where(people.rotates[:, None], choose_weekdays(people.days_a_week, self.rng), people.weekdays)
             for _ in range(week[-1] + 1)
         ]
         works = np.array(plans)[week, :, day_of_week].T & self.month.is_working
@@ -49,7 +49,7 @@ class Travel:
         goes_out = ~works & self._chance(people.outings[:, None] * np.where(has_job, 0.7, 1), works.shape)
         # Everyone on the agency's books rode at least once.
         idle = np.flatnonzero(~(works | goes_out)[:, self.month.is_working].any(axis=1))
-        goes_out[idle, self.random.choice(np.flatnonzero(self.month.is_working), len(idle))] = True
+        goes_out[idle, self.rng.choice(np.flatnonzero(self.month.is_working), len(idle))] = True
         trips = concatenate(
             [*self._workdays(people, *np.nonzero(works)), *self._outings(people, *np.nonzero(goes_out))]
         )
@@ -62,9 +62,9 @@ class Travel:
             for name in ("out", "back", "errands")
         )
         home, work = people.home[person], people.work[person]
-        leaves = self.random.normal(people.out_hour[person], out[:, 2])
-        returns = np.maximum(self.random.normal(people.back_hour[person], back[:, 2]), leaves + 2.5)
-        other = destinations(work, self.land.outings, np.full(len(work), 0.3), self.network, self.random)
+        leaves = self.rng.normal(people.out_hour[person], out[:, 2])
+        returns = np.maximum(self.rng.normal(people.back_hour[person], back[:, 2]), leaves + 2.5)
+        other = destinations(work, self.land.outings, np.full(len(work), 0.3), self.network, self.rng)
         has_errand = self._chance(errands)
         evening_origin = np.where(has_errand | self._chance(STOP_OFF, len(work)), other, self._near(work))
         return [
@@ -76,10 +76,10 @@ class Travel:
     def _outings(self, people: People, person: Array, day: Array) -> list[Columns]:
         count = len(person)
         home, reach = people.home[person], np.full(count, 0.6)
-        anywhere, second = (destinations(home, self.land.outings, reach, self.network, self.random) for _ in range(2))
+        anywhere, second = (destinations(home, self.land.outings, reach, self.network, self.rng) for _ in range(2))
         place = np.where(self._chance(people.loyalty[person]), people.haunt[person], anywhere)
-        leaves = np.clip(self.random.normal(people.outing_hour[person], 1.8), 5.5, 20)
-        returns = np.minimum(leaves + 1.2 + self.random.gamma(2, 1.6, count), 24.5)
+        leaves = np.clip(self.rng.normal(people.outing_hour[person], 1.8), 5.5, 20)
+        returns = np.minimum(leaves + 1.2 + self.rng.gamma(2, 1.6, count), 24.5)
         goes_on, goes = self._chance(0.1, count), self._chance(0.8, count)
         return [
             self._trips(person, day, leaves, self._near(home), place, goes),
@@ -103,7 +103,7 @@ class Travel:
     def _ride(self, trips: Columns, people: People) -> Columns:
         network, count = self.network, len(trips["time"])
         origin, destination = trips["origin"], trips["destination"]
-        way = np.where(self._chance(OTHER_WAY, count), self.random.integers(0, 4, count), people.way[trips["person"]])
+        way = np.where(self._chance(OTHER_WAY, count), self.rng.integers(0, 4, count), people.way[trips["person"]])
         # The way back turns at the same corner as the way there.
         near, far = np.minimum(origin, destination), np.maximum(origin, destination)
         corners = [
@@ -114,7 +114,7 @@ class Travel:
         first = self._leg(origin, corner, way // 2)
         second = self._leg(corner, destination, way // 2)
         changes = corner != destination
-        second_starts = first["seconds"] + self.random.integers(90, 600, count)
+        second_starts = first["seconds"] + self.rng.integers(90, 600, count)
         ends = trips["time"] + np.where(changes, second_starts + second["seconds"], first["seconds"])
         # Nobody sets off before they have arrived.
         apart = trips["person"] * 10**10
@@ -137,7 +137,7 @@ class Travel:
         blocks = np.abs(network.row[origin] - network.row[destination]) + np.abs(
             network.column[origin] - network.column[destination]
         )
-        seconds = 60 + blocks * BLOCK_METRES / METRES_PER_SECOND[service] * self.random.lognormal(0, 0.1, len(origin))
+        seconds = 60 + blocks * BLOCK_METRES / METRES_PER_SECOND[service] * self.rng.lognormal(0, 0.1, len(origin))
         return {
             "route": network.route_code(direction, street, service),
             "board_stop": 3 * origin + kind,
@@ -148,7 +148,7 @@ class Travel:
     def _near(self, junction: Array) -> Array:
         """Mostly the junction itself, and now and then one beside it."""
         rows = np.flatnonzero(self._chance(OTHER_STOP, len(junction)))
-        east, north = np.array([(1, 0), (-1, 0), (0, 1), (0, -1)])[self.random.integers(0, 4, len(rows))].T
+        east, north = np.array([(1, 0), (-1, 0), (0, 1), (0, -1)])[self.rng.integers(0, 4, len(rows))].T
         beside = self.network.junction(
             self.network.column[junction[rows]] + east, self.network.row[junction[rows]] + north
         )
@@ -157,4 +157,4 @@ class Travel:
         return moved
 
     def _chance(self, chance: float | Array, shape: int | tuple[int, ...] | None = None) -> Array:
-        return self.random.random(np.shape(chance) if shape is None else shape) < chance
+        return self.rng.random(np.shape(chance) if shape is None else shape) < chance

@@ -40,8 +40,8 @@ class DenseLDA:
         """
         used = np.flatnonzero(counts.any(axis=0))
         dense = np.ascontiguousarray(counts[:, used], np.float32)
-        random = np.random.default_rng(self.random_state)
-        membership = fit_mixture(dense if outline is None else outline, self.n_components, self.n_init, random)
+        rng = np.random.default_rng(self.random_state)
+        membership = fit_mixture(dense if outline is None else outline, self.n_components, self.n_init, rng)
         weights = self.prior + membership * dense.sum(axis=1, keepdims=True)
         self.components_ = np.full((self.n_components, counts.shape[1]), self.prior)
         self.components_[:, used] += membership.T @ dense

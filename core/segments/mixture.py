@@ -10,22 +10,22 @@ SCOUT_ROWS, SCOUT_STEPS, STEPS = 2000, 12, 30
 SMOOTHING = 0.05
 
 
-def fit_mixture(counts: Array, topics: int, starts: int, random: np.random.Generator) -> Array:
+def fit_mixture(counts: Array, topics: int, starts: int, rng: np.random.Generator) -> Array:
     """Each document's probability of each topic, from the likeliest of several starts."""
     scout = counts[:SCOUT_ROWS]
-    tries = [_improve(scout, _seeds(scout, topics, random), SCOUT_STEPS) for _ in range(starts)]
+    tries = [_improve(scout, _seeds(scout, topics, rng), SCOUT_STEPS) for _ in range(starts)]
     log_topics = max(tries, key=lambda found: found[0])[1]
     return _improve(counts, log_topics, STEPS)[2].T
 
 
-def _seeds(counts: Array, topics: int, random: np.random.Generator) -> Array:
+def _seeds(counts: Array, topics: int, rng: np.random.Generator) -> Array:
     """Greedy k-means++ on the square roots of word shares, so that small and distinct patterns get a seed."""
     points = np.sqrt(counts / np.maximum(counts.sum(axis=1, keepdims=True), 1))
     nearest = np.full(len(points), 2, np.float32)
     chosen = []
     for _ in range(topics):
         weights = nearest.astype(float) ** 2 + 1e-12
-        options = random.choice(len(points), 6, p=weights / weights.sum())
+        options = rng.choice(len(points), 6, p=weights / weights.sum())
         gaps = np.minimum(nearest, np.maximum(2 - 2 * points[options] @ points.T, 0))
         best = (gaps**2).sum(axis=1).argmin()
         chosen.append(options[best])

@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 from cities import all_inputs, basic_inputs, cards_of, layer_of, summary_of
-from qgis.core import QgsProcessingException, QgsProcessingFeedback, QgsVectorLayer
+from qgis.core import QgsProcessingException, QgsProcessingFeedback, QgsRenderContext, QgsVectorLayer
 
 
 def snapshot(folder):
@@ -39,7 +39,7 @@ def test_routes_are_ranked_for_everyone_and_for_segments(result):
 def test_layers_open_styled(result, name, field):
     layer = QgsVectorLayer(f"{result / 'results.gpkg'}|layername={name}", name, "ogr")
     assert layer.renderer().type() == "RuleRenderer"
-    assert field in layer.renderer().rootRule().children()[0].children()[1].filterExpression()
+    assert field in layer.renderer().usedAttributes(QgsRenderContext())
 
 
 def test_a_saved_model_gives_the_same_cards(run, city, result, tmp_path):

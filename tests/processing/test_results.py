@@ -90,7 +90,7 @@ def test_the_moved_folder_opens_valid_and_styled_without_private(result, tmp_pat
     themed = [layer for layer in layers if layer.isSpatial() and layer.name() not in ("Zones", "Regions")]
     assert len(themed) >= 15
     for layer in themed:
-        rules = layer.renderer().rootRule().children()[0].children()
+        rules = layer.renderer().rootRule().children()[1:]
         assert all(not QgsExpression(rule.filterExpression()).hasParserError() for rule in rules)
         # Every feature falls in exactly one class.
         assert sum(len(list(layer.getFeatures(rule.filterExpression()))) for rule in rules) == layer.featureCount()

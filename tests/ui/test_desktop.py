@@ -1,0 +1,57 @@
+import json
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+HERE = Path(__file__).parent
+
+
+@pytest.fixture(scope="module")
+def seen(city, tmp_path_factory):
+    """What journey.py saw in the real QGIS window."""
+    folder = tmp_path_factory.mktemp("journey")
+    parameters = {
+        "RECORDS": [str(city / "records.csv")],
+        "STOPS": str(city / "stops.csv"),
+        "SEGMENTS": 3,
+        "OUTPUT": str(folder / "out"),
+    }
+    (folder / "parameters.json").write_text(json.dumps(parameters))
+    # QGIS insists on a display's name even when it draws off screen.
+    environment = {"JOURNEY_FOLDER": str(folder), "QT_QPA_PLATFORM": "offscreen", "DISPLAY": "none"}
+    command = [HERE.parents[1] / "run", "qgis", "--nologo", "--noversioncheck", "--code", HERE / "journey.py"]
+    subprocess.run(
+        command,
+        env=os.environ | environment,
+        cwd=folder,
+        capture_output=True,
+        timeout=600,
+        check=True,
+    )
+    seen = json.loads((folder / "seen.json").read_text())
+    assert seen["errors"] == []
+    return seen
+
+
+def test_one_click_leads_to_styled_maps(seen):
+    assert seen["sample"] == ["Busiest routes: everyone", "Where commuters live"]
+
+
+def test_the_explorer_filters_by_segment_and_shows_a_zones_published_flows(seen):
+    assert sorted(seen["segment"].values()) == [[], [2]]
+    assert "Where commuters live: segment 2" in seen["segment"]
+    assert seen["zone"]["listed"] == seen["zone"]["published"] != []
+    assert seen["after_closing"] == []
+
+
+def test_a_run_loads_its_maps_a_cancelled_one_keeps_them_and_a_rerun_replaces_them(seen):
+    maps = ["Busiest routes: everyone", "Where commuters live", "Where commuters work"]
+    for run, finished in (("first", True), ("cancelled", False), ("again", True)):
+        assert seen[run] == {"finished": finished, "layers": maps, "valid": True}
+
+
+def test_help_opens_and_unloading_removes_everything(seen):
+    assert seen["help"].startswith("A first analysis")
+    assert seen["left_behind"] == []
