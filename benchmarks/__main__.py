@@ -6,14 +6,21 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from . import whole
+from . import accuracy, homes, indicators, segments, shapes, whole
 from .measuring import sample_city
 
-SUITES = {"whole": whole}
+SUITES = {
+    "whole": whole,
+    "indicators": indicators,
+    "segments": segments,
+    "homes": homes,
+    "shapes": shapes,
+    "accuracy": accuracy,
+}
 
 
 def main() -> None:
-    suites = "\n".join(f"  {name:<10}{module.__doc__}" for name, module in SUITES.items())
+    suites = "\n".join(f"  {name:<12}{module.__doc__}" for name, module in SUITES.items())
     parser = argparse.ArgumentParser(
         "./run bench", epilog=f"suites:\n{suites}", formatter_class=argparse.RawTextHelpFormatter
     )
@@ -23,9 +30,14 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=0, help="of the sample city")
     parser.add_argument("--folder", type=Path, required=True, help="where cities are kept")
     arguments = parser.parse_args()
-    city = sample_city(arguments.folder, arguments.legs, arguments.seed)
+    arguments.folder.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=arguments.folder) as work:
-        SUITES[arguments.suite].run(city, Path(work), arguments.repeats)
+        if arguments.suite == "accuracy":
+            accuracy.run_from(arguments.seed, Path(work))
+        else:
+            SUITES[arguments.suite].run(
+                sample_city(arguments.folder, arguments.legs, arguments.seed), Path(work), arguments.repeats
+            )
 
 
 main()

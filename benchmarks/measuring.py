@@ -56,6 +56,10 @@ def algorithm(name: str, **parameters: Any) -> Measured:
     )
 
 
+def contender(name: str, city: Path, work: Path) -> Measured:
+    return measure([sys.executable, "-m", f"{__package__}.contenders", name, str(city), str(work)])
+
+
 def floor(records: Path) -> Measured:
     """DuckDB parsing every column and keeping nothing. Only the query is timed, not the start of Python."""
     ids = ", ".join(f"{name}: 'VARCHAR'" for name in ("card_id", "route", "board_stop", "alight_stop"))
@@ -84,8 +88,11 @@ def median(runs: Sequence[Measured]) -> float:
     return statistics.median(run.seconds for run in runs)
 
 
-def show(title: str, runs: Sequence[Measured], against: Sequence[Measured] = (), name: str = "the floor") -> None:
+def show(
+    title: str, runs: Sequence[Measured], against: Sequence[Measured] = (), name: str = "the floor", remark: str = ""
+) -> None:
     seconds = [run.seconds for run in runs]
     ratio = f"  {median(runs) / median(against):6.2f} x {name}" if against else ""
+    memory = f"{peak:5.2f} GB" if (peak := max(run.peak_gb for run in runs)) else ""
     spread = f"({min(seconds):.1f} to {max(seconds):.1f})"
-    print(f"{title:<44}{median(runs):8.1f} s {spread:<18}{max(run.peak_gb for run in runs):5.2f} GB{ratio}", flush=True)
+    print(f"{title:<50}{median(runs):8.1f} s {spread:<18}{memory}{ratio}  {remark}", flush=True)

@@ -1,4 +1,4 @@
-"""All of `analyse`, stage by stage, against the floor."""
+"""All of `analyse`, stage by stage, against the floor; then a rerun with another K."""
 
 from __future__ import annotations
 
@@ -17,11 +17,12 @@ def city_inputs(city: Path) -> dict[str, Any]:
 
 
 def run(city: Path, work: Path, repeats: int) -> None:
-    floors, analyses = [], []
+    floors, analyses, reruns = [], [], []
     for _ in range(repeats):
         shutil.rmtree(work / "result", ignore_errors=True)
         floors.append(floor(city / "records.csv"))
         analyses.append(algorithm("analyse", **city_inputs(city), OUTPUT=work / "result"))
+        reruns.append(algorithm("analyse", **city_inputs(city), SEGMENTS=5, OUTPUT=work / "result"))
     summary = json.loads((work / "result" / "summary.json").read_text(encoding="utf-8"))
     print(
         f"{summary['rows_read']:,} rows, {summary['cards']:,} cards, {(city / 'records.csv').stat().st_size / 1e9:.1f} GB of CSV"
@@ -31,5 +32,8 @@ def run(city: Path, work: Path, repeats: int) -> None:
     stages = {
         stage: statistics.median(stage_seconds(one)[stage] for one in analyses) for stage in stage_seconds(analyses[0])
     }
-    for stage, seconds in (stages | {"Starting QGIS and importing": median(analyses) - sum(stages.values())}).items():
-        print(f"  {stage:<42}{seconds:8.1f} s")
+    for stage, seconds in (
+        stages | {"Starting QGIS, loading packages, finishing": median(analyses) - sum(stages.values())}
+    ).items():
+        print(f"  {stage:<48}{seconds:8.1f} s")
+    show("analyse again, with SEGMENTS=5", reruns, analyses, "the first run")

@@ -2,30 +2,27 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from . import legstore, steps, steptables
+from . import steps, steptables
 from .commuters.classifier import Classifier
 from .commuters.diaries import Diary, choose_diaries
-from .commuters.identification import require_enough_days
 from .commuters.summaries import other_rider_tables, riders_table, survey_table
 from .engine.job import Job
-from .engine.parts import Columns, Parts, spool
+from .engine.parts import Columns, Parts
+from .engine.publishing import Staging
+from .following import Source, follow, followed_earlier
 from .places.mapping import PlaceInputs, Places, map_commuters
 from .planning.corridors import Corridors
 from .planning.excess import MEANINGS, excess_commuting
 from .planning.hybrid import Attendance
 from .planning.passes import count_over
 from .planning.ridership import Ridership
-from .records.formats import Layout
-from .records.importing import Import, import_records
-from .records.services import Services, calls_in
-from .records.stoptable import StopTable
 from .records.study import Study
 from .segments.profiles import profile_segments
 from .settings import Settings
@@ -36,9 +33,7 @@ from .tables import Table
 class Inputs:
     """`described` lists the files behind the inputs other than the records, for the summary."""
 
-    records: Sequence[Path]
-    layouts: Sequence[Layout]
-    stops: StopTable | None = None
+    source: Source
     places: PlaceInputs = field(default_factory=PlaceInputs)
     survey: pd.DataFrame | None = None
     classifier: Classifier | None = None
@@ -60,66 +55,57 @@ class Results:
 
 
 def analyse(
-    inputs: Inputs, settings: Settings, path_of: Callable[[str], Path], job: Job, partitions: int = 0
+    inputs: Inputs,
+    settings: Settings,
+    staging: Staging,
+    job: Job,
+    present: Callable[[Results], None],
+    partitions: int = 0,
 ) -> Results:
-    """Write the models and the tables of cards to `path_of(name)`, and return the rest."""
-    with job.stage(None, 0.5):
-        records = import_records(
-            inputs.records, inputs.layouts, inputs.stops, settings, job, inputs.described, partitions
-        )
-    require_enough_days(records.study)
-    with job.stage("Preparing the zones", 0.01):
-        places = Places.of(inputs.places, records.study.stops, settings, job)
+    """Write the models and the tables of cards. `present` writes the rest, while the cards are still being written."""
+    if inputs.source.stops:
+        inputs.places.check_against(inputs.source.stops, job)
+    if not (followed := followed_earlier(inputs.source, settings, staging.folder, job)):
+        with job.stage(None, 0.66):
+            followed = follow(inputs.source, settings, staging.path, job, partitions)
+    staging.carried_over.update(followed.reused)
+    results = Results(replace(followed.study, inputs=[*followed.study.inputs, *inputs.described]))
+    if len(followed.unmatched_stops):
+        results.private_tables.append(Table("unmatched_stops", "Unmatched stops", followed.unmatched_stops))
+    with job.stage("Preparing the zones", 0.05):
+        places = Places.of(inputs.places, results.study.stops, settings, job)
 
-    cards, study = _follow(records, path_of, job)
-    legs, results = legstore.kept(path_of, cards.count), Results(study)
-    if len(records.unmatched_stops):
-        results.private_tables.append(Table("unmatched_stops", "Unmatched stops", records.unmatched_stops))
+    with job.stage("Identifying commuters", 0.15):
+        cards = _identify(followed.cards, inputs, results, staging.path, job)
 
-    with job.stage("Identifying commuters", 0.2):
-        cards = _identify(cards, inputs, results, path_of, job)
-
-    with job.stage("Segmenting commuters", 0.25):
+    with job.stage("Segmenting commuters", 0.2):
         commuters, results.study, segmentation = steps.segment(cards, results.study, job)
-        segmentation.save(path_of("models/segments.json"))
+        segmentation.save(staging.path("models/segments.json"))
         results.add(*profile_segments(commuters, results.study, job))
-        cards = commuters.add_to(cards, "segment")
+        cards, study = commuters.add_to(cards, "segment"), replace(results.study, notes=list(job.notes))
 
-    with job.stage("Writing the cards", 0.35):
-        steptables.write_table(path_of("private/cards.parquet"), "segments", cards, results.study, job)
-        if settings.sample_cards:
-            results.diaries = choose_diaries(cards, legs, results.study, settings.sample_cards, job)
-
-    with job.stage("Counting by place", 0.1):
-        mapped = map_commuters(commuters, results.study, places, job)
+    with job.stage("Counting by place", 0.05):
+        mapped = map_commuters(commuters, study, places, job)
         results.add(*mapped.tables.values(), **mapped.facts)
+        if settings.sample_cards:
+            results.diaries = choose_diaries(cards, followed.legs, study, settings.sample_cards, job)
 
-    with job.stage("Planning figures", 1):
-        study, counted = results.study, mapped.counted["zones"]
+    with job.stage("Planning figures", 0.4):
+        counted = mapped.counted["zones"]
         ridership, corridors, attendance = Ridership(study), Corridors(study), Attendance(study)
         with job.stage(None, 0.7):
-            count_over(cards, legs, study, [ridership, corridors, attendance], job)
+            count_over(cards, followed.legs, study, [ridership, corridors, attendance], job)
         tables, facts = ridership.results()
         results.add(*tables, corridors.table(), *attendance.tables(commuters, counted), **facts)
         results.add(commute_km=dict.fromkeys(MEANINGS))
         if excess := excess_commuting(counted, settings, job):
             results.add(excess.table, **excess.facts)
+
+    with job.meanwhile(
+        lambda aside: steptables.write_table(staging.path(steptables.CARDS), "segments", cards, study, aside)
+    ):
+        present(results)
     return results
-
-
-def _follow(records: Import, path_of: Callable[[str], Path], job: Job) -> tuple[Parts[Columns], Study]:
-    """Keep the clean legs, and describe each card. Inference needs every route's stops first, hence two passes."""
-    with job.stage("Cleaning the legs", 0.25):
-        calls = legstore.keep(records.parts, path_of).then(lambda part: calls_in(part[1], records.study)).collect(job)
-        study = records.finish()
-        with job.stage(None, 0):
-            records.write_dropped(path_of("private/dropped-rows.parquet"))
-    with job.stage("Following each card", 0.3):
-        legs, tallies = legstore.kept(path_of, len(calls)), steps.Tallies()
-        if study.settings.infer_exits and study.facts["legs_with_recorded_end"] < study.facts["legs"]:
-            legs = legstore.keep(steps.infer(legs, Services.of(calls, study), tallies), path_of)
-        cards = spool(steps.describe(steps.chain(legs, study, tallies), study), job)
-    return cards, tallies.added_to(study)
 
 
 def _identify(

@@ -5,6 +5,7 @@ Only the standard library is imported here, because this runs before anything el
 
 from __future__ import annotations
 
+import configparser
 import json
 import os
 import re
@@ -20,6 +21,12 @@ from pathlib import Path
 from .errors import CancelledError, InputError
 
 REQUIREMENTS = Path(__file__).parent.parent / "requirements.txt"
+
+
+def plugin_version() -> str:
+    about = configparser.ConfigParser(interpolation=None)
+    about.read(REQUIREMENTS.with_name("metadata.txt"), encoding="utf-8")
+    return about["general"]["version"]
 
 
 def folder_in(parent: Path) -> Path:

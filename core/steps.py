@@ -9,12 +9,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from .commuters.identification import identify, require_enough_days
+from .commuters.identification import FREQUENT_PERCENT, identify, note_card_types, require_enough_days
 from .commuters.indicators import describe_cards
 from .commuters.overview import Commuters, count_riders, gather_commuters, rider_facts, shuffle_key
 from .commuters.surveycheck import CheckedSurvey, check_survey
 from .engine.job import Job
 from .engine.parts import Columns, Parts, spool
+from .errors import InputError
 from .records.alightings import check_inference, infer_alightings
 from .records.journeys import chain_journeys
 from .records.legs import Cards, Inference, Journeys, Legs
@@ -25,6 +26,7 @@ from .segments.segmentation import Segmentation, segment_commuters
 if TYPE_CHECKING:
     from .commuters.classifier import Classifier
 
+MIN_CARDS_TO_JUDGE, MIN_FREQUENT_SHARE = 500, 0.001
 CHECKED_LEGS, MIN_CHECKED_LEGS = 100_000, 100
 
 
@@ -57,13 +59,13 @@ def with_facts(study: Study, **facts: Any) -> Study:
 
 
 def infer(legs: Parts[tuple[Cards, Legs]], services: Services, tallies: Tallies) -> Parts[tuple[Cards, Legs]]:
-    """With the inference tested on a seeded sample of the cards whose exits are known."""
+    """With the inference tested on a fixed sample of the cards whose exits are known."""
     study = services.study
     every = max(study.facts["rows_kept"] // CHECKED_LEGS, 1)
 
     def step(part: tuple[Cards, Legs]) -> tuple[Cards, Legs]:
         cards, rides = part
-        sampled = shuffle_key(cards.card_id, study.settings.seed) % np.uint64(every) == 0
+        sampled = shuffle_key(cards.card_id, 0) % np.uint64(every) == 0
         tallies.add("check", check_inference(rides.take(sampled[rides.card]), services))
         rides = infer_alightings(rides, services)
         counts = np.bincount(rides.inferred, minlength=len(Inference)).tolist()
@@ -103,12 +105,18 @@ def give_verdicts(
 ) -> tuple[Parts[Columns], Study, pd.DataFrame]:
     """The cards with their verdicts, the study with their counts, and the sums behind those."""
     require_enough_days(study)
+    note_card_types(study, job)
     if classifier:
         classifier.check_fits(study)
     with job.stage(None, 0.7):
         judged = spool(cards.then(lambda part: identify(part, study, classifier)), job)
     with job.stage(None, 1):
         sums = count_riders(judged, study, job)
+    if sums["cards"].sum() >= MIN_CARDS_TO_JUDGE and sums["frequent"].sum() < MIN_FREQUENT_SHARE * sums["cards"].sum():
+        raise InputError(
+            f"Next to none of the {sums['cards'].sum():,} cards travels on {FREQUENT_PERCENT}% of the working days, so their ids "
+            "seem to change from day to day or week to week. Ask for an export in which a card keeps one id all month."
+        )
     facts = rider_facts(sums, study)
     if classifier:
         method = {"method": "classifier", "working_days": classifier.working_days, **classifier.training}

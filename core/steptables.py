@@ -23,6 +23,8 @@ from .records.study import Study, describe_input
 R = TypeVar("R", Legs, Journeys)
 
 VERSION = 1
+# Where a result folder keeps its cards.
+CARDS = "private/cards.parquet"
 METADATA_KEY = "commuter_patterns"
 
 _CARD = {"card_id": "card", "card_type": "card_type"}

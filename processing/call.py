@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -13,7 +12,6 @@ from qgis.core import (
     QgsProcessingAlgorithm,
     QgsProcessingContext,
     QgsProcessingFeedback,
-    QgsProcessingUtils,
     QgsVariantUtils,
 )
 
@@ -24,6 +22,7 @@ from ..core.engine.publishing import Staging
 from ..core.errors import InputError
 from ..core.records.study import describe_input
 from ..core.settings import DEFAULTS, Settings, settings_of
+from .installing import data_folder
 
 
 class Feedback:
@@ -112,8 +111,8 @@ class Call:
     @contextmanager
     def job(self) -> Iterator[Job]:
         """For an algorithm whose outputs are layers, which it writes once all is computed."""
-        with tempfile.TemporaryDirectory(dir=QgsProcessingUtils.tempFolder(self.context)) as scratch:
-            job = self._job(Path(scratch))
+        with publishing.scratch_folder(data_folder() / "scratch") as scratch:
+            job = self._job(scratch)
             yield job
             job.check()
 

@@ -19,6 +19,7 @@ from ..core.report.page import comparison_page, report_page
 from ..core.report.spreadsheet import write_spreadsheet
 from ..core.report.theme import Theme
 from ..core.report.themes import themes_of
+from ..core.steptables import CARDS
 from ..core.tables import Table
 from .drawing import draw_maps
 from .mainthread import on_main_thread
@@ -27,13 +28,11 @@ from .reading import read_features
 from .writing import open_layer, write_geopackage
 
 GEOPACKAGE, PROJECT, REPORT, WORKBOOK = "results.gpkg", "results.qgz", "report.html", "tables.xlsx"
-ALWAYS_WRITTEN = (GEOPACKAGE, PROJECT, REPORT, WORKBOOK, summaries.NAME, "private/cards.parquet")
+ALWAYS_WRITTEN = (GEOPACKAGE, PROJECT, REPORT, WORKBOOK, summaries.NAME, CARDS)
 DIARY_LAYERS = "legs.gpkg"
 
 
-def write_results(
-    results: Results, parameters: Mapping[str, str], path_of: Callable[[str], Path], job: Job
-) -> dict[str, Any]:
+def write_results(results: Results, parameters: Mapping[str, str], path_of: Callable[[str], Path], job: Job) -> None:
     tables, geopackage = results.tables, path_of(GEOPACKAGE)
     summary = summaries.summarise(results.study, tables, job.notes, parameters)
     themes = themes_in(summary, tables)
@@ -49,7 +48,6 @@ def write_results(
             write_diaries(results.diaries, results.study, lambda name: path_of(f"private/sample-cards/{name}"), job)
     with job.stage("Writing the report", 1):
         write_report(path_of(REPORT), geopackage, summary, tables, job)
-    return summary
 
 
 def write_report(

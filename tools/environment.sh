@@ -35,7 +35,10 @@ use_conda_qgis() {
         echo "Installing QGIS $1 from conda-forge into $prefix ..." >&2
         rm -rf "$prefix"
         "$manager" create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge \
-            "qgis=$1" "${@:2}" pip >&2
+            "qgis=$1" "${@:2}" pip >&2 || {
+            echo "$manager could not install QGIS. Check the network, or install QGIS 3.40 or later yourself." >&2
+            exit 1
+        }
         touch "$prefix/.complete"
     fi
     export CONDA_PREFIX="$prefix" PATH="$prefix/bin:$PATH" PYTHONNOUSERSITE=1
@@ -77,8 +80,9 @@ provide_packages() {
 requirements="$root/requirements.txt"
 if [ -n "${COMMUTER_PATTERNS_OLDEST:-}" ]; then
     # The oldest QGIS that we claim, with the oldest release series of each package.
-    # shellcheck disable=SC2046
-    use_conda_qgis 3.40 $(grep -E '^(numpy|pyproj|jinja2)' "$requirements" | sed 's/>=/=/')
+    use_conda_qgis 3.40 "$(sed -n 's/^numpy>=/numpy=/p' "$requirements")"
+    # conda-forge has no pyproj that old for this QGIS, so a wheel takes its place.
+    rm -rf "$CONDA_PREFIX"/lib/python3.*/site-packages/pyproj*
     sed -E 's/>=(.*)/==\1.*/' "$requirements" >"$CONDA_PREFIX/oldest.txt"
     requirements="$CONDA_PREFIX/oldest.txt"
 else

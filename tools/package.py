@@ -1,9 +1,10 @@
 """`./run package`: the ZIP for "Install from ZIP"."""
 
-import configparser
 import sys
 import zipfile
 from pathlib import Path
+
+from ..core.packages import plugin_version
 
 ROOT = Path(__file__).parent.parent
 FILES = (
@@ -20,11 +21,9 @@ FOLDERS = ("core", "processing", "ui", "resources", "docs")
 
 
 def package(folder: Path) -> Path:
-    metadata = configparser.ConfigParser(interpolation=None)
-    metadata.read(ROOT / "metadata.txt", encoding="utf-8")
     inside = [path for name in FOLDERS for path in sorted((ROOT / name).rglob("*")) if path.is_file()]
     folder.mkdir(exist_ok=True)
-    target = folder / f"commuter_patterns-{metadata['general']['version']}.zip"
+    target = folder / f"commuter_patterns-{plugin_version()}.zip"
     with zipfile.ZipFile(target, "w", zipfile.ZIP_DEFLATED) as archive:
         for path in (*(ROOT / name for name in FILES), *inside):
             name = path.relative_to(ROOT)

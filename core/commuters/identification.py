@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from ..engine.job import Job
 from ..engine.parts import Columns
 from ..engine.runs import UNKNOWN, Array
 from ..errors import InputError
@@ -63,9 +64,21 @@ def is_excluded(cards: Columns, study: Study) -> Array:
     return np.isin(cards["card_type"], study.type_codes(listed(study.settings.excluded_types)))
 
 
+def is_frequent(cards: Columns, study: Study) -> Array:
+    return cards["n_day"] * 100 >= FREQUENT_PERCENT * study.working_days
+
+
 def rider_class(cards: Columns, study: Study) -> Array:
     """Each card's position in RIDER_CLASSES: the first that fits."""
-    often = cards["n_day"] * 100 >= FREQUENT_PERCENT * study.working_days
-    verdict = cards["commuter"]
+    often, verdict = is_frequent(cards, study), cards["commuter"]
     tests = [verdict == 1, verdict == UNKNOWN, is_excluded(cards, study), cards["part_week"], often, cards["n_day"] > 1]
     return np.select(tests, range(len(tests)), len(tests))
+
+
+def note_card_types(study: Study, job: Job) -> None:
+    wanted = dict.fromkeys(["student", *listed(study.settings.excluded_types)])
+    if absent := [name for name in wanted if not study.type_codes([name])]:
+        job.note(
+            f"No card is of the type {' or '.join(absent)}, so none is told apart or excluded as one. If the records "
+            'have codes for them, map those under "card_types" in a format file.'
+        )

@@ -13,7 +13,7 @@ from ..engine.parts import Columns, Parts, concatenate, take
 from ..engine.runs import UNKNOWN, Array
 from ..records.days import working_week
 from ..records.study import Study
-from .identification import RIDER_CLASSES, by_rule, is_excluded, rider_class
+from .identification import RIDER_CLASSES, by_rule, is_excluded, is_frequent, rider_class
 from .indicators import SIX
 
 VERDICTS = [1, 0, UNKNOWN]
@@ -83,7 +83,11 @@ def count_riders(cards: Parts[Columns], study: Study, job: Job) -> pd.DataFrame:
     def of_part(part: Columns) -> pd.DataFrame:
         sums = {name: np.round(np.nan_to_num(part[name]) * _SCALE).astype(np.int64) for name in SIX}
         sums |= {"cards": np.ones(len(part["n_day"]), int), "placed": np.isfinite(part["e_place"])}
-        sums |= {"excluded": is_excluded(part, study), "part_week": part["part_week"]}
+        sums |= {
+            "excluded": is_excluded(part, study),
+            "part_week": part["part_week"],
+            "frequent": is_frequent(part, study),
+        }
         sums |= {f"rule_{step}": by_rule(part, study, percent + step) == 1 for step in (-RULE_MARGIN, 0, RULE_MARGIN)}
         kind = rider_class(part, study)
         for number, name in enumerate(RIDER_CLASSES):

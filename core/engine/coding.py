@@ -81,8 +81,9 @@ def write_decoded(
     columns: Mapping[str, Array],
     kinds: Mapping[str, str],
     vocabularies: Mapping[str, Array],
+    options: str = f"{database.QUICK_PARQUET}, DICTIONARY_SIZE_LIMIT 0",
 ) -> None:
-    """A temporary Parquet file with text in place of codes, in the order of the arrays."""
+    """A file, by default a temporary Parquet one, with text in place of codes, in the order of the arrays."""
     database.register(connection, "coded", {name: columns[name] for name in kinds})
     values = []
     for name, kind in kinds.items():
@@ -97,5 +98,5 @@ def write_decoded(
             value = f"(getvariable('{kind}_words')::VARCHAR[])[{identifier(name)} + 1]"
         values.append(f"{value} AS {identifier(name)}")
     connection.execute(
-        f"COPY (SELECT {', '.join(values)} FROM coded) TO {literal(path)} ({database.QUICK_PARQUET}, DICTIONARY_SIZE_LIMIT 0)"  # nosec B608
+        f"COPY (SELECT {', '.join(values)} FROM coded) TO {literal(path)} ({options})"  # nosec B608
     )

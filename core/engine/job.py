@@ -55,6 +55,7 @@ class Job:
         self.seconds: dict[str, float] = {}
         self._start, self._width = 0.0, 1.0
         self._stopping = threading.Event()
+        self._abandoned = False
         self._busy: set[database.Connection] = set()
         self._idle: list[database.Connection] = []
         self._lock = threading.Lock()
@@ -66,7 +67,7 @@ class Job:
             self.listener.warn(text)
 
     def check(self) -> None:
-        if self._stopping.is_set() or self.listener.is_cancelled():
+        if self._abandoned or self._stopping.is_set() or self.listener.is_cancelled():
             raise CancelledError
 
     def new_path(self, suffix: str = "") -> Path:
@@ -119,6 +120,20 @@ class Job:
                 return self._run(work, listed, lambda done: done / max(len(listed), 1))
             finally:
                 self._idle.clear()
+
+    @contextmanager
+    def meanwhile(self, work: Callable[[Job], object]) -> Iterator[None]:
+        """Run `work` on the other threads while the body, which needs only one, runs on this."""
+        aside = Job(self.scratch, None, max(self.threads - 1, 1), self.memory_mb)
+        with ThreadPoolExecutor(1) as pool:
+            future = pool.submit(work, aside)
+            try:
+                yield
+                while wait([future], POLL_SECONDS).not_done:
+                    self.check()
+                future.result()
+            finally:
+                aside._abandoned = True
 
     def _run(self, work: Callable[[T], U], items: list[T], fraction: Callable[[int], float]) -> list[U]:
         with ThreadPoolExecutor(self.threads) as pool:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Generic, TypeAlias, TypeVar
@@ -35,9 +35,9 @@ class Parts(Generic[T]):
         return job.map(self.read, range(self.count))
 
 
-def spool(parts: Parts[Columns], job: Job) -> Parts[Columns]:
-    """Compute every part now, and keep it on disk."""
-    paths = [job.new_path(".arrays") for _ in range(parts.count)]
+def spool(parts: Parts[Columns], job: Job, paths: Sequence[Path] = ()) -> Parts[Columns]:
+    """Compute every part now, and keep it on disk: at the `paths`, or else for this run only."""
+    paths = paths or [job.new_path(".arrays") for _ in range(parts.count)]
     job.map(lambda index: save_columns(paths[index], parts.read(index)), range(parts.count))
     return Parts(parts.count, lambda index: load_columns(paths[index]))
 

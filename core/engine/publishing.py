@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import errno
 import filecmp
 import json
+import os
 import shutil
 import sqlite3
+import uuid
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field
@@ -25,6 +28,7 @@ class Staging:
     `carried_over` names files of the earlier run that are part of this one as they stand.
     """
 
+    folder: Path
     work: Path
     carried_over: set[str] = field(default_factory=set)
 
@@ -62,7 +66,7 @@ def staged_folder(
         manifest[writer] = sorted({*names, *kept})
         staging.path(MANIFEST).write_text(json.dumps(manifest, indent=1), encoding="utf-8")
         # The manifest leaves first and comes last: a folder that has one is whole.
-        leaving = [MANIFEST, *(name for name in earlier if name not in kept)]
+        leaving = [MANIFEST, *(name for name in reversed(earlier) if name not in kept)]
         _swap(staging.work, folder, leaving, [*(name for name in names if name not in kept), MANIFEST])
 
 
@@ -76,6 +80,17 @@ def staged_file(target: Path, inputs: Iterable[Path] = ()) -> Iterator[Staging]:
     with _workplace(target.with_name(f"{WORK}-{target.name}"), target.parent) as staging:
         yield staging
         staging.path(target.name).replace(target)
+
+
+@contextmanager
+def scratch_folder(parent: Path) -> Iterator[Path]:
+    """For a run that has no folder of its own. It first clears what killed runs left under `parent`."""
+    for left in parent.glob(f"{WORK}-*"):
+        # Opening a workplace empties it, unless a run still holds it.
+        with suppress(InputError, OSError), _workplace(left, parent):
+            pass
+    with _workplace(parent / f"{WORK}-{uuid.uuid4().hex}", parent) as staging:
+        yield staging.scratch
 
 
 def written_to(folder: Path) -> dict[str, list[str]]:
@@ -99,14 +114,18 @@ def _workplace(work: Path, folder: Path) -> Iterator[Staging]:
     work.parent.mkdir(parents=True, exist_ok=True)
     work.mkdir(mode=0o700, exist_ok=True)
     # SQLite's lock works on every system, also between threads, and dies with its process.
+    if not os.access(work, os.W_OK):
+        raise PermissionError(errno.EACCES, "Permission denied", str(work))
     with closing(sqlite3.connect(work / "lock", timeout=0, isolation_level=None)) as lock:
         try:
             lock.execute("PRAGMA journal_mode = OFF")
             lock.execute("BEGIN EXCLUSIVE")
-        except sqlite3.OperationalError:
+        except sqlite3.OperationalError as error:
+            if "locked" not in str(error):
+                raise OSError(errno.EIO, str(error), str(folder)) from None
             raise InputError(f"Another run is writing to {folder}. Wait for it, or choose another output.") from None
         _clear(work, folder)
-        staging = Staging(work)
+        staging = Staging(folder, work)
         staging.scratch.mkdir()
         try:
             yield staging

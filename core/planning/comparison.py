@@ -55,7 +55,7 @@ class Period:
     tables: Mapping[str, Table]
 
     def cards(self) -> StepTable:
-        if not (path := self.folder / "private" / "cards.parquet").exists():
+        if not (path := self.folder / steptables.CARDS).exists():
             raise InputError(
                 f"{self.folder} has no private/cards.parquet, so its cards cannot be followed. Give the whole result."
             )

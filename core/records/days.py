@@ -12,10 +12,11 @@ import pandas as pd
 from ..engine.job import Job
 from ..engine.runs import Array
 from ..errors import InputError
-from ..settings import WEEKDAYS, Settings, listed
+from ..settings import DEFAULTS, WEEKDAYS, Settings, listed
 from .legs import DAY, HOUR
 
 ALWAYS = 10**6
+ENOUGH_TO_JUDGE = 1000
 MORNING_PEAK = (6, 7, 8, 9)
 
 
@@ -82,6 +83,7 @@ class CalendarRules:
     def choose(self, boardings: pd.Series, job: Job) -> tuple[Calendar, pd.DataFrame]:
         """The calendar for records with these boardings in each hour since 1970, and a table of their days."""
         settings = self.settings
+        _refuse_odd_clock(boardings, settings)
         hours = boardings.index.to_numpy()
         day_of_hour = service_day(hours * HOUR, settings)
         per_day = boardings.groupby(day_of_hour).sum()
@@ -137,6 +139,25 @@ class CalendarRules:
         ):
             status[np.isin(days, chosen)] = name
         return status
+
+
+def _refuse_odd_clock(boardings: pd.Series, settings: Settings) -> None:
+    """Times in UTC, or on a 12-hour clock, would cut each day in its middle and swap homes with workplaces."""
+    by_hour = np.bincount(boardings.index.to_numpy() % 24, boardings, 24)
+    if by_hour.sum() < ENOUGH_TO_JUDGE or settings.time_zone or settings.day_start_hour != DEFAULTS.day_start_hour:
+        return
+    if by_hour[0] == by_hour.sum():
+        raise InputError(
+            "Every time is midnight, so the column holds only dates. Give the column with the time of day too."
+        )
+    four_hours = np.sum([np.roll(by_hour, -step) for step in range(4)], axis=0) / by_hour.sum()
+    if four_hours[1] > max(0.04, 4 * four_hours.min()):
+        quietest = int(four_hours.argmin())
+        raise InputError(
+            f"{four_hours[1]:.0%} of boardings are between 01:00 and 05:00, and the fewest between {quietest:02}:00 and "
+            f"{(quietest + 4) % 24:02}:00, so the times do not look local. If they are in UTC, give TIME_ZONE and switch on "
+            "TIMES_IN_UTC. If they are local, give TIME_ZONE alone."
+        )
 
 
 def _point_out_odd_days(boardings: pd.Series, morning_peak: pd.Series, job: Job) -> None:

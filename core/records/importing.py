@@ -17,7 +17,7 @@ from ..engine.job import Job
 from ..engine.parts import Parts
 from ..engine.runs import NO_TIME, UNKNOWN, Array
 from ..errors import InputError
-from ..settings import Settings, listed
+from ..settings import Settings
 from .batches import make_batches
 from .census import IS_TIME, VOCABULARIES, Census, take_census
 from .cleaning import clean
@@ -167,7 +167,6 @@ def import_records(
         inputs=inputs,
         facts=facts,
     )
-    _note_card_types(study, job)
     if len(matched.unmatched):
         job.note(
             f"Stops that the records name and that have no position: {len(matched.unmatched):,}, used "
@@ -222,12 +221,3 @@ def _copied_modes(census: Census, mode_codes: pd.Series, modes: list[str], job: 
             "has copied the stop. Their ends were taken as unknown."
         )
     return copied
-
-
-def _note_card_types(study: Study, job: Job) -> None:
-    wanted = dict.fromkeys(["student", *listed(study.settings.excluded_types)])
-    if absent := [name for name in wanted if not study.type_codes([name])]:
-        job.note(
-            f"No card is of the type {' or '.join(absent)}, so none is told apart or excluded as one. If the records "
-            'have codes for them, map those under "card_types" in a format file.'
-        )

@@ -117,7 +117,9 @@ def _nearest_spellings(names: list[str], ids: list[str], job: Job) -> list[str]:
 
 def _no_match(table: StopTable | None, id_fields: Sequence[str], known: pd.DataFrame, missing: pd.Series) -> InputError:
     if not table:
-        return InputError("The records hold no usable coordinates. Give a stop layer, table or GTFS feed as STOPS.")
+        return InputError(
+            "The records hold no usable coordinates. Check that latitude and longitude are not swapped, or give STOPS."
+        )
     if missing.empty:
         return InputError("No record names a stop. Check the boarding stop column.")
     # The records' values are not quoted: a column that was mapped wrongly may hold card ids.

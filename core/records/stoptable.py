@@ -73,9 +73,13 @@ class StopTable:
         """One row for each id, with `name`, `lon`, `lat`, `given` (its group) and `stop` (its station, or itself)."""
         ids = self.ids(id_fields)
         lon, lat = without_strays(self.lon, self.lat)
+        if np.isnan(lon).all():
+            raise InputError(
+                f"No stop in {self.source} has a usable position. Check its CRS, and that x is the longitude."
+            )
         if lost := int(np.isnan(lon).sum()):
             job.note(
-                f"{lost:,} stops in {self.source} have no position, lie at 0, 0 or lie far from all others. They "
+                f"Stops in {self.source} without a position, at 0, 0 or far from all others: {lost:,}. They "
                 "count as unknown places. Correct their coordinates to map their riders."
             )
         names = self.column(LABEL_NAMES)

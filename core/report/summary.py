@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import configparser
 import json
 from collections.abc import Mapping
 from dataclasses import asdict
@@ -12,6 +11,7 @@ from typing import Any
 import pandas as pd
 
 from ..errors import InputError
+from ..packages import plugin_version
 from ..records.days import iso
 from ..records.study import Study
 from ..settings import DEFAULTS
@@ -27,12 +27,10 @@ def summarise(
     study: Study, tables: Mapping[str, Table], notes: list[str], parameters: Mapping[str, str]
 ) -> dict[str, Any]:
     """`parameters` are the choices that are no settings: fields, datums and the like."""
-    metadata = configparser.ConfigParser(interpolation=None)
-    metadata.read(Path(__file__).parents[2] / "metadata.txt", encoding="utf-8")
     facts = study.facts | {"working_days": study.working_days}
     return {
         "version": VERSION,
-        "plugin_version": metadata["general"]["version"],
+        "plugin_version": plugin_version(),
         **{name: facts[name] for name in HEADLINE},
         **facts,
         "working_dates": [iso(day) for day in study.calendar.working_days],

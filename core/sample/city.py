@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import shutil
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
 
-from ..engine import coding, database
+from ..engine import coding
 from ..engine.job import Job
 from ..engine.parts import Columns, concatenate, take
 from ..engine.runs import NO_TIME, UNKNOWN, Array
@@ -63,7 +64,7 @@ def write_city(
         "pattern": np.array([pattern.name for pattern in patterns], object),
     }
     starts = range(0, cards, BLOCK_CARDS)
-    truths, blocks = ([job.new_path(".parquet") for _ in starts] for _ in range(2))
+    truths, blocks = ([job.new_path(suffix) for _ in starts] for suffix in (".parquet", ".csv"))
 
     def write_block(index: int) -> int:
         rng = np.random.default_rng([seed, 1, index])
@@ -82,16 +83,24 @@ def write_city(
         records = _as_exported(rides, people, network, rng)
         with job.connection() as connection:
             coding.write_decoded(connection, truths[index], truth, _TRUTH, words | {"card": card_ids})
-            coding.write_decoded(connection, blocks[index], records, _RECORDS, words | {"card": card_ids})
+            coding.write_decoded(
+                connection,
+                blocks[index],
+                records,
+                _RECORDS,
+                words | {"card": card_ids},
+                f"FORMAT csv, HEADER {not index}",
+            )
         return len(records["route"])
 
-    with job.stage("Making up the riders", 0.7):
+    with job.stage("Making up the riders", 0.9):
         rows = sum(job.map(write_block, range(len(starts))))
-    with job.stage("Writing the records", 0.95), job.connection(all_threads=True) as connection:
-        job.execute(
-            connection,
-            f"COPY (FROM {database.parquet(blocks)}) TO {database.literal(path_of('records.csv'))} (FORMAT csv)",
-        )
+    with job.stage("Writing the records", 0.9), path_of("records.csv").open("wb") as records:
+        for block in blocks:
+            job.check()
+            with block.open("rb") as part:
+                shutil.copyfileobj(part, records, 1 << 20)
+            block.unlink()
     join_parts(truths, path_of("truth.parquet"), job)
     return rows
 

@@ -49,24 +49,26 @@ class Analyse(Algorithm):
 
     def execute(self, call: Call) -> dict[str, Any]:
         from ...core.analysis import Inputs, analyse
+        from ...core.following import Source
         from ...core.report.findings import findings
-        from ...core.report.summary import balance_sentence
+        from ...core.report.summary import balance_sentence, read_summary
         from .. import loading, reading, results
 
         survey, classifier = reading.survey_or_classifier(call)
-        given: dict[str, Any] = {
-            "stops": reading.stops(call),
-            "places": reading.places(call),
-            "survey": survey,
-            "classifier": classifier,
-        }
-        inputs = Inputs(*reading.records(call), **given, described=call.described_inputs())
+        stops, places = reading.stops(call), reading.places(call)
+        inputs = Inputs(Source(*reading.records(call), stops), places, survey, classifier, call.described_inputs())
+        choices = call.choices()
         geopackage = call.output() / results.GEOPACKAGE
         with ExitStack() as open_layers, call.into_folder(results.ALWAYS_WRITTEN) as (staging, job):
-            with job.stage(None, 0.88):
-                found = analyse(inputs, call.settings, staging.path, job)
-            summary = results.write_results(found, call.choices(), staging.path, job)
+            found = analyse(
+                inputs,
+                call.settings,
+                staging,
+                job,
+                lambda found: results.write_results(found, choices, staging.path, job),
+            )
             open_layers.enter_context(loading.released(call.context.project(), geopackage))
+        summary = read_summary(call.output())
         themes = {theme.name: theme for theme in results.themes_in(summary, found.tables)}
         for height, theme in enumerate(themes[name] for name in ("workplaces", "homes", "routes_0")):
             loading.load_later(call, geopackage, found.tables[theme.table], theme, height)

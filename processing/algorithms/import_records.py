@@ -36,6 +36,7 @@ class ImportRecords(Algorithm):
 
     def execute(self, call: Call) -> dict[str, Any]:
         from ...core import steptables
+        from ...core.commuters.identification import note_card_types
         from ...core.records.importing import import_records
         from ...core.report.summary import balance_sentence
         from .. import reading
@@ -49,6 +50,7 @@ class ImportRecords(Algorithm):
             with job.stage("Cleaning and writing the legs", 1):
                 legs = records.parts.then(steptables.flatten)
                 facts = steptables.write_table(path, "legs", legs, records.study, job, records.finish).facts
+            note_card_types(records.study, job)
             if call.is_given("DROPPED"):
                 with call.into_file("DROPPED") as (dropped, _):
                     records.write_dropped(dropped)

@@ -28,7 +28,7 @@ class InferAlightings(Algorithm):
     def declare(self) -> list[Any]:
         return [
             parameters.table("LEGS", "Legs", "Import records"),
-            *parameters.settings("walk_metres", "seed", *settings_of("machine")),
+            *parameters.settings("walk_metres", *settings_of("machine")),
             parameters.table_output("Legs with inferred ends"),
             *parameters.figures(INFERRED="Ends inferred", ACCURACY="Share of hidden ends put within 500 m"),
         ]

@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 import subprocess
 from pathlib import Path
@@ -130,21 +131,27 @@ def test_cancelling_leaves_the_earlier_result(run, city, result):
     assert snapshot(result) == before
 
 
-def qgis_process(folder, *arguments):
+def qgis_process(folder, *arguments, **environment):
     script = Path(__file__).parents[2] / "run"
-    return subprocess.run([script, "qgis_process", *arguments], cwd=folder, capture_output=True, text=True, check=False)
+    return subprocess.run(
+        [script, "qgis_process", *arguments],
+        cwd=folder,
+        env=os.environ | environment,
+        capture_output=True,
+        text=True,
+        check=False,
+    )
 
 
-def test_qgis_process_prints_clean_json_and_keeps_the_working_directory(city, tmp_path):
-    arguments = [
-        "--RECORDS=records.csv",
-        "--STOPS=stops.csv",
-        "--SURVEY=survey.csv",
-        "--SEGMENTS=3",
-        f"--OUTPUT={tmp_path}",
-    ]
-    done = qgis_process(city, "--json", "run", "commuters:analyse", *arguments)
-    assert json.loads(done.stdout)["results"]["COMMUTERS"] == summary_of(tmp_path)["commuters"] > 0
+def test_qgis_process_prints_clean_json_and_the_machine_changes_nothing(city, result, tmp_path):
+    """From another working directory, in another time zone and locale, on one thread and with little memory."""
+    arguments = ["--RECORDS=records.csv", "--STOPS=stops.csv", "--SURVEY=survey.csv", "--HOLIDAYS=2025-05-01"]
+    arguments += ["--THREADS=1", "--MEMORY_MB=1000", f"--OUTPUT={tmp_path}"]
+    done = qgis_process(
+        city, "--json", "run", "commuters:analyse", *arguments, TZ="Asia/Kathmandu", LC_ALL="C", LANG="th_TH"
+    )
+    assert json.loads(done.stdout)["results"]["COMMUTERS"] == summary_of(result)["commuters"]
+    pd.testing.assert_frame_equal(cards_of(tmp_path), cards_of(result), check_exact=True)
 
 
 def test_qgis_process_fails_without_a_traceback(city, tmp_path):

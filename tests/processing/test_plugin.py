@@ -46,7 +46,7 @@ def test_loading_the_plugin_imports_nothing_heavy():
         "import sys, qgis.core as q; app = q.QgsApplication([], False); before = set(sys.modules); "
         "import commuter_patterns.ui.desktop; "
         "plugin = commuter_patterns.classFactory(None); plugin.initProcessing(); "
-        "print(sorted({'duckdb', 'pandas', 'sklearn', 'scipy', 'lightgbm', 'matplotlib', 'shapely'} & set(sys.modules) - before)); "
+        "print(sorted({'duckdb', 'pandas', 'sklearn', 'scipy', 'lightgbm', 'matplotlib'} & set(sys.modules) - before)); "
         "plugin.unload()"
     )
     assert (

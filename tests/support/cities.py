@@ -3,6 +3,7 @@
 import json
 import sqlite3
 from contextlib import closing
+from pathlib import Path
 
 import duckdb
 import numpy as np
@@ -11,6 +12,8 @@ import pandas as pd
 from commuter_patterns.core import steptables
 from commuter_patterns.core.analysis import Inputs, analyse
 from commuter_patterns.core.engine.job import Job
+from commuter_patterns.core.engine.publishing import staged_folder
+from commuter_patterns.core.following import Source
 from commuter_patterns.core.records.formats import load_format, parse_format
 from commuter_patterns.core.records.stoptable import read_stop_table
 from commuter_patterns.core.sample.city import write_city
@@ -34,18 +37,16 @@ def all_inputs(city):
 def analyse_without_qgis(records, stops, folder, layout=None, partitions=0, threads=0, survey=None, **settings):
     """The core's analysis. Returns its results and the cards table."""
 
-    def path_of(name):
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        return folder / name
-
-    path_of("scratch").mkdir()
     layouts = (
         load_format() if layout is None else load_format(layout) if isinstance(layout, str) else parse_format(layout)
     )
-    table = read_stop_table(stops) if isinstance(stops, type(folder)) else stops
-    inputs = Inputs(records, layouts, table, survey=survey)
-    job = Job(folder / "scratch", threads=threads)
-    results = analyse(inputs, Settings(**{"holidays": SAMPLE_HOLIDAY, **settings}), path_of, job, partitions)
+    table = read_stop_table(stops) if isinstance(stops, Path) else stops
+    inputs = Inputs(Source(records, layouts, table), survey=survey)
+    with staged_folder(folder, "analyse") as staging:
+        job = Job(staging.scratch, threads=threads, memory_mb=settings.get("memory_mb", 4000))
+        results = analyse(
+            inputs, Settings(**{"holidays": SAMPLE_HOLIDAY, **settings}), staging, job, lambda _: None, partitions
+        )
     return results, cards_of(folder)
 
 

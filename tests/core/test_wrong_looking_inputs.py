@@ -1,0 +1,58 @@
+"""Inputs that would give a plausible, wrong map unless they were caught or handled."""
+
+import pandas as pd
+import pytest
+from cities import analyse_without_qgis, make_city
+
+from commuter_patterns.core.errors import InputError
+
+
+@pytest.fixture(scope="module")
+def small(tmp_path_factory):
+    city = make_city(tmp_path_factory.mktemp("small"), 700, seed=12)
+    records = pd.read_csv(city / "records.csv", dtype=str).dropna(subset="board_time")
+    return city, records, analysed(city, records, city)
+
+
+def analysed(city, records, folder, stops=None, **settings):
+    records.to_csv(folder / "changed.csv", index=False)
+    return analyse_without_qgis(
+        [folder / "changed.csv"], stops or city / "stops.csv", folder / "out", segments=1, **settings
+    )[1]
+
+
+@pytest.mark.parametrize(("hours", "zone"), [(-8, "Asia/Shanghai"), (6, "America/Mexico_City"), (-2, "Europe/Madrid")])
+def test_utc_taken_as_local_is_refused_and_the_remedy_works(small, tmp_path, hours, zone):
+    city, records, expected = small
+    shifted = records.assign(
+        **{name: pd.to_datetime(records[name]) + pd.Timedelta(hours=hours) for name in ("board_time", "alight_time")}
+    )
+    with pytest.raises(InputError, match="do not look local"):
+        analysed(city, shifted, tmp_path)
+    pd.testing.assert_frame_equal(analysed(city, shifted, tmp_path, time_zone=zone, times_in_utc=True), expected)
+
+
+def test_dates_without_times_are_refused(small, tmp_path):
+    city, records, _ = small
+    with pytest.raises(InputError, match="only dates"):
+        analysed(city, records.assign(board_time=records.board_time.str[:10] + " 00:00:00"), tmp_path)
+
+
+@pytest.mark.parametrize("period", ["%j", "%W"])
+def test_ids_that_change_each_day_or_week_are_refused(small, tmp_path, period):
+    city, records, _ = small
+    with pytest.raises(InputError, match="ids seem to change"):
+        analysed(
+            city,
+            records.assign(card_id=records.card_id + pd.to_datetime(records.board_time).dt.strftime(period)),
+            tmp_path,
+        )
+
+
+def test_a_city_across_the_date_line_gives_the_same_cards(small, tmp_path):
+    city, records, expected = small
+    stops = pd.read_csv(city / "stops.csv", dtype={"stop_id": str})
+    stops["stop_lon"] = (stops.stop_lon + 33) % 360 - 180
+    assert stops.stop_lon.min() < -179.9 < 179.9 < stops.stop_lon.max()
+    stops.to_csv(tmp_path / "stops.csv", index=False)
+    pd.testing.assert_frame_equal(analysed(city, records, tmp_path, tmp_path / "stops.csv"), expected, atol=1e-6)

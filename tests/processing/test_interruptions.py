@@ -1,0 +1,80 @@
+"""Runs that are killed, or whose disk fills. A child process runs the core, since a kill must be a real one."""
+
+import os
+import resource
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from cities import basic_inputs
+from qgis.core import QgsProcessingException
+
+from commuter_patterns.core.engine.publishing import scratch_folder, staged_folder
+
+# Dies, with no chance to tidy up, just before its nth move of a file into place.
+DIES_WHILE_PUBLISHING = """
+import os, sys
+from pathlib import Path
+from commuter_patterns.core.engine import publishing
+moves, move = iter(range(int(sys.argv[2]), -1, -1)), publishing._move
+publishing._move = lambda *paths: move(*paths) if next(moves) else os.kill(os.getpid(), 9)
+with publishing.staged_folder(Path(sys.argv[1]), "analyse") as staging:
+    (staging.scratch / "cards").write_text("ids")
+    for name in ("a", "private/c"):
+        staging.path(name).write_text("new")
+"""
+
+
+def snapshot(folder):
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+@pytest.mark.parametrize("move", range(6))
+def test_a_kill_while_publishing_never_looks_finished_and_is_undone(tmp_path, move):
+    with staged_folder(tmp_path, "analyse") as staging:
+        for name in ("a", "b"):
+            staging.path(name).write_text("old")
+    before = snapshot(tmp_path)
+    done = subprocess.run([sys.executable, "-c", DIES_WHILE_PUBLISHING, tmp_path, str(move)], check=False)
+    assert done.returncode == -signal.SIGKILL
+    left = snapshot(tmp_path)
+    assert "files-written.json" not in left or before.items() <= left.items()
+    assert all(name.startswith("private/") for name, text in left.items() if text == b"ids")
+    with pytest.raises(KeyboardInterrupt), staged_folder(tmp_path, "analyse"):
+        raise KeyboardInterrupt
+    assert snapshot(tmp_path) == before
+
+
+def test_a_killed_runs_scratch_is_cleared_and_a_live_ones_is_not(tmp_path):
+    script = (
+        "import os, sys, pathlib; from commuter_patterns.core.engine.publishing import scratch_folder\n"
+        "with scratch_folder(pathlib.Path(sys.argv[1])) as scratch: (scratch / 'killed').touch(); os.kill(os.getpid(), 9)"
+    )
+    with scratch_folder(tmp_path) as live:
+        (live / "live").touch()
+        subprocess.run([sys.executable, "-c", script, tmp_path], check=False)
+        assert list(tmp_path.rglob("killed"))
+        with scratch_folder(tmp_path):
+            assert (len(list(tmp_path.rglob("killed"))), len(list(tmp_path.rglob("live")))) == (0, 1)
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("most_bytes", [50_000, 3_000_000])
+def test_a_full_disk_ends_in_a_message_and_the_earlier_result_stays(run, city, result, most_bytes):
+    before, limits = snapshot(result), resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (most_bytes, limits[1]))
+    try:
+        with pytest.raises(QgsProcessingException, match="disk space") as error:
+            run("analyse", **basic_inputs(city), REPEAT_SECONDS=30, OUTPUT=result)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert "Traceback" not in str(error.value)
+    assert snapshot(result) == before
+
+
+def test_a_folder_that_cannot_be_written(run, city):
+    # Root may write anywhere but here.
+    with pytest.raises(QgsProcessingException, match="Check the path and its permissions"):
+        run("analyse", **basic_inputs(city), OUTPUT=Path(os.devnull) / "result")
