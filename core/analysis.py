@@ -13,6 +13,7 @@ from . import steps, steptables
 from .commuters.classifier import Classifier
 from .commuters.diaries import Diary, choose_diaries
 from .commuters.summaries import other_rider_tables, riders_table, survey_table
+from .commuters.survey import require_both_answers
 from .engine.job import Job
 from .engine.parts import Columns, Parts
 from .engine.publishing import Staging
@@ -24,9 +25,11 @@ from .planning.hybrid import Attendance
 from .planning.passes import count_over
 from .planning.ridership import Ridership
 from .records.study import Study
-from .segments.profiles import profile_segments
+from .segments.profiles import profile_segments, save_profiles
 from .settings import Settings
 from .tables import Table
+
+CLASSIFIER = "models/classifier.json"
 
 
 @dataclass(frozen=True)
@@ -63,25 +66,33 @@ def analyse(
     partitions: int = 0,
 ) -> Results:
     """Write the models and the tables of cards. `present` writes the rest, while the cards are still being written."""
-    if inputs.source.stops:
-        inputs.places.check_against(inputs.source.stops, job)
+    # Whatever can be refused without the records is refused before the long work.
+    with job.stage("Preparing the zones", 0.03):
+        places = inputs.source.stops and Places.of(inputs.places, inputs.source.stops.ungrouped(), settings, job)
+        if inputs.survey is not None:
+            require_both_answers(inputs.survey["commuter"].dropna().to_numpy(int))
     if not (followed := followed_earlier(inputs.source, settings, staging.folder, job)):
         with job.stage(None, 0.66):
             followed = follow(inputs.source, settings, staging.path, job, partitions)
     staging.carried_over.update(followed.reused)
+    if inputs.survey is None and not inputs.classifier and (staging.folder / CLASSIFIER).exists():
+        job.listener.warn(
+            f"This run uses the rule, so the earlier result's {CLASSIFIER} goes with that result. To keep it, cancel, "
+            "and give it as MODEL."
+        )
     results = Results(replace(followed.study, inputs=[*followed.study.inputs, *inputs.described]))
     if len(followed.unmatched_stops):
         results.private_tables.append(Table("unmatched_stops", "Unmatched stops", followed.unmatched_stops))
-    with job.stage("Preparing the zones", 0.05):
+    if not places or places.crs != results.study.stops.plane.crs:
         places = Places.of(inputs.places, results.study.stops, settings, job)
 
     with job.stage("Identifying commuters", 0.15):
         cards = _identify(followed.cards, inputs, results, staging.path, job)
 
     with job.stage("Segmenting commuters", 0.2):
-        commuters, results.study, segmentation = steps.segment(cards, results.study, job)
-        segmentation.save(staging.path("models/segments.json"))
+        commuters, results.study = steps.segment(cards, results.study, job)
         results.add(*profile_segments(commuters, results.study, job))
+        save_profiles(staging.path("models/segments.json"), results.tables)
         cards, study = commuters.add_to(cards, "segment"), replace(results.study, notes=list(job.notes))
 
     with job.stage("Counting by place", 0.05):
@@ -125,5 +136,5 @@ def _identify(
     cards, results.study, sums = steps.give_verdicts(cards, study, classifier, job)
     results.add(riders_table(sums, study.settings.min_cards, checked), *other_rider_tables(sums, study))
     if classifier:
-        classifier.save(path_of("models/classifier.json"))
+        classifier.save(path_of(CLASSIFIER))
     return cards

@@ -11,17 +11,18 @@ import pandas as pd
 
 from .commuters.identification import FREQUENT_PERCENT, identify, note_card_types, require_enough_days
 from .commuters.indicators import describe_cards
-from .commuters.overview import Commuters, count_riders, gather_commuters, rider_facts, shuffle_key
+from .commuters.overview import Commuters, count_riders, gather_commuters, rider_facts, rider_sums, shuffle_key
 from .commuters.surveycheck import CheckedSurvey, check_survey
 from .engine.job import Job
-from .engine.parts import Columns, Parts, spool
+from .engine.parts import Columns, Parts
 from .errors import InputError
 from .records.alightings import check_inference, infer_alightings
 from .records.journeys import chain_journeys
 from .records.legs import Cards, Inference, Journeys, Legs
 from .records.services import Services
 from .records.study import Study
-from .segments.segmentation import Segmentation, segment_commuters
+from .report.quality import balance_sentence
+from .segments.segmentation import segment_commuters
 
 if TYPE_CHECKING:
     from .commuters.classifier import Classifier
@@ -108,10 +109,17 @@ def give_verdicts(
     note_card_types(study, job)
     if classifier:
         classifier.check_fits(study)
-    with job.stage(None, 0.7):
-        judged = spool(cards.then(lambda part: identify(part, study, classifier)), job)
-    with job.stage(None, 1):
-        sums = count_riders(judged, study, job)
+
+    def judge(part: Columns) -> tuple[Columns, pd.DataFrame]:
+        judged = identify(part, study, classifier)
+        return {name: judged[name] for name in ("commuter", "probability", "part_week")}, rider_sums(judged, study)
+
+    verdicts, part_sums = zip(*cards.then(judge).collect(job), strict=True)
+    judged, sums = Parts(cards.count, lambda index: cards.read(index) | verdicts[index]), count_riders(part_sums)
+    if not sums["cards"].sum():
+        raise InputError(
+            f"No leg on a working day is left. {balance_sentence(study.facts)} Check the format and the calendar."
+        )
     if sums["cards"].sum() >= MIN_CARDS_TO_JUDGE and sums["frequent"].sum() < MIN_FREQUENT_SHARE * sums["cards"].sum():
         raise InputError(
             f"Next to none of the {sums['cards'].sum():,} cards travels on {FREQUENT_PERCENT}% of the working days, so their ids "
@@ -137,9 +145,9 @@ def give_verdicts(
     return judged, with_facts(study, **facts, identification=method), sums
 
 
-def segment(cards: Parts[Columns], study: Study, job: Job) -> tuple[Commuters, Study, Segmentation]:
+def segment(cards: Parts[Columns], study: Study, job: Job) -> tuple[Commuters, Study]:
     with job.stage(None, 0.1):
         commuters = gather_commuters(cards, study.settings.seed, job)
     with job.stage(None, 1):
         found = segment_commuters(commuters, study.settings, job)
-    return commuters.with_column("segment", found.segment), with_facts(study, **found.facts), found
+    return commuters.with_column("segment", found.segment), with_facts(study, **found.facts)

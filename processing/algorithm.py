@@ -5,6 +5,7 @@ from __future__ import annotations
 import errno
 import html
 import inspect
+import re
 from typing import TYPE_CHECKING, Any
 
 from qgis.core import (
@@ -107,7 +108,7 @@ class Algorithm(QgsProcessingAlgorithm):
         except CancelledError:
             message = tr("Cancelled. Earlier results are unchanged.")
         except MemoryError:
-            message = tr("The run ran out of memory. Raise MEMORY_MB, or lower THREADS.")
+            message = tr("The run ran out of memory. Close other programs, or lower MEMORY_MB.")
         except OSError as error:
             full = error.errno in (errno.ENOSPC, errno.EFBIG)
             remedy = (
@@ -134,6 +135,14 @@ class Algorithm(QgsProcessingAlgorithm):
         try:
             return self.execute(Call(self, parameters, context, feedback))
         except duckdb.OutOfMemoryException:
-            raise MemoryError from None
+            raise InputError(
+                tr("The run needs more memory than MEMORY_MB allows. Raise it, or lower THREADS.")
+            ) from None
         except duckdb.IOException as error:
-            raise OSError(errno.ENOSPC if "space" in str(error) else errno.EIO, str(error)) from None
+            cause = re.search(
+                "No space left on device|File too large|Permission denied|Too many open files", str(error)
+            )
+            remedy = tr(
+                "Check the free disk space beside the output, the permissions, and that the inputs are still there."
+            )
+            raise InputError(f"{cause[0] if cause else tr('A file could not be read or written')}. {remedy}") from None

@@ -22,6 +22,7 @@ from ..core.engine.publishing import Staging
 from ..core.errors import InputError
 from ..core.records.study import describe_input
 from ..core.settings import DEFAULTS, Settings, settings_of
+from .destinations import check_destinations
 from .installing import data_folder
 
 
@@ -47,6 +48,7 @@ class Call:
         self.algorithm, self.parameters, self.context, self.feedback = algorithm, parameters, context, feedback
         self.inputs: list[tuple[str, Path]] = []
         self.settings = self._settings_over(DEFAULTS)
+        check_destinations(algorithm, parameters)
 
     def value(self, name: str, kind: str = "String") -> Any:
         """`kind` completes the name of QGIS's own method: String, Int, Bool, Strings and so on."""

@@ -37,6 +37,10 @@ def write_outputs(
 ) -> dict[str, Any]:
     """Each named table that exists, styled, to its output. `first` names a theme to make the default."""
     themes = sorted(themes_of(tables, facts, call.settings.min_cards), key=lambda theme: theme.name != first)
+    for output, name in outputs.items():
+        if name not in tables and call.is_given(output):
+            needs = call.algorithm.parameterDefinition(output).help()
+            call.feedback.pushWarning(f"{output} was not written, since this run has nothing for it. {needs}")
     return {
         output: writing.write_sink(call, output, tables[name], themes)
         for output, name in outputs.items()

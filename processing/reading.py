@@ -179,6 +179,14 @@ def _plain(value: Any) -> Any:
 
 
 def _source(call: Call, name: str) -> Any:
+    file = existing_path(call.parameters[name])
+    if file and file.suffix.lower() in (".gpkg", ".sqlite", ".gdb"):
+        inside = [part.name() for part in QgsProviderRegistry.instance().querySublayers(str(file))]
+        if len(inside) > 1:
+            raise InputError(
+                f"{file.name} holds several layers: {', '.join(inside)}. Give {name} one of them, as in "
+                f"{file.name}|layername={inside[0]}."
+            )
     source = call.value(name, "Source")
     if source is None:
         raise InputError(f"QGIS cannot open {name} as a layer: {call.value(name)}. Check that the file is whole.")

@@ -29,6 +29,7 @@ from ..core.report.theme import Theme
 from ..core.tables import Table
 from . import styles
 from .call import Call
+from .destinations import file_named
 from .loading import Styler
 from .stylestore import save_styles
 
@@ -76,10 +77,12 @@ def memory_layer(table: Table, theme: Theme) -> QgsVectorLayer:
 
 def write_sink(call: Call, name: str, table: Table, themes: Sequence[Theme] = ()) -> str | None:
     """Write a layer output, styled both in its file and, for a temporary layer, when it is loaded."""
-    definition: Any = call.parameters.get(name)
-    target = definition.sink.staticValue() if hasattr(definition, "sink") else definition
-    if isinstance(target, str) and any(path.resolve() == Path(target).resolve() for _, path in call.inputs):
-        raise InputError(f"{target} is an input of this run, and the output would replace it. Choose another output.")
+    if target := file_named(call.parameters.get(name)):
+        if any(path.resolve() == target for _, path in call.inputs):
+            raise InputError(
+                f"{target} is an input of this run, and the output would replace it. Choose another output."
+            )
+        target.parent.mkdir(parents=True, exist_ok=True)
     sink, destination = call.algorithm.parameterAsSink(
         call.parameters, name, call.context, _fields(table), _wkb_type(table), _crs(table)
     )

@@ -17,7 +17,7 @@ def reference_page() -> str:
         "",
         "`./run generate` writes this page from the algorithms. [Settings](#settings) are described once, at the end.",
     ]
-    settings = {}
+    settings: dict[str, Any] = {}
     for group, title in GROUPS.items():
         lines += ["", f"## {title}"]
         for algorithm, kind in zip(algorithms, ALGORITHMS, strict=True):

@@ -103,7 +103,7 @@ class Desktop:
         import processing
 
         dialog = processing.createAlgorithmDialog("commuters:analyse", parameters or {})
-        dialog.algorithmFinished.connect(lambda succeeded, results: succeeded and self._offer(results))
+        dialog.algorithmFinished.connect(lambda succeeded, results: self._offer(results) if succeeded else None)
         self._open(dialog)
 
     def explore(self, folder: Path | None = None) -> None:

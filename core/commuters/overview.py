@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -76,31 +77,27 @@ def gather_commuters(cards: Parts[Columns], seed: int, job: Job) -> Commuters:
     return Commuters({name: columns.pop(name)[order] for name in list(columns)}, order, sizes)
 
 
-def count_riders(cards: Parts[Columns], study: Study, job: Job) -> pd.DataFrame:
-    """Sums over the cards of each verdict: a row for 1, 0 and -1."""
-    percent, week = study.settings.commute_percent, working_week(study.settings)
+def rider_sums(cards: Columns, study: Study) -> pd.DataFrame:
+    """Sums over one partition's cards of each verdict: a row for 1, 0 and -1."""
+    percent, week, kind = study.settings.commute_percent, working_week(study.settings), rider_class(cards, study)
+    sums = {name: np.round(np.nan_to_num(cards[name]) * _SCALE).astype(np.int64) for name in SIX}
+    sums |= {"cards": np.ones(len(kind), int), "placed": np.isfinite(cards["e_place"]), "part_week": cards["part_week"]}
+    sums |= {"excluded": is_excluded(cards, study), "frequent": is_frequent(cards, study)}
+    sums |= {f"rule_{step}": by_rule(cards, study, percent + step) == 1 for step in (-RULE_MARGIN, 0, RULE_MARGIN)}
+    for number, name in enumerate(RIDER_CLASSES):
+        sums |= {f"cards_{name}": kind == number, f"journeys_{name}": (kind == number) * cards["n_trip"]}
+    # Part-week workers under the line belong in the picture of the working week too.
+    days = np.round(cards["workplace_days"] * week / study.working_days) * (
+        (cards["commuter"] == 1) | cards["part_week"]
+    )
+    sums |= {f"days_{number}": days == number for number in range(1, week + 1)}
+    verdicts = (cards["commuter"] == np.array(VERDICTS)[:, None]).astype(np.int64)
+    return pd.DataFrame({name: verdicts @ column for name, column in sums.items()}, VERDICTS)
 
-    def of_part(part: Columns) -> pd.DataFrame:
-        sums = {name: np.round(np.nan_to_num(part[name]) * _SCALE).astype(np.int64) for name in SIX}
-        sums |= {"cards": np.ones(len(part["n_day"]), int), "placed": np.isfinite(part["e_place"])}
-        sums |= {
-            "excluded": is_excluded(part, study),
-            "part_week": part["part_week"],
-            "frequent": is_frequent(part, study),
-        }
-        sums |= {f"rule_{step}": by_rule(part, study, percent + step) == 1 for step in (-RULE_MARGIN, 0, RULE_MARGIN)}
-        kind = rider_class(part, study)
-        for number, name in enumerate(RIDER_CLASSES):
-            sums |= {f"cards_{name}": kind == number, f"journeys_{name}": (kind == number) * part["n_trip"]}
-        # Part-week workers under the line belong in the picture of the working week too.
-        days = np.round(part["workplace_days"] * week / study.working_days) * (
-            (part["commuter"] == 1) | part["part_week"]
-        )
-        sums |= {f"days_{number}": days == number for number in range(1, week + 1)}
-        verdicts = (part["commuter"] == np.array(VERDICTS)[:, None]).astype(np.int64)
-        return pd.DataFrame({name: verdicts @ column for name, column in sums.items()}, VERDICTS)
 
-    sums = pd.concat(cards.then(of_part).collect(job)).groupby(level=0).sum().reindex(VERDICTS)
+def count_riders(parts: Sequence[pd.DataFrame]) -> pd.DataFrame:
+    """The `rider_sums` of all partitions."""
+    sums = pd.concat(parts).groupby(level=0).sum().reindex(VERDICTS)
     return sums.assign(**{name: sums[name] / _SCALE for name in SIX})
 
 

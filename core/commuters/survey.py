@@ -7,12 +7,14 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from ..engine.runs import Array
 from ..errors import InputError
 from ..records.delimited import BLANKS, describe_columns, find_column, numbers, read_table, refuse_ruined_ids, tidy_ids
 from ..records.files import TableFile
 from ..records.stopmatching import loose
 
 REQUIRED = ("card_id", "commuter")
+MIN_PER_ANSWER = 20
 COUNTS = ("days_per_week", "trips_per_week")
 STATIONS = ("home_station", "work_station")
 TIMES = ("first_departure", "last_departure")
@@ -56,6 +58,16 @@ def parse_survey(table: pd.DataFrame, source: str) -> pd.DataFrame:
     survey = pd.DataFrame(answers | {name: _minutes(text(name)) for name in TIMES})
     # A row of units or totals answers nothing.
     return survey[survey["commuter"].notna() | survey["card_id"].str.contains(r"\d")].reset_index(drop=True)
+
+
+def require_both_answers(labels: Array) -> None:
+    others, commuters = np.bincount(labels, minlength=2)
+    if min(others, commuters) < MIN_PER_ANSWER:
+        raise InputError(
+            f"The survey has {commuters:,} usable commuters and {others:,} usable non-commuters. Training with "
+            f"cross-validation needs at least {MIN_PER_ANSWER} of each. Add responses, or leave SURVEY out to identify "
+            "commuters by the rule."
+        )
 
 
 def _yes_or_no(typed: pd.Series, source: str) -> pd.Series:

@@ -69,8 +69,16 @@ class CheckedSurvey:
 
 
 def check_survey(survey: pd.DataFrame, cards: Parts[Columns], study: Study, job: Job) -> CheckedSurvey:
-    ids = pd.Index(survey["card_id"].unique(), dtype=object)
+    typed = survey["card_id"].drop_duplicates()
+    padded = {"0" * zeros + card_id: card_id for card_id in typed[typed.str.isdigit()] for zeros in range(1, 13)}
+    ids = pd.Index([*typed, *padded], dtype=object).unique()
     found = concatenate(cards.then(lambda part: take(part, ids.get_indexer(part["card_id"]) >= 0)).collect(job))
+    known = set(found["card_id"])
+    if shortened := {padded[card_id] for card_id in known - set(typed)} - known:
+        raise InputError(
+            f"{len(shortened):,} of the survey's card ids are in the records only with leading zeros, which a spreadsheet "
+            "drops. Put the zeros back, in a column formatted as text."
+        )
     if not len(found["card_id"]):
         raise InputError(
             f"None of the survey's {len(survey):,} card ids is in the records. Check that both write ids alike: "

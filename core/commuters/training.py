@@ -12,14 +12,13 @@ from sklearn.model_selection import StratifiedKFold, train_test_split
 
 from ..engine.job import Job
 from ..engine.runs import Array
-from ..errors import InputError
 from ..records.study import Study
 from .classifier import Classifier, exit_shares, features, lightgbm
 from .indicators import SIX
 from .scoring import scores
+from .survey import require_both_answers
 
 TEST_SHARE, FOLDS = 0.2, 5
-MIN_PER_CLASS = 20
 # The paper's winner is among these: 0.05, depth 3, 30 rows a leaf, 120 trees.
 GRID = {"learning_rate": (0.05, 0.1), "max_depth": (2, 3, 5), "min_data_in_leaf": (10, 30)}
 TREES = (40, 80, 120, 160)
@@ -45,13 +44,7 @@ class Split:
 
 def split_responses(responses: pd.DataFrame, seed: int) -> Split:
     labels, passed = responses["commuter"].to_numpy(int), ~responses["contradicted"].to_numpy(bool)
-    others, commuters = np.bincount(labels[passed], minlength=2)
-    if min(others, commuters) < MIN_PER_CLASS:
-        raise InputError(
-            f"The survey has {commuters:,} usable commuters and {others:,} usable non-commuters. Training with "
-            f"{FOLDS}-fold cross-validation needs at least {MIN_PER_CLASS} of each. Add responses, or leave SURVEY "
-            "out to identify commuters by the rule."
-        )
+    require_both_answers(labels[passed])
     is_test = np.zeros(len(labels), bool)
     rows = np.flatnonzero(passed)
     is_test[train_test_split(rows, test_size=TEST_SHARE, stratify=labels[rows], random_state=seed)[1]] = True

@@ -24,6 +24,7 @@ _PLAIN = {
     ),
     "count": (f"nullif({{}}, {UNKNOWN})::INTEGER", f"coalesce({{}}, {UNKNOWN})", np.int32),
     "number": ("nullif({}::DOUBLE, 'nan')", "coalesce({}, 'nan')", np.float64),
+    "text": ("{}::VARCHAR", "{}", object),
     "bytes": ("{}::BLOB", "{}", object),
     "flag": ("{}::BOOLEAN", "coalesce({}, false)", np.bool_),
     "verdict": (f"nullif({{}}, {UNKNOWN})::BOOLEAN", f"coalesce({{}}::TINYINT, {UNKNOWN})", np.int8),

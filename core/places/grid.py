@@ -24,3 +24,7 @@ def cell_centres(ids: pd.Series, metres: float) -> tuple[Array, Array]:
     step = metres / METRES_PER_DEGREE
     lat = (row + 0.5) * step
     return (column + 0.5) * step / np.cos(np.radians(lat)), lat
+
+
+def coordinate_names(lon: Array, lat: Array) -> Array:
+    return np.array([f"{north:.4f}, {east:.4f}" for east, north in zip(lon, lat, strict=True)], object)

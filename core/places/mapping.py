@@ -9,13 +9,9 @@ import math
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-import numpy as np
-
 from ..commuters.overview import Commuters
 from ..engine.job import Job
-from ..engine.runs import UNKNOWN
 from ..records.stops import Stops
-from ..records.stoptable import StopTable, without_strays
 from ..records.study import Study
 from ..segments.profiles import segment_counts
 from ..settings import Settings
@@ -41,37 +37,29 @@ class PlaceInputs:
     centre: tuple[float, float] | None = None
     data: ZoneData = field(default_factory=ZoneData)
 
-    def check_against(self, table: StopTable, job: Job) -> None:
-        """Refuse zones that hold no stop now, and not after the records have been read."""
-        lon, lat = without_strays(table.lon, table.lat)
-        ids = np.arange(len(lon))
-        stops = Stops(ids, ids, lon, lat, np.where(np.isnan(lon), UNKNOWN, ids))
-        for layer, id_field, parameter in self.areas() if stops.is_placed.any() else ():
-            if layer:
-                zones_of_stops(zones_from(layer, id_field, stops.plane, job, parameter), stops)
-
-    def areas(self) -> list[tuple[Features | None, str, str]]:
-        return [
-            (self.zones, self.zone_id_field, "ZONE_ID_FIELD"),
-            (self.regions, self.region_id_field, "REGION_ID_FIELD"),
-        ]
-
 
 @dataclass(frozen=True)
 class Places:
     """Those layers on the city's plane."""
 
     inputs: PlaceInputs
+    crs: str
     zones: Zones | None = None
     regions: Zones | None = None
     profiles: Table | None = None
 
     @classmethod
     def of(cls, inputs: PlaceInputs, stops: Stops, settings: Settings, job: Job) -> Places:
-        zones, regions = (
-            layer and zones_from(layer, id_field, stops.plane, job, name) for layer, id_field, name in inputs.areas()
-        )
-        places = cls(inputs, regions=regions)
+        def placed(layer: Features | None, id_field: str, parameter: str) -> Zones | None:
+            zones = zones_from(layer, id_field, stops.plane, job, parameter) if layer else None
+            if zones:
+                zones_of_stops(zones, stops)
+            return zones
+
+        # Whatever is wrong with these is said now, and not after minutes of reading.
+        ring_radii(settings.ring_km)
+        places = cls(inputs, stops.plane.crs, regions=placed(inputs.regions, inputs.region_id_field, "REGION_ID_FIELD"))
+        zones = placed(inputs.zones, inputs.zone_id_field, "ZONE_ID_FIELD")
         return places.with_zones(zones, settings, job) if zones else places
 
     def with_zones(self, zones: Zones, settings: Settings, job: Job) -> Places:
@@ -101,7 +89,7 @@ class Mapped:
 
 def map_commuters(commuters: Commuters, study: Study, places: Places, job: Job) -> Mapped:
     stops, settings, mapped = study.stops, study.settings, Mapped()
-    zones = places.zones or hexagon_zones(stops, commuters["home_stop"], settings.min_cards)
+    zones = places.zones or hexagon_zones(stops, commuters["home_stop"], commuters["work_stop"], settings.min_cards)
     places = places if places.zones else places.with_zones(zones, settings, job)
     radii = ring_radii(settings.ring_km)
     regions = places.regions or (

@@ -10,12 +10,14 @@ import pandas as pd
 import shapely
 
 from ..engine.job import Job
-from ..engine.runs import UNKNOWN, Array, best_of_runs, look_up
+from ..engine.runs import UNKNOWN, Array, best_of_runs
 from ..errors import InputError
 from ..records.delimited import amounts, describe_columns, find_column, tidy_ids
 from ..records.stops import Stops
 from .geodesy import Plane, centre_of
+from .grid import coordinate_names
 from .hexagons import SIZES, Hexagons
+from .withholding import everyone
 
 ID_NAMES = ("zone_id", "taz", "taz_id", "zone", "region_id", "id", "code", "geoid", "adcode", "name", "nombre")
 LABEL_NAMES = ("zone_name", "region_name", "name", "region", "nombre", "名称")
@@ -115,6 +117,10 @@ def zones_from(layer: Features, id_field: str, plane: Plane, job: Job, parameter
         raise InputError(
             f"{np.sum(ids == ''):,} features of {layer.source} have no {name}. Fill it in, or give another {parameter}."
         )
+    if not id_field and not (name and find_column([name], ID_NAMES)):
+        job.note(
+            f"The features of {layer.source} are identified by {name or 'their order'}. {parameter} chooses a field."
+        )
     usable = shapely.area(shapes) > 0
     if not usable.all():
         job.note(f"{np.sum(~usable):,} features of {layer.source} have no area and were left out.")
@@ -146,27 +152,51 @@ def zones_of_stops(zones: Zones, stops: Stops) -> Array:
     return np.append(np.where(zone == UNKNOWN, len(zones), zone), len(zones))
 
 
-def hexagon_zones(stops: Stops, home_stop: Array, min_cards: int) -> Zones:
-    """The smallest hexagons at which nine in ten homes can be shown."""
+def hexagon_zones(stops: Stops, home_stop: Array, work_stop: Array, min_cards: int) -> Zones:
+    """The smallest hexagons at which nine in ten homes can be shown, or else those that show the most."""
+    located = home_stop[home_stop != UNKNOWN]
+    most = -1
     for metres in SIZES:
-        hexagons = Hexagons.covering(stops.xy, metres)
-        homes = np.bincount(look_up(hexagons.of_point, home_stop[home_stop != UNKNOWN]))
-        if homes[homes >= min_cards].sum() >= HOMES_SHOWN * homes.sum():
+        tried = Hexagons.covering(stops.xy, metres)
+        homes = everyone(len(located), min_cards).divide(tried.of_point[located])
+        if (shown := homes.cards[homes.shown].sum()) > most:
+            most, hexagons = shown, tried
+        if shown >= HOMES_SHOWN * len(located):
             break
+    # A cell of the grid exists only because somebody rode there, so alone it must not put a hexagon on the map.
     count = len(hexagons.centres)
-    ids = np.array([f"H{number:0{len(str(count))}}" for number in range(1, count + 1)], object)
-    return Zones(str(hexagons), ids, hexagon_names(hexagons, stops), hexagons.polygons(), stops.plane)
+    kept = np.bincount(hexagons.of_point[stops.is_placed & ~stops.is_cell], minlength=count) > 0
+    for ends in (located, work_stop[work_stop != UNKNOWN]):
+        kept |= np.bincount(hexagons.of_point[ends], minlength=count) >= min_cards
+    if not kept.any():
+        hexagons, kept = (
+            Hexagons.covering(stops.plane.xy(np.array([stops.plane.lon]), np.array([stops.plane.lat])), SIZES[-1]),
+            np.array([True]),
+        )
+        names = np.array(["Centre"], object)
+    else:
+        names = hexagon_names(hexagons, stops)
+    ids = np.array([f"H{number:0{len(str(kept.sum()))}}" for number in range(1, kept.sum() + 1)], object)
+    return Zones(str(hexagons), ids, names[kept], hexagons.polygons()[kept], stops.plane)
 
 
 def hexagon_names(hexagons: Hexagons, stops: Stops) -> Array:
-    """Each is named after the stop nearest its centre."""
-    placed = np.flatnonzero(hexagons.of_point != UNKNOWN)
-    placed = placed[np.argsort(hexagons.of_point[placed], kind="stable")]
-    cell = hexagons.of_point[placed]
-    return stops.name[placed[best_of_runs(cell, -np.hypot(*(stops.xy[placed] - hexagons.centres[cell]).T))]]
+    """Each is named after the stop nearest its centre, or by the centre itself where it has only cells of the grid."""
+    names = coordinate_names(*stops.plane.lon_lat(hexagons.centres).T)
+    named = np.flatnonzero(stops.is_placed & ~stops.is_cell)
+    named = named[np.argsort(hexagons.of_point[named], kind="stable")]
+    cell = hexagons.of_point[named]
+    nearest = best_of_runs(cell, -np.hypot(*(stops.xy[named] - hexagons.centres[cell]).T))
+    names[cell[nearest]] = stops.name[named[nearest]]
+    return names
 
 
 def _id_field(fields: pd.DataFrame) -> str | None:
-    """A plainly named field, or else any that tells the features apart."""
-    filled = [name for name in fields.columns if fields[name].notna().all() and (fields[name] != "").all()]
-    return find_column(filled, ID_NAMES) or next((name for name in filled if fields[name].is_unique), None)
+    """A plainly named field, even one with gaps for the user to fill; or else any that tells the features apart."""
+    share = (fields.notna() & (fields != "")).mean()
+    filled = list(fields.columns[share == 1])
+    return (
+        find_column(filled, ID_NAMES)
+        or find_column(fields.columns[share > 0.5], ID_NAMES)
+        or next((name for name in filled if fields[name].is_unique), None)
+    )

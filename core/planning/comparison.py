@@ -21,8 +21,8 @@ from ..engine.runs import UNKNOWN, Array, look_up
 from ..errors import InputError
 from ..places.density import count_homes_and_jobs, zone_layer
 from ..places.routes import busiest_routes, ends_named
-from ..places.withholding import everyone
-from ..places.zones import Zones
+from ..places.withholding import Counts, everyone
+from ..places.zones import Zones, zones_of_stops
 from ..records.stops import Stops
 from ..records.study import Study
 from ..segments.documents import Documents
@@ -215,17 +215,43 @@ def _on_stops(commuters: Commuters, own: Stops, others: Stops) -> Commuters:
     return commuters
 
 
+def _zones_of(period: Period, study: Study) -> Zones:
+    zones = period.tables["zones"]
+    ids = zones.rows["zone_id"].to_numpy()
+    return Zones(period.summary["zones"]["kind"], ids, ids, np.asarray(zones.geometry), study.stops.plane)
+
+
+def _published_routes(period: Period, commuters: Commuters, study: Study, total: Counts) -> Counts:
+    ends, routes = ends_named(period.summary["routes"]["ends"], study.stops), period.tables["routes"]
+    lines = np.asarray(routes.geometry)[(routes.rows["segment"] == 0).to_numpy(bool)]
+    placed = np.flatnonzero(np.isfinite(ends.xy[:, 0]))
+    home, work = placed[cKDTree(ends.xy[placed]).query(shapely.get_coordinates(lines))[1]].reshape(-1, 2).T
+    flow = ends.flows(commuters["home_stop"], commuters["work_stop"])
+    return total.as_published(flow, np.isin(np.unique(flow), home * len(ends.xy) + work))
+
+
 def _places(before: Period, after: Period, commuters: Commuters, study: Study, job: Job) -> list[Table]:
-    """Changes between published counts. Only where the periods' zones differ is the earlier one counted anew."""
+    """Changes between published counts. Only where the periods' zones differ is the earlier one counted anew.
+
+    It is then protected against what its own result shows.
+    """
     zones, earlier_zones, earlier_routes = after.tables["zones"], before.tables["zones"], before.tables["routes"]
     total = everyone(len(commuters), study.settings.min_cards)
     if not np.array_equal(shapely.to_wkb(zones.geometry), shapely.to_wkb(earlier_zones.geometry)):
-        ids = zones.rows["zone_id"].to_numpy()
-        later_zones = Zones(after.summary["zones"]["kind"], ids, ids, np.asarray(zones.geometry), study.stops.plane)
-        earlier_zones = zone_layer(count_homes_and_jobs(commuters, later_zones, study.stops, total, job), commuters)
+        ends = zones_of_stops(_zones_of(before, study), study.stops)[
+            np.array([commuters["home_stop"], commuters["work_stop"]])
+        ]
+        shown = (np.append(earlier_zones.rows[name].notna(), False) for name in ("residents", "workers"))
+        published = [
+            [total.as_published(zone, known[np.unique(zone)])] for zone, known in zip(ends, shown, strict=True)
+        ]
+        counted = count_homes_and_jobs(commuters, _zones_of(after, study), study.stops, total, job, published)
+        earlier_zones = zone_layer(counted, commuters)
     if (kind := after.summary["routes"]["ends"]) != before.summary["routes"]["ends"]:
+        published_routes = _published_routes(before, commuters, study, total)
+        ends_after = ends_named(kind, study.stops)
         earlier_routes = busiest_routes(
-            commuters, replace(study, facts={}), total, ends=ends_named(kind, study.stops)
+            commuters, replace(study, facts={}), total, [published_routes], ends_after
         ).layer
 
     def beside(rows: pd.DataFrame, name: str, earlier: pd.Series, later: pd.Series) -> None:

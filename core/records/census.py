@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from ..engine import database
 from ..engine.job import Job
 from . import times
 from .legs import HOUR, Kind
@@ -33,17 +34,17 @@ class Census:
 
 
 def take_census(partitions: Partitions, job: Job) -> Census:
-    queries = _queries(partitions.columns)
-
-    def count(index: int) -> dict[str, pd.DataFrame]:
-        with job.connection() as connection:
-            connection.execute(f"CREATE OR REPLACE VIEW records AS FROM {partitions.sql(index)}")
-            return {name: connection.sql(query).df() for name, query in queries.items()}
-
-    parts = job.map(count, range(len(partitions.files)))
+    queries, found = _queries(partitions.columns, len(partitions.files)), {}
+    with job.connection(all_threads=True) as connection:
+        connection.execute(
+            f"CREATE VIEW records AS FROM {database.parquet(path for paths in partitions.files for path in paths)}"
+        )
+        for done, (name, query) in enumerate(queries.items()):
+            with job.stage(None, 1 / (len(queries) - done)):
+                found[name] = job.execute(connection, query).df()
 
     def total(names: list[str], keys: list[str], values: list[str]) -> pd.DataFrame:
-        frames = [part[name] for part in parts for name in names if name in part]
+        frames = [found[name] for name in names if name in found and len(found[name])]
         joined = pd.concat(frames) if frames else pd.DataFrame(columns=[*keys, *values])
         return joined.groupby(keys, dropna=False)[values].sum().astype("int64").reset_index()
 
@@ -65,12 +66,12 @@ def take_census(partitions: Partitions, job: Job) -> Census:
         words=words,
         boardings=boardings["n"].groupby(boardings["hour"].to_numpy("int64")).sum(),
         whole_hours=not travel["off_hour"].sum(),
-        ends=total(["ends"], ["mode"], ["rides", "same"]),
+        ends=total(["ends", "tap_ends"], ["mode"], ["rides", "same"]),
         located=cells[["lon", "lat"]].div(cells["n"] * 1e6, axis=0),
     )
 
 
-def _queries(columns: list[str]) -> dict[str, str]:
+def _queries(columns: list[str], partitions: int) -> dict[str, str]:
     hour = f"CASE WHEN board_time {IS_TIME} THEN (board_time - {times.EARLIEST}::BIGINT) // {HOUR} END"
     queries = {
         "hours": f"SELECT kind, since_1900 + {times.EARLIEST // HOUR} AS hour, n, off_hour FROM (SELECT kind, {hour} "  # nosec B608
@@ -80,8 +81,16 @@ def _queries(columns: list[str]) -> dict[str, str]:
         queries[name] = (
             f'SELECT "{name}" AS word, count(*) AS n FROM records WHERE kind < {int(Kind.NO_TRAVEL)} GROUP BY 1'  # nosec B608
         )
+    mode = '"mode"' if "mode" in columns else "NULL::VARCHAR"
+    # Taps are not paired yet, so a sample of their cards stands for all.
+    queries["tap_ends"] = (
+        f'SELECT "mode", count(board_stop = entered) AS rides, count(nullif(board_stop = entered, false)) AS same FROM ('  # nosec B608
+        f'SELECT {mode} AS "mode", kind, board_stop, lag(if(kind = {int(Kind.EXIT)}, NULL, board_stop)) OVER '
+        f"(PARTITION BY card_id ORDER BY board_time, kind, board_stop) AS entered FROM records "
+        f"WHERE kind BETWEEN {int(Kind.ENTRY)} AND {int(Kind.EXIT)} AND hash(card_id) % {4 * partitions - 3} = 0"
+        f") WHERE kind = {int(Kind.EXIT)} GROUP BY 1"
+    )
     if "alight_stop" in columns:
-        mode = '"mode"' if "mode" in columns else "NULL::VARCHAR"
         queries["ends"] = (
             f'SELECT {mode} AS "mode", count(board_stop = alight_stop) AS rides, '  # nosec B608
             f"count(nullif(board_stop = alight_stop, false)) AS same FROM records WHERE kind < {int(Kind.ENTRY)} GROUP BY 1"

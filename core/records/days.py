@@ -167,7 +167,7 @@ def _point_out_odd_days(boardings: pd.Series, morning_peak: pd.Series, job: Job)
     if len(odd):
         job.note(
             f"Riding looks like a holiday's on these working days: {_some(odd)}. "
-            "If they were holidays, add them to HOLIDAYS, or give COUNTRY."
+            "If they were holidays, add them to HOLIDAYS, with the right year. If they come every week, check WEEKEND."
         )
 
 

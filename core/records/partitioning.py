@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import duckdb
+import numpy as np
 
 from ..engine import database
 from ..engine.database import literal
@@ -18,12 +19,14 @@ from ..errors import InputError
 from ..settings import Settings
 from . import times
 from .batches import MAX_LINE_BYTES, TIME_COLUMNS, Batch, in_portions, unreadable_times
+from .crowds import split_crowds
 from .legs import Kind
 from .translation import SWALLOWED_ROWS, Translation
 
 PARTITION_ROWS = 1_000_000
 # Each is an open file while the export is read, and macOS allows a program only 256 of those.
 MAX_PARTITIONS = 200
+BUFFERED_ROWS_PER_MB = 800
 SETTLING_ROWS = 2000
 # Measured on the sample city, with a margin: what a row takes in the scratch folder at the fullest moment.
 SCRATCH_BYTES_PER_ROW = 70
@@ -64,7 +67,7 @@ def partition(batches: Sequence[Batch], settings: Settings, job: Job, placing: b
         rows -= batch.estimated_rows
     files = [sorted(folder.glob(f"*/part={index}/*.parquet")) for index in range(count)]
     return Partitions(
-        [paths for paths in files if paths],
+        [part for paths in files if paths for part in split_crowds(paths, job)],
         columns,
         lambda how_many: _find_unreadable(batches, translations, how_many, job),
     )
@@ -77,9 +80,13 @@ def _write(
     values = ", ".join(
         f'({own.get(name, "NULL")})::{COLUMN_TYPES.get(name, "VARCHAR")} AS "{name}"' for name in columns
     )
-    # Rows without a card, such as cash fares, are spread out so that they swell no partition.
-    part = f"(if(card_id IS NULL, hash(board_time), hash(card_id)) % {count})::USMALLINT"
-    options = f"{database.QUICK_PARQUET}, PARTITION_BY part, OVERWRITE"
+    # Rows that belong to no rider, such as cash fares, are spread out so that they swell no partition.
+    part = (
+        f"(if(card_id IS NULL OR kind >= {int(Kind.NO_TRAVEL)}, hash(board_time), hash(card_id)) % {count})::USMALLINT"
+    )
+    # Every partition holds a row group in memory until it is full.
+    group = int(np.clip(BUFFERED_ROWS_PER_MB * job.memory_mb // count, 2048, 122_880))
+    options = f"{database.QUICK_PARQUET}, PARTITION_BY part, OVERWRITE, ROW_GROUP_SIZE {group}"
     rows = f"SELECT {values} FROM {translation.prepared('records')}"  # nosec B608
     _query(batch, paths, f"COPY (SELECT *, {part} AS part FROM ({rows})) TO {literal(folder)} ({options})", job)  # nosec B608
 

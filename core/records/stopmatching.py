@@ -51,9 +51,7 @@ def match_stops(
         np.where(is_cell, at, located[axis].reindex(own).to_numpy(float)) for at, axis in ((lon, "lon"), (lat, "lat"))
     )
     lon, lat = without_strays(*datums.to_wgs84(lon, lat, datum))
-    labels = (
-        np.where(is_cell, np.char.add(np.char.mod("%.4f, ", lat), np.char.mod("%.4f", lon)), own) if len(own) else []
-    )
+    labels = np.where(is_cell, grid.coordinate_names(lon, lat), own)
     extra = pd.DataFrame({"name": labels, "lon": lon, "lat": lat, "given": ""}, own.to_numpy())
 
     rows = pd.concat(
@@ -122,6 +120,11 @@ def _no_match(table: StopTable | None, id_fields: Sequence[str], known: pd.DataF
         )
     if missing.empty:
         return InputError("No record names a stop. Check the boarding stop column.")
+    if missing.index.str.lstrip("0").isin(known.index).mean() > 0.5:
+        return InputError(
+            f"The ids in {table.source} lack the leading zeros that the records' stops have; a spreadsheet drops them. "
+            "Export the stops again with the ids as text."
+        )
     # The records' values are not quoted: a column that was mapped wrongly may hold card ids.
     shapes = dict.fromkeys(re.sub(r"\d", "9", re.sub(r"[^\W\d]", "x", name[:30])) for name in missing.index[:3])
     return InputError(

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ..engine.runs import UNKNOWN, Array, Rows, look_up
-from ..places import geodesy
+from ..places import geodesy, grid
 from ..settings import Settings
 from .stopgroups import TOLERANCE, group_stops
 
@@ -43,6 +43,11 @@ class Stops(Rows):
     @property
     def is_placed(self) -> Array:
         return self.group != UNKNOWN
+
+    @cached_property
+    def is_cell(self) -> Array:
+        """Made from the records' own coordinates, and no stop of the network."""
+        return np.isfinite(grid.cell_centres(pd.Series(self.stop_id, dtype=object), 1)[0])
 
     def group_of(self, stops: Array) -> Array:
         return look_up(self.group, stops)

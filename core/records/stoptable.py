@@ -10,12 +10,13 @@ import numpy as np
 import pandas as pd
 
 from ..engine.job import Job
-from ..engine.runs import Array
+from ..engine.runs import UNKNOWN, Array
 from ..errors import InputError
 from ..places import datums, geodesy
 from ..settings import Settings
 from .delimited import describe_columns, find_column, numbers, read_table, tidy_ids
 from .files import TableFile, tables_in
+from .stops import Stops
 from .translation import ID_SEPARATOR
 
 ID_NAMES = ("stop_id", "station_id", "id", "stop_code", "station_code", "code", "stop", "station")
@@ -69,14 +70,23 @@ class StopTable:
         name = find_column(self.fields.columns, names)
         return pd.Series(tidy_ids(self.fields[name]) if name else [""] * len(self.fields), dtype=object)
 
-    def by_id(self, id_fields: Sequence[str], settings: Settings, job: Job) -> pd.DataFrame:
-        """One row for each id, with `name`, `lon`, `lat`, `given` (its group) and `stop` (its station, or itself)."""
-        ids = self.ids(id_fields)
+    def ungrouped(self) -> Stops:
+        """Enough to check other layers against, before the records say which field holds the ids."""
+        lon, lat = self._positions()
+        rows = np.arange(len(lon))
+        return Stops(rows, rows, lon, lat, np.where(np.isnan(lon), UNKNOWN, rows))
+
+    def _positions(self) -> tuple[Array, Array]:
         lon, lat = without_strays(self.lon, self.lat)
         if np.isnan(lon).all():
             raise InputError(
                 f"No stop in {self.source} has a usable position. Check its CRS, and that x is the longitude."
             )
+        return lon, lat
+
+    def by_id(self, id_fields: Sequence[str], settings: Settings, job: Job) -> pd.DataFrame:
+        """One row for each id, with `name`, `lon`, `lat`, `given` (its group) and `stop` (its station, or itself)."""
+        ids, (lon, lat) = self.ids(id_fields), self._positions()
         if lost := int(np.isnan(lon).sum()):
             job.note(
                 f"Stops in {self.source} without a position, at 0, 0 or far from all others: {lost:,}. They "

@@ -56,3 +56,10 @@ def inference_advice(check: Mapping[str, Any] | None) -> str:
         f"With {check['legs']:,} recorded ends hidden, {check['inferred_share']:.0%} were inferred, and "
         f"{check['right_share']:.0%} of all were put within 500 m of the true one."
     )
+
+
+def balance_sentence(facts: Mapping[str, Any]) -> str:
+    dropped = ", ".join(f"{rows:,} {reason.replace('_', ' ')}" for reason, rows in facts["rows_dropped"].items())
+    return f"Of {facts['rows_read']:,} rows, {facts['rows_kept']:,} were kept" + (
+        f". Dropped: {dropped}." if dropped else "."
+    )

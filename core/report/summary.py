@@ -16,7 +16,7 @@ from ..records.days import iso
 from ..records.study import Study
 from ..settings import DEFAULTS
 from ..tables import Table
-from .quality import data_quality
+from .quality import balance_sentence, data_quality
 
 NAME = "summary.json"
 VERSION = 1
@@ -100,10 +100,3 @@ def run_tables(summary: Mapping[str, Any]) -> dict[str, Table]:
         )
         tables.append(Table("scores", "The classifier's scores", rows, note))
     return {table.name: table for table in tables}
-
-
-def balance_sentence(facts: Mapping[str, Any]) -> str:
-    dropped = ", ".join(f"{rows:,} {reason.replace('_', ' ')}" for reason, rows in facts["rows_dropped"].items())
-    return f"Of {facts['rows_read']:,} rows, {facts['rows_kept']:,} were kept" + (
-        f". Dropped: {dropped}." if dropped else "."
-    )

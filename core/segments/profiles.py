@@ -2,6 +2,10 @@
 
 from __future__ import annotations
 
+import json
+from collections.abc import Mapping
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 
@@ -97,3 +101,19 @@ def _hours(commuters: Commuters, sizes: Counts, study: Study, job: Job) -> Table
     )
     note = "Departures in each hour for every 100 of a segment's commuters, on an average such weekday."
     return Table("segment_hours", "When each segment travels", rows[days > 0].reset_index(drop=True), note)
+
+
+def save_profiles(path: Path, tables: Mapping[str, Table]) -> None:
+    """The published profiles, and not the topics themselves, in which one rider's odd hour would show."""
+    segments = []
+    for segment, name in (
+        tables["segments"].rows[["segment", "segment_name"]].to_numpy() if "segments" in tables else ()
+    ):
+        hours = tables["segment_hours"].rows.query(f"segment == {segment}")
+        rates = hours["departure_rate"].astype(object).where(hours["departure_rate"].notna(), None)
+        segments.append(
+            {"name": name, "departures_per_100": rates.groupby(hours["weekday"], sort=False).agg(list).to_dict()}
+        )
+    path.write_text(
+        json.dumps({"kind": "commuter_patterns segments", "version": 1, "segments": segments}), encoding="utf-8"
+    )

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import json
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -29,15 +27,6 @@ class Segmentation:
     segment: Array
     topics: Array
     facts: dict[str, Any]
-
-    def save(self, path: Path) -> None:
-        shares = (self.topics / self.topics.sum(axis=1, keepdims=True)).reshape(-1, 7, 24).round(4).tolist()
-        segments = [
-            {"name": name, "weekday_by_hour": topic}
-            for name, topic in zip(self.facts["segment_names"], shares, strict=True)
-        ]
-        document = {"kind": "commuter_patterns segments", "version": 1, "segments": segments}
-        path.write_text(json.dumps(document), encoding="utf-8")
 
 
 def segment_commuters(commuters: Commuters, settings: Settings, job: Job) -> Segmentation:

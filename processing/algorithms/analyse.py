@@ -51,7 +51,8 @@ class Analyse(Algorithm):
         from ...core.analysis import Inputs, analyse
         from ...core.following import Source
         from ...core.report.findings import findings
-        from ...core.report.summary import balance_sentence, read_summary
+        from ...core.report.quality import balance_sentence
+        from ...core.report.summary import read_summary
         from .. import loading, reading, results
 
         survey, classifier = reading.survey_or_classifier(call)

@@ -35,12 +35,15 @@ class HomeWorkDensity(Algorithm):
             parameters.layer_output(
                 "BY_REGION",
                 "Homes and workplaces by region",
-                "A row a region or ring.",
+                "A row a region or ring. It needs REGIONS or RING_KM.",
                 parameters.SourceType.VectorPolygon,
                 optional=True,
             ),
             parameters.layer_output(
-                "BY_SEGMENT", "Each zone's commuters by segment", "A row for each zone and segment.", optional=True
+                "BY_SEGMENT",
+                "Each zone's commuters by segment",
+                "A row for each zone and segment. It needs segmented cards.",
+                optional=True,
             ),
         ]
 

@@ -38,7 +38,7 @@ class ImportRecords(Algorithm):
         from ...core import steptables
         from ...core.commuters.identification import note_card_types
         from ...core.records.importing import import_records
-        from ...core.report.summary import balance_sentence
+        from ...core.report.quality import balance_sentence
         from .. import reading
 
         stops = reading.stops(call)

@@ -40,7 +40,7 @@ class SegmentCommuters(Algorithm):
             with job.stage(None, 0.15):
                 cards = spool(table.cards(job), job)
             with job.stage(None, 0.7):
-                commuters, study, _ = steps.segment(cards, table.study, job)
+                commuters, study = steps.segment(cards, table.study, job)
             steptables.write_table(path, "segments", commuters.add_to(cards, "segment"), study, job)
         for number, name in enumerate(study.facts["segment_names"], 1):
             call.feedback.pushInfo(f"{number}: {name}")

@@ -56,3 +56,25 @@ def test_a_city_across_the_date_line_gives_the_same_cards(small, tmp_path):
     assert stops.stop_lon.min() < -179.9 < 179.9 < stops.stop_lon.max()
     stops.to_csv(tmp_path / "stops.csv", index=False)
     pd.testing.assert_frame_equal(analysed(city, records, tmp_path, tmp_path / "stops.csv"), expected, atol=1e-6)
+
+
+def test_with_coordinates_alone_one_cards_ride_puts_nothing_on_the_map(small, tmp_path):
+    city, records, _ = small
+    stops = pd.read_csv(city / "stops.csv", dtype={"stop_id": str}).set_index("stop_id")
+    for end in ("board", "alight"):
+        records = records.join(
+            stops[["stop_lat", "stop_lon"]].set_axis([f"{end}_lat", f"{end}_lon"], axis=1), on=f"{end}_stop"
+        )
+    lone = records[:1].assign(card_id="lone", board_lat=36.3, alight_lat=36.35)
+    pd.concat([records, lone]).drop(columns=["board_stop", "alight_stop"]).to_csv(tmp_path / "r.csv", index=False)
+    results, cards = analyse_without_qgis([tmp_path / "r.csv"], None, tmp_path, segments=1)
+    assert cards.commuter.sum() > 100
+    for table in results.tables.values():
+        assert not table.rows.astype(str).stack().str.match(r"36\.[23]\d+, ").any(), table.name
+
+
+def test_stop_ids_that_lost_their_zeros_are_named_as_that(small, tmp_path):
+    city, records, _ = small
+    pd.read_csv(city / "stops.csv")[["stop_id", "stop_lat", "stop_lon"]].to_csv(tmp_path / "stops.csv", index=False)
+    with pytest.raises(InputError, match="leading zeros"):
+        analysed(city, records, tmp_path, tmp_path / "stops.csv")

@@ -100,8 +100,8 @@ FAULTS = {
     "zones that hold no stop": ("ZONES", json.dumps(FAR_ZONE), "No stop lies in"),
     "a survey that matches no card": (
         "SURVEY",
-        "card_id,commuter\n0012345678,yes\n",
-        "None of the survey's 1 card ids",
+        "card_id,commuter\n" + "0012345678,yes\n1,no\n" * 20,
+        "None of the survey's 40 card ids",
     ),
 }
 

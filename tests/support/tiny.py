@@ -44,6 +44,7 @@ def ride(day, clock, origin, destination, route="1", minutes=20, card="c"):
 @dataclass
 class Followed:
     study: object
+    partitions: int
     notes: list
     unmatched: pd.DataFrame
     legs: pd.DataFrame
@@ -101,7 +102,7 @@ def follow_files(files, layout=None, stops=STREET, partitions=0, infer=False, **
             steptables.write_table(folder / f"{kind}.out", kind, table, study, job)
         records.write_dropped(folder / "dropped.out")
         found = [_in_order(folder / f"{kind}.out") for kind in tables]
-        return Followed(study, job.notes, records.unmatched_stops, *found, parquet(folder / "dropped.out"))
+        return Followed(study, len(parts), job.notes, records.unmatched_stops, *found, parquet(folder / "dropped.out"))
 
 
 def _in_order(path):

@@ -2,6 +2,8 @@ import pandas as pd
 import pytest
 from tiny import HEADER, at, follow, ride
 
+from commuter_patterns.core.records import crowds
+
 GOOD = [ride(0, "07:00", "A", "B"), ride(0, "17:00", "B", "A"), ride(1, "07:10", "A", "B")]
 
 
@@ -31,6 +33,18 @@ def test_a_tap_61_seconds_later_is_no_repeat():
 def test_a_staff_card_goes_whole(legs, dropped):
     staff = [ride(0, f"{6 + leg // 6}:{leg % 6}0", "A", "B", card="staff") for leg in range(legs)]
     assert follow([*GOOD, *staff, ride(1, "09:00", "A", "B", card="staff")]).reasons == dropped
+
+
+def test_an_id_that_a_crowd_shares_is_dropped_in_stretches(monkeypatch):
+    crowd = [
+        ride(day, f"{hour}:{minute}0", "A", "B", card="paper")
+        for day in range(5)
+        for hour in range(6, 22)
+        for minute in range(5)
+    ]
+    monkeypatch.setattr(crowds, "CROWD_ROWS", 150)
+    found = follow([*GOOD, *crowd, "paper,1,,A,,B"])
+    assert (found.reasons, found.partitions, len(found.legs)) == ({"no_time": 1, "too_many_legs": 400}, 3, 3)
 
 
 def test_where_most_of_a_modes_rides_end_where_they_began_their_ends_are_unknown():

@@ -37,6 +37,11 @@ def test_pairing_and_the_balance_in_rows(rows, legs, dropped):
         assert found.study.facts["rows_kept"] + sum(dropped.values()) == len(rows)
 
 
+def test_exits_that_copy_the_entrys_stop_leave_the_ends_unknown():
+    found = taps("07:05 in A", "07:25 out A", "17:05 in B", "17:25 out B")
+    assert (found.ends(), found.reasons) == (["A>?", "B>?"], {})
+
+
 def test_a_flagged_transfer_needs_only_not_to_lead_back():
     assert taps("07:05 in A", "07:25 out B", "08:45 change C", "08:55 out D").ends("journeys") == ["A>D"]
     assert taps("07:05 in A", "07:25 out B", "07:30 change B", "07:55 out A").ends("journeys") == ["A>B", "B>A"]

@@ -1,0 +1,46 @@
+"""Outputs that would lose something, or be other than they look, are refused before the work."""
+
+from __future__ import annotations
+
+import re
+from pathlib import Path
+from typing import Any
+
+from qgis.core import QgsProcessingAlgorithm
+
+from ..core.engine.publishing import MANIFEST, written_to
+from ..core.errors import InputError
+
+
+def file_named(value: Any) -> Path | None:
+    """The file that an output is sent to. None for a temporary layer, or a table in a database or GeoPackage."""
+    target = value.sink.staticValue() if hasattr(value, "sink") else value
+    if not isinstance(target, str | Path) or re.match(r"\w\w+:|TEMPORARY_OUTPUT$|$", str(target)):
+        return None
+    return Path(target).resolve()
+
+
+def check_destinations(algorithm: QgsProcessingAlgorithm, parameters: dict[str, Any]) -> None:
+    taken: dict[Path, str] = {}
+    for definition in algorithm.destinationParameterDefinitions():
+        name = definition.name()
+        path = file_named(parameters.get(name))
+        if path is None or definition.type() == "folderDestination":
+            continue
+        if path in taken:
+            raise InputError(f"{taken[path]} and {name} are both {path}, so one would be lost. Give each its own file.")
+        taken[path] = name
+        for folder in path.parents[:2]:
+            if (folder / MANIFEST).exists() and any(
+                path.relative_to(folder).as_posix() in names for names in written_to(folder).values()
+            ):
+                raise InputError(f"{path} is part of a result, and {name} would replace it. Choose another file.")
+        if definition.type() == "fileDestination":
+            ending = f".{definition.defaultFileExtension()}"
+            if path.suffix.lower() not in ("", ending):
+                raise InputError(f"{name} is written as {ending}, not {path.suffix}. End its name with {ending}.")
+        elif path.suffix.lower() == ".shp":
+            raise InputError(
+                f"A shapefile would cut the field names of {name} to ten letters, and its style would no longer find "
+                "them. Choose a GeoPackage (.gpkg), and export from that if you need a shapefile."
+            )

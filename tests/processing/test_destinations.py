@@ -1,0 +1,64 @@
+"""Outputs and layers that a user names in a way that would lose or mistake something."""
+
+import json
+import shutil
+
+import pandas as pd
+import pytest
+from qgis.core import QgsProcessingException
+
+
+@pytest.fixture
+def cards(result):
+    return result / "private" / "cards.parquet"
+
+
+@pytest.mark.parametrize(
+    ("algorithm", "outputs", "message"),
+    [
+        ("commutingroutes", {"OUTPUT": "both.gpkg", "MATRIX": "both.gpkg"}, "one would be lost"),
+        ("homeworkdensity", {"OUTPUT": "zones.shp"}, "Choose a GeoPackage"),
+        ("profilesegments", {"OUTPUT": "segments.csv", "PICTURE": "hours.jpg"}, "End its name with .svg"),
+    ],
+)
+def test_outputs_that_would_mislead_are_refused_before_any_is_written(
+    run, cards, tmp_path, algorithm, outputs, message
+):
+    with pytest.raises(QgsProcessingException, match=message):
+        run(algorithm, CARDS=cards, **{name: tmp_path / file for name, file in outputs.items()})
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_step_does_not_replace_a_file_of_a_result(run, result, cards, tmp_path):
+    copy = shutil.copytree(result, tmp_path / "copy")
+    before = (copy / "results.gpkg").read_bytes()
+    with pytest.raises(QgsProcessingException, match="part of a result"):
+        run("homeworkdensity", CARDS=cards, OUTPUT=copy / "results.gpkg")
+    assert (copy / "results.gpkg").read_bytes() == before
+
+
+def test_a_missing_folder_is_made(run, cards, tmp_path):
+    run("homeworkdensity", CARDS=cards, OUTPUT=tmp_path / "new" / "zones.gpkg")
+    assert (tmp_path / "new" / "zones.gpkg").stat().st_size
+
+
+def test_a_geopackage_of_several_layers_needs_the_layer_named(run, result, cards, tmp_path):
+    with pytest.raises(QgsProcessingException, match=r"layername="):
+        run("homeworkdensity", CARDS=cards, ZONES=result / "results.gpkg", OUTPUT=tmp_path / "zones.csv")
+    run("homeworkdensity", CARDS=cards, ZONES=f"{result}/results.gpkg|layername=zones", OUTPUT=tmp_path / "zones.csv")
+    assert "residents" in (tmp_path / "zones.csv").read_text(encoding="utf-8")
+
+
+def test_a_survey_that_lost_leading_zeros_is_not_trained_on_in_part(run, city, cards, tmp_path):
+    pd.read_csv(city / "survey.csv").to_csv(tmp_path / "survey.csv", index=False)
+    with pytest.raises(QgsProcessingException, match="only with leading zeros"):
+        run("checksurvey", CARDS=cards, SURVEY=tmp_path / "survey.csv", OUTPUT=tmp_path / "checked.csv")
+
+
+def test_a_gap_in_the_zone_ids_does_not_make_another_field_the_id(run, city, cards, tmp_path):
+    zones = json.loads((city / "zones.geojson").read_text(encoding="utf-8"))
+    for number, feature in enumerate(zones["features"]):
+        feature["properties"] = {"zone_id": f"Z{number}" if number else None, "population": 1000 + number}
+    (tmp_path / "zones.geojson").write_text(json.dumps(zones), encoding="utf-8")
+    with pytest.raises(QgsProcessingException, match="have no zone_id"):
+        run("homeworkdensity", CARDS=cards, ZONES=tmp_path / "zones.geojson", OUTPUT=tmp_path / "zones.csv")
