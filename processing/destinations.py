@@ -36,9 +36,9 @@ def check_destinations(algorithm: QgsProcessingAlgorithm, parameters: dict[str, 
             ):
                 raise InputError(f"{path} is part of a result, and {name} would replace it. Choose another file.")
         if definition.type() == "fileDestination":
-            ending = f".{definition.defaultFileExtension()}"
-            if path.suffix.lower() not in ("", ending):
-                raise InputError(f"{name} is written as {ending}, not {path.suffix}. End its name with {ending}.")
+            endings = re.findall(r"\*(\.\w+)", definition.fileFilter())
+            if path.suffix.lower() not in ("", *endings):
+                raise InputError(f"{name} cannot be a {path.suffix} file. End its name with {' or '.join(endings)}.")
         elif path.suffix.lower() == ".shp":
             raise InputError(
                 f"A shapefile would cut the field names of {name} to ten letters, and its style would no longer find "
