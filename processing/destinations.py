@@ -30,7 +30,8 @@ def check_destinations(algorithm: QgsProcessingAlgorithm, parameters: dict[str, 
         if path in taken:
             raise InputError(f"{taken[path]} and {name} are both {path}, so one would be lost. Give each its own file.")
         taken[path] = name
-        for folder in path.parents[:2]:
+        # A report loses nothing by being written again.
+        for folder in path.parents[:2] if path.suffix != ".html" else ():
             if (folder / MANIFEST).exists() and any(
                 path.relative_to(folder).as_posix() in names for names in written_to(folder).values()
             ):

@@ -18,7 +18,7 @@ def cards(result):
     [
         ("commutingroutes", {"OUTPUT": "both.gpkg", "MATRIX": "both.gpkg"}, "one would be lost"),
         ("homeworkdensity", {"OUTPUT": "zones.shp"}, "Choose a GeoPackage"),
-        ("profilesegments", {"OUTPUT": "segments.csv", "PICTURE": "hours.jpg"}, "End its name with .svg"),
+        ("profilesegments", {"OUTPUT": "segments.csv", "PICTURE": "hours.jpg"}, "name with .svg"),
     ],
 )
 def test_outputs_that_would_mislead_are_refused_before_any_is_written(
