@@ -81,8 +81,6 @@ requirements="$root/requirements.txt"
 if [ -n "${COMMUTER_PATTERNS_OLDEST:-}" ]; then
     # The oldest QGIS that we claim, with the oldest release series of each package.
     use_conda_qgis 3.40 "$(sed -n 's/^numpy>=/numpy=/p' "$requirements")"
-    # conda-forge has no pyproj that old for this QGIS, so a wheel takes its place.
-    rm -rf "$CONDA_PREFIX"/lib/python3.*/site-packages/pyproj*
     sed -E 's/>=(.*)/==\1.*/' "$requirements" >"$CONDA_PREFIX/oldest.txt"
     requirements="$CONDA_PREFIX/oldest.txt"
 else

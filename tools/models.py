@@ -61,7 +61,7 @@ MODELS: dict[str, tuple[str, str, list[Step]]] = {
     ),
     "without-survey": (
         "Steps without a survey",
-        "From records to commuters by the rule, their segments and their maps, as a chain of the single steps. It needs no survey.",
+        "From records to commuters by the rule, their segments and their maps, step by step. It needs no survey and no model.",
         [*PREPARE, ("identifycommuters", {"CARDS": "indicators"}, {}), *_segment_and_map("ZONES")],
     ),
 }

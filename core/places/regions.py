@@ -7,7 +7,6 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 import shapely
-from pyproj import Geod
 
 from ..engine.runs import UNKNOWN, Array
 from ..errors import InputError
@@ -15,7 +14,7 @@ from ..records.stops import Stops
 from ..settings import listed
 from ..tables import Table
 from .density import HomesAndJobs
-from .geodesy import centre_of
+from .geodesy import centre_of, metres_between, positions
 from .zones import Zones
 
 RING_POINTS = 720
@@ -37,11 +36,16 @@ def ring_zones(radii: list[float], centre: tuple[float, float] | None, stops: St
     lon, lat = centre or (
         centre_of(stops.lon[known], stops.lat[known]) if len(known) >= 100 else (stops.plane.lon, stops.plane.lat)
     )
-    bearings = np.linspace(0, 360, RING_POINTS, endpoint=False)
+    bearings = np.linspace(0, 2 * np.pi, RING_POINTS, endpoint=False)
+    middle = stops.plane.xy(np.array([lon]), np.array([lat]))
 
     def disc(km: float) -> shapely.Polygon:
-        rim = Geod(ellps="WGS84").fwd(*np.broadcast_arrays(lon, lat, bearings, km * 1000))
-        return shapely.Polygon(stops.plane.xy(rim[0], rim[1]))
+        spokes = 1000 * km * np.column_stack([np.sin(bearings), np.cos(bearings)])
+        # The plane's metres are not quite the ground's.
+        metres = metres_between(
+            positions(*stops.plane.lon_lat(middle + spokes).T), positions(np.array([lon]), np.array([lat]))
+        )
+        return shapely.Polygon(middle + spokes * (1000 * km / metres)[:, None])
 
     discs = [disc(km) for km in radii]
     rings = np.array([discs[0], *(outer.difference(inner) for inner, outer in pairwise(discs))])

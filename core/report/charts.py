@@ -103,9 +103,9 @@ def segment_curve(curve: pd.DataFrame, chosen: int) -> Figure:
     for axes, column, title in zip(
         panels, ("perplexity", "stability"), ("Perplexity (lower is better)", "Stability"), strict=True
     ):
-        axes.plot(curve["k"], curve[column], "o-", color=EVERYONE, markersize=4)
+        axes.plot(curve["k"].to_numpy(int), curve[column], "o-", color=EVERYONE, markersize=4)
         axes.plot(chosen, curve.set_index("k")[column].get(chosen, np.nan), "o", color=segment_colour(2), markersize=9)
-        axes.set(xticks=curve["k"], xlabel="Segments")
+        axes.set(xticks=curve["k"].to_numpy(int), xlabel="Segments")
         axes.set_title(title, loc="left", fontsize=10)
     panels[1].axhline(REPEATS, color=OUTLINE, linestyle="--")
     panels[1].set_ylim(0, 1.05)

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import shapely
-from pyproj import Geod
+from pyproj import Geod, Transformer
 
 from commuter_patterns.core.errors import InputError
 from commuter_patterns.core.places.geodesy import Plane
@@ -57,3 +57,13 @@ def test_each_point_lies_in_its_hexagon():
     hexagons = Hexagons.covering(xy, 500)
     assert shapely.intersects(hexagons.polygons()[hexagons.of_point], shapely.points(xy)).all()
     assert shapely.area(hexagons.polygons()) == pytest.approx(500**2 * 3**0.5 / 2, rel=1e-5)
+
+
+@pytest.mark.parametrize("centre", [(116.4, 39.9), (-58.4, -34.6), (179.9, -16.8), (18.9, 69.6), (0.1, 0.0)])
+def test_the_plane_is_projs_utm(centre):
+    plane = Plane(*centre)
+    lon, lat = (np.random.default_rng(0).uniform(-1.5, 1.5, (200, 2)) + centre).T
+    lon = (lon + 180) % 360 - 180
+    expected = np.column_stack(Transformer.from_crs("EPSG:4326", plane.crs, always_xy=True).transform(lon, lat))
+    np.testing.assert_allclose(plane.xy(lon, lat), expected, rtol=0, atol=0.002)
+    np.testing.assert_allclose(plane.lon_lat(expected), np.column_stack([lon, lat]), rtol=0, atol=2e-8)
