@@ -6,6 +6,8 @@ import errno
 import html
 import inspect
 import re
+from concurrent.futures import ThreadPoolExecutor
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from qgis.core import (
@@ -128,7 +130,10 @@ class Algorithm(QgsProcessingAlgorithm):
                     'Python packages are missing: {}. Run "Install Python packages" (commuters:installpackages) first.'
                 ).format(", ".join(missing))
             )
-        import duckdb
+        # DuckDB remembers the state of the thread that imports it. QGIS reuses a task's thread with a new state, and
+        # the second task would then crash.
+        with ThreadPoolExecutor(1) as thread:
+            duckdb = thread.submit(import_module, "duckdb").result()
 
         from .call import Call
 

@@ -4,6 +4,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from qgis.core import Qgis
 
 HERE = Path(__file__).parent
 
@@ -22,6 +23,9 @@ def seen(city, tmp_path_factory):
     # QGIS insists on a display's name even when it draws off screen.
     environment = {"JOURNEY_FOLDER": str(folder), "QT_QPA_PLATFORM": "offscreen", "DISPLAY": "none"}
     command = [HERE.parents[1] / "run", "qgis", "--nologo", "--noversioncheck", "--code", HERE / "journey.py"]
+    if Qgis.versionInt() < 34400:
+        # Off screen, the main window of 3.40 crashes before any plugin is loaded.
+        command, environment["QT_QPA_PLATFORM"] = ["xvfb-run", "--auto-servernum", *command], "xcb"
     subprocess.run(
         command,
         env=os.environ | environment,
