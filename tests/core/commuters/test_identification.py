@@ -5,7 +5,7 @@ import pytest
 from tiny import HEADER, follow, ride
 
 from commuter_patterns.core.commuters.classifier import Classifier
-from commuter_patterns.core.commuters.identification import identify
+from commuter_patterns.core.commuters.identification import by_rule, identify
 from commuter_patterns.core.commuters.indicators import SIX
 from commuter_patterns.core.commuters.training import fit
 from commuter_patterns.core.errors import InputError
@@ -61,3 +61,11 @@ def test_a_spoilt_model_is_refused(classifier, tmp_path, spoil, message):
     path.write_text(spoil(path.read_text()))
     with pytest.raises(InputError, match=message):
         Classifier.load(path)
+
+
+@pytest.mark.parametrize(("days", "commutes"), [(11, 1), (10, 0)])
+def test_exactly_the_share_of_days_is_enough(days, commutes):
+    rows = [ride(day, "07:05", "A", "B", card="all") for day in DAYS]
+    found = follow([*rows, *(ride(day, "07:05", "A", "B", card="half") for day in DAYS[:days])])
+    cards = {name: column.to_numpy() for name, column in found.cards.items()}
+    assert list(by_rule(cards | {"card_type": np.zeros(2, int)}, found.study, 50)) == [1, commutes]

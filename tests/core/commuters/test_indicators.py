@@ -47,6 +47,13 @@ def test_long_days_at_work_do_not_make_a_night_worker():
     assert (card.home_stop, card.night_worker) == ("A", False)
 
 
+def test_nights_at_home_that_outlast_the_days_at_work_are_no_shifts():
+    card = follow(
+        [leg for day in range(5) for leg in (ride(day, "06:00", "A", "B"), ride(day, "16:15", "B", "A"))]
+    ).card
+    assert (card.home_stop, card.night_worker) == ("A", False)
+
+
 stops = st.sampled_from(["A", "A", "A2", "N", "B", "B", "P", "C", "007", "7", "lost", None])
 legs = st.tuples(
     st.sampled_from(["1", "01", "x"]),
