@@ -19,7 +19,9 @@ MINUTE = pd.Timedelta(minutes=1)
 def read_legs(records: Path, stops: pd.DataFrame) -> pd.DataFrame:
     """`stops` is indexed by id, with `group`, `lon` and `lat`."""
     types = {"card_id": "category", "route": "category", "board_stop": "category", "alight_stop": "category"}
-    legs = pd.read_csv(records, usecols=[*types, "board_time", "alight_time"], dtype=types)
+    legs = pd.read_csv(records, usecols=[*types, "board_time", "alight_time"], dtype=dict.fromkeys(types, str)).astype(
+        types
+    )
     legs = legs.dropna(subset=["card_id", "board_time"])
     for end in ("board", "alight"):
         legs[f"{end}_time"] = pd.to_datetime(legs[f"{end}_time"], format="%Y-%m-%d %H:%M:%S")
