@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -88,6 +88,9 @@ def analyse(
     if not places or places.crs != results.study.stops.plane.crs:
         places = Places.of(inputs.places, results.study.stops, settings, job)
 
+    of_records = results.study.facts["guesses"]
+    results.add(guesses=[*of_records, *(guess for guess in map(asdict, job.guesses) if guess not in of_records)])
+
     with job.stage("Identifying commuters", 0.15):
         cards = _identify(followed.cards, inputs, results, staging.path, job)
 
@@ -95,7 +98,8 @@ def analyse(
         commuters, results.study = steps.segment(cards, results.study, job)
         results.add(*profile_segments(commuters, results.study, job))
         save_profiles(staging.path("models/segments.json"), results.tables)
-        cards, study = commuters.add_to(cards, "segment"), replace(results.study, notes=list(job.notes))
+        cards = commuters.add_to(cards, "segment")
+        study = results.study = replace(results.study, notes=list(job.notes))
 
     with job.stage("Counting by place, line and hour", 0.45):
         _count(cards, followed.legs, commuters, places, results, job)

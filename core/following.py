@@ -22,6 +22,7 @@ from .records.legs import Cards, Legs
 from .records.services import Services, calls_in
 from .records.stoptable import StopTable
 from .records.study import Study, describe_input
+from .records.tides import trip_files
 from .settings import Settings, settings_of
 
 INDEX = f"private/{legstore.FOLDER}/index.json"
@@ -38,7 +39,7 @@ class Source:
 
     def fingerprint(self, settings: Settings) -> str:
         """Changes with anything that could change the legs or the indicators."""
-        files, stops = list(self.records), None
+        files, stops = [*self.records, *(file.path for file in trip_files(self.records))], None
         if table := self.stops:
             files += [file.path for file in table.feed.values()]
             stops = [
@@ -76,6 +77,7 @@ def follow(
         records = import_records(
             source.records, source.layouts, source.stops, settings, job, (), partitions, source.check_centre
         )
+    # Days can still be left out, but too few of them are refused before the long work.
     require_enough_days(records.study)
     # Inference needs every route's stops first, hence two passes.
     with job.stage("Cleaning the legs", 0.45):
@@ -84,6 +86,7 @@ def follow(
             job
         )
         study = records.finish()
+        require_enough_days(study)
         with job.stage(None, 0):
             records.write_dropped(path_of(DROPPED))
     with job.stage("Following each card", 1):

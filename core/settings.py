@@ -35,6 +35,9 @@ class Settings:
     grid_metres: float = _setting("records", 100.0, 10, 2000)
     time_zone: str = _setting("records", "")
     times_in_utc: bool = _setting("records", False)
+    utc_modes: str = _setting("records", "")
+    service_dates: str = _setting("records", "")
+    check_records: bool = _setting("records", True)
     repeat_seconds: int = _setting("records", 60, 0, 3600)
     max_daily_legs: int = _setting("records", 40, 1, 10_000)
     max_ride_hours: float = _setting("records", 4.0, 0.1, 24)
@@ -106,6 +109,8 @@ class Settings:
         for name, (least, most) in LIMITS.items():
             if not least <= getattr(self, name) <= most:
                 raise InputError(f"{name.upper()} is {getattr(self, name)}. Give a value from {least} to {most}.")
+        if self.service_dates.strip().lower() not in ("", "yes", "no"):
+            raise InputError(f'SERVICE_DATES is "{self.service_dates}". Give yes or no, or leave it empty.')
 
 
 LIMITS = {setting.name: setting.metadata["limits"] for setting in fields(Settings) if setting.metadata["limits"]}

@@ -9,25 +9,25 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from .commuters.identification import FREQUENT_PERCENT, identify, note_card_types, require_enough_days
+from .commuters.identification import Judge, note_card_types, require_enough_days
 from .commuters.indicators import describe_cards
-from .commuters.overview import Commuters, count_riders, gather_commuters, rider_facts, rider_sums, shuffle_key
+from .commuters.overview import Commuters, count_riders, gather_commuters, rider_facts, rider_sums
 from .commuters.surveycheck import CheckedSurvey, check_survey
 from .engine.job import Job
 from .engine.parts import Columns, Parts
+from .engine.runs import shuffle_key
 from .errors import InputError
 from .records.alightings import check_inference, infer_alightings
 from .records.journeys import chain_journeys
 from .records.legs import Cards, Inference, Journeys, Legs
 from .records.services import Services
 from .records.study import Study
-from .report.quality import balance_sentence
+from .report.quality import balance_sentence, undetermined_advice
 from .segments.segmentation import segment_commuters
 
 if TYPE_CHECKING:
     from .commuters.classifier import Classifier
 
-MIN_CARDS_TO_JUDGE, MIN_FREQUENT_SHARE = 500, 0.001
 CHECKED_LEGS, MIN_CHECKED_LEGS = 100_000, 100
 
 
@@ -110,20 +110,18 @@ def give_verdicts(
     if classifier:
         classifier.check_fits(study)
 
-    def judge(part: Columns) -> tuple[Columns, pd.DataFrame]:
-        judged = identify(part, study, classifier)
-        return {name: judged[name] for name in ("commuter", "probability", "part_week")}, rider_sums(judged, study)
+    with job.stage(None, 0.2):
+        judge = Judge.of(study, classifier).fitted(cards, job)
 
-    verdicts, part_sums = zip(*cards.then(judge).collect(job), strict=True)
+    def of_part(part: Columns) -> tuple[Columns, pd.DataFrame]:
+        verdicts = judge.verdicts(part)
+        return verdicts, rider_sums(part | verdicts, judge)
+
+    verdicts, part_sums = zip(*cards.then(of_part).collect(job), strict=True)
     judged, sums = Parts(cards.count, lambda index: cards.read(index) | verdicts[index]), count_riders(part_sums)
     if not sums["cards"].sum():
         raise InputError(
             f"No leg on a working day is left. {balance_sentence(study.facts)} Check the format and the calendar."
-        )
-    if sums["cards"].sum() >= MIN_CARDS_TO_JUDGE and sums["frequent"].sum() < MIN_FREQUENT_SHARE * sums["cards"].sum():
-        raise InputError(
-            f"Next to none of the {sums['cards'].sum():,} cards travels on {FREQUENT_PERCENT}% of the working days, so their ids "
-            "seem to change from day to day or week to week. Ask for an export in which a card keeps one id all month."
         )
     facts = rider_facts(sums, study)
     if classifier:
@@ -137,8 +135,8 @@ def give_verdicts(
         )
     if facts["undetermined_cards"]:
         job.note(
-            f"{facts['undetermined_cards']:,} cards travel often but have too few journeys with both ends known, so "
-            "whether they commute is undetermined. Matching more stops would settle them."
+            f"{facts['undetermined_cards']:,} cards travel often, but too little is known of their journeys to tell "
+            f"whether they commute. {undetermined_advice(study)}"
         )
     # Verdicts given anew outdate the segments of a table that had them.
     study = replace(study, facts={name: fact for name, fact in study.facts.items() if "segment" not in name})

@@ -22,7 +22,7 @@ from .records.study import Study, describe_input
 
 R = TypeVar("R", Legs, Journeys)
 
-VERSION = 1
+VERSION = 2
 # Where a result folder keeps its cards.
 CARDS = "private/cards.parquet"
 METADATA_KEY = "commuter_patterns"
@@ -38,6 +38,7 @@ JOURNEYS = {
     **{"legs": "count", "route_sequence": "count", "first_route": "route", "last_route": "route"},
     **{"transfer_stop": "stop", "inferred": "inference"},
 }
+ADDED_IN_2 = ("commuting_journeys", "rest_day_shifts", "doubtful_days", "visible_days", "visible_travel_days")
 INDICATORS = {
     **_CARD,
     **dict.fromkeys(("n_day", "n_trip", "n_route", "n_symmetry"), "count"),
@@ -53,6 +54,7 @@ INDICATORS = {
         "known_journeys": "count",
         "departures": "bytes",
     },
+    **dict.fromkeys(ADDED_IN_2, "count"),
 }
 COMMUTERS = {**INDICATORS, "commuter": "verdict", "probability": "number", "part_week": "flag"}
 SEGMENTS = {**COMMUTERS, "segment": "count"}
@@ -73,13 +75,15 @@ class StepTable:
     kind: str
     study: Study
     part_rows: list[int]
+    version: int = VERSION
 
     def cards(self, job: Job) -> Parts[Columns]:
         """A table that has a row a card."""
 
         def read(index: int) -> Columns:
             card_ids, columns = self._read(index, job)
-            return {"card_id": card_ids[columns.pop("card")], **columns}
+            columns = {"card_id": card_ids[columns.pop("card")], **columns}
+            return columns if self.version > 1 else _cards_from_version_1(columns, self.study)
 
         return Parts(len(self.part_rows), read)
 
@@ -98,7 +102,11 @@ class StepTable:
         source = f"(FROM {database.parquet([self.path], ', file_row_number = true')} WHERE {rows})"
         try:
             with job.connection() as connection:
-                kinds = KINDS[self.kind][0]
+                kinds = {
+                    name: kind
+                    for name, kind in KINDS[self.kind][0].items()
+                    if self.version > 1 or name not in ADDED_IN_2
+                }
                 return coding.read_coded(connection, source, kinds, vocabularies(self.study), "file_row_number")
         except (duckdb.Error, UnicodeError):
             job.check()
@@ -128,7 +136,7 @@ def open_table(path: Path, wanted: str) -> StepTable:
     except (ValueError, KeyError, TypeError):
         raise _damaged(path) from None
     study = replace(study, inputs=[*study.inputs, describe_input(wanted, path)])
-    return StepTable(path, header["kind"], study, header["part_rows"])
+    return StepTable(path, header["kind"], study, header["part_rows"], header["version"])
 
 
 def write_table(
@@ -183,6 +191,13 @@ def flatten(part: tuple[Cards, Rows]) -> Columns:
 def vocabularies(study: Study) -> dict[str, Any]:
     words = {name: study.vocabulary(name) for name in ("stop", "route", "mode", "card_type")}
     return words | {"inference": np.array([rule.name.lower() if rule else None for rule in Inference], object)}
+
+
+def _cards_from_version_1(cards: Columns, study: Study) -> Columns:
+    """That version took every card as visible on all working days, and counted no days off."""
+    none = np.zeros_like(cards["n_day"])
+    added = (cards["commuting_days"], none, none, none + study.working_days, cards["n_day"])
+    return cards | dict(zip(ADDED_IN_2, added, strict=True))
 
 
 def _damaged(path: Path) -> InputError:

@@ -14,6 +14,19 @@ OPTIONS = {
         "An IANA name such as America/New_York. Needed only for times in UTC or epoch numbers.",
     ),
     "times_in_utc": ("Times are in UTC", "For times that are in UTC and do not say so. Give the time zone too."),
+    "utc_modes": (
+        "Modes whose times are in UTC",
+        "For an export in which only some modes' times are in UTC. Separated by commas. Give the time zone too.",
+    ),
+    "service_dates": (
+        "Dates are service dates (yes or no)",
+        "Yes if a ride after midnight bears the date of the evening before. Left empty, the records decide.",
+    ),
+    "check_records": (
+        "Check the records for gaps",
+        "Leave out days that are incomplete or look like holidays, allow for missing lines and stops, and refuse samples "
+        "of rows, changing ids and times that do not look local. Switch it off only for records that you know to be whole.",
+    ),
     "repeat_seconds": ("Repeat within (s)", "A leg that repeats the card's last stop and route this soon is dropped."),
     "max_daily_legs": (
         "Most legs in a day",
@@ -28,7 +41,7 @@ OPTIONS = {
     "holidays": ("Holidays", "Dates that are no working days, such as 2025-05-01, separated by commas."),
     "country": (
         "Country, for public holidays",
-        "An ISO code such as CN, MX or AU-VIC. It adds public holidays and make-up working days.",
+        "An ISO code such as CN, GB-SCT or ES-Barcelona. It adds public holidays and make-up working days.",
     ),
     "makeup_days": ("Make-up working days", "Weekend dates that were working days, separated by commas."),
     "weekend": ("Weekend", "The days of the week that are no working days, or none."),
@@ -102,7 +115,11 @@ OPTIONS = {
         "The width of the hexagons within which commuters could share one stop.",
     ),
     "direct_kmh": ("Speed of a direct service (km/h)", "Its average along the road, with its stops."),
-    "ordinary_kmh": ("Speed of today's services (km/h)", "Used only to time a leg that has no exit time."),
+    "ordinary_kmh": (
+        "Speed of today's services (km/h)",
+        "For journeys without an exit time. "
+        "Their last leg, and the direct service, are both taken to run at this speed.",
+    ),
     "detour": ("Road distance over straight line", "How much longer the way by road is."),
     "top_corridors": ("Corridors to keep", "How many of those with the most to save."),
     "max_excess_zones": (

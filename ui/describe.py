@@ -27,7 +27,7 @@ from ..core.records import proposal
 from ..core.records.delimited import Head
 from ..core.records.files import TableFile
 from ..core.records.preview import Preview, first_rows, preview
-from ..core.records.stopmatching import matched_rows
+from ..core.records.stopfields import choose_field
 from ..core.records.stoptable import StopTable
 from ..processing import reading
 from ..processing.resources import tr
@@ -199,7 +199,7 @@ class DescribeDialog(QDialog):
         if not self.stop_table or uses.empty:
             return ""
         try:
-            fields, matched = matched_rows(self.stop_table, uses)
+            fields, matched, _ = choose_field(self.stop_table, uses)
         except InputError as error:
             return str(error)
         return tr("{} of the {} stops named in these rows are found, by the field {}.").format(

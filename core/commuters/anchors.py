@@ -10,71 +10,85 @@ from ..engine.runs import (
     UNKNOWN,
     Array,
     Tally,
-    begins_run,
     count_per_card,
     quantiles_per_card,
     same_known,
     tally,
 )
-from ..records.legs import HOUR, Journeys
-from ..records.stopgroups import TOLERANCE
+from ..records.legs import Journeys
 from ..records.study import Study
-from ..settings import Settings
 from .attendance import attendance, days_at_work
+from .commutes import ELSEWHERE, HOME, WORK, is_commute, journey_ends, swapped
+from .shifts import Stays, rest_day_shifts, works_nights
 from .workdays import Workdays
 
-ELSEWHERE, HOME, WORK = 0, 1, 2
+# A place that was seen fewer times than this, among three times as many unknown ends, is a chance errand.
+FEW_SIGHTINGS, UNKNOWN_FOR_EACH = 4, 3
 
 
 def home_and_workplace(journeys: Journeys, workdays: Workdays, work_evidence: Tally, study: Study) -> Columns:
     """`work_evidence` is the workdays' `away_ends`."""
     card, cards = workdays.journeys.card, work_evidence.cards
     home_evidence = workdays.home_ends(cards)
-    home_group, home_count = home_evidence.commonest()
-    work_group, work_count = work_evidence.without(home_group).commonest()
+    ends = count_per_card(card, cards, workdays.is_first | workdays.is_last)
+    home_group, home_share = _commonest_place(home_evidence, home_evidence.total(), ends)
+    work_group, work_share = _commonest_place(work_evidence.without(home_group), work_evidence.total(), ends)
+    # With entries only, someone who works round the clock sets off from both places in the morning.
+    other_group, other_days = home_evidence.without(home_group).commonest()
+    stands_in = (work_group == UNKNOWN) & (other_days >= FEW_SIGHTINGS)
+    work_group = np.where(stands_in, other_group, work_group)
+    work_share = np.where(stands_in, other_days / np.maximum(home_evidence.total(), 1), work_share)
     home, work = _busiest_stops(workdays, (home_group, work_group), cards)
-    home_share = np.where(home_count, home_count / np.maximum(home_evidence.total(), 1), np.nan)
-    work_share = np.where(work_count, work_count / np.maximum(work_evidence.total(), 1), np.nan)
 
-    leaves, reaches = (
-        at_anchor(journeys.card, stop, home, work, study) for stop in (journeys.origin, journeys.destination)
-    )
-    night = _works_nights(journeys, leaves, reaches, cards, study.settings)
-    commutes = np.flatnonzero(is_commute(leaves, reaches)[workdays.rows])
-    true_work = np.where(night, HOME, WORK).astype(np.int8)[card]
-    touches_work = (leaves[workdays.rows] == true_work) | (reaches[workdays.rows] == true_work)
-    commuting_days = commutes[begins_run(card[commutes], workdays.day[commutes])]
-    timed = commutes[workdays.journeys.arrive_time[commutes] != NO_TIME]
-    seconds = np.maximum(workdays.journeys.arrive_time[timed] - workdays.journeys.depart_time[timed], 0)
+    leaves, reaches = journey_ends(journeys, workdays, home, work, study)
+    stays = Stays.of(journeys, leaves, reaches)
+    night = works_nights(stays, cards, study.settings)
+    leaves, reaches = (swapped(end, night.take(journeys.card)) for end in (leaves, reaches))
+    shifts = rest_day_shifts(journeys, (leaves == HOME) & (reaches == WORK), stays, cards, study)
+    leaves, reaches = leaves[workdays.rows], reaches[workdays.rows]
     return {
         "home_stop": np.where(night, work, home),
         "work_stop": np.where(night, home, work),
         "home_share": np.where(night, work_share, home_share),
         "work_share": np.where(night, home_share, work_share),
         "night_worker": night,
-        **attendance(*days_at_work(workdays, touches_work), cards, study),
-        "commuting_days": count_per_card(card[commuting_days], cards),
         "commute_km": study.stops.metres(home, work) / 1000,
-        "commute_minutes": quantiles_per_card(card[timed], seconds, cards, [0.5])[0] / 60,
+        **attendance(days_at_work(workdays, np.maximum(leaves, reaches) == WORK), shifts, cards, study),
+        **_commuting(workdays, leaves, reaches, cards, study),
     }
 
 
-def at_anchor(card: Array, stop: Array, home: Array, work: Array, study: Study) -> Array:
-    """HOME, WORK or ELSEWHERE for each stop: by its group, or else by the nearer within walking distance."""
-    stops = study.stops
-    group = stops.group_of(stop)
-    at_home, at_work = (same_known(group, stops.group_of(anchor).take(card)) for anchor in (home, work))
-    place = np.maximum(at_home * np.int8(HOME), at_work * np.int8(WORK))
-    rest = np.flatnonzero((place == ELSEWHERE) & (group != UNKNOWN))
-    to_home, to_work = (stops.metres(stop[rest], anchor.take(card[rest])) for anchor in (home, work))
-    limit = study.settings.near_metres + TOLERANCE
-    place[rest[to_work <= limit]] = WORK
-    place[rest[(to_home <= limit) & ~(to_work < to_home)]] = HOME
-    return place
+def _commonest_place(evidence: Tally, known: Array, ends: Array) -> tuple[Array, Array]:
+    """Each card's commonest place, and its share of the `known` among all its `ends`."""
+    group, count = evidence.commonest()
+    by_chance = (count < FEW_SIGHTINGS) & (count * UNKNOWN_FOR_EACH < ends - known)
+    group[by_chance] = UNKNOWN
+    return group, np.where(group == UNKNOWN, np.nan, count / np.maximum(known, 1))
 
 
-def is_commute(leaves: Array, reaches: Array) -> Array:
-    return leaves + reaches == HOME + WORK
+def _commuting(workdays: Workdays, leaves: Array, reaches: Array, cards: int, study: Study) -> Columns:
+    """A doubtful day has no journey with both ends known, and one that may have been a commute."""
+    journeys, card = workdays.journeys, workdays.journeys.card
+    commutes = np.flatnonzero(is_commute(leaves, reaches))
+    timed = commutes[(journeys.arrive_time[commutes] != NO_TIME) & study.times_rides]
+    seconds = np.maximum(journeys.arrive_time[timed] - journeys.depart_time[timed], 0)
+
+    day, card_of_day = np.cumsum(workdays.opens_day) - 1, card[workdays.opens_day]
+
+    def days_with(journey: Array) -> Array:
+        found = np.zeros(len(card_of_day), bool)
+        found[day[journey]] = True
+        return found
+
+    known = np.minimum(leaves, reaches) != UNKNOWN
+    doubtful = days_with(~known & (leaves != ELSEWHERE) & (reaches != ELSEWHERE)) & ~days_with(known)
+    return {
+        "commuting_days": count_per_card(card_of_day, cards, days_with(commutes)),
+        "commuting_journeys": count_per_card(card[commutes], cards),
+        "doubtful_days": count_per_card(card_of_day, cards, doubtful),
+        "known_journeys": count_per_card(card, cards, known),
+        "commute_minutes": quantiles_per_card(card[timed], seconds, cards, [0.5])[0] / 60,
+    }
 
 
 def _busiest_stops(workdays: Workdays, groups_of_card: tuple[Array, Array], cards: int) -> list[Array]:
@@ -83,15 +97,3 @@ def _busiest_stops(workdays: Workdays, groups_of_card: tuple[Array, Array], card
     stop = np.column_stack([journeys.origin, journeys.destination]).ravel()
     group = np.column_stack([workdays.origin_group, workdays.destination_group]).ravel()
     return [tally(card, stop, cards, same_known(group, own.take(card))).commonest()[0] for own in groups_of_card]
-
-
-def _works_nights(journeys: Journeys, leaves: Array, reaches: Array, cards: int, settings: Settings) -> Array:
-    """Cards whose supposed home is left at the start of the day because a shift has just ended there."""
-    rows = np.flatnonzero((reaches[:-1] == leaves[1:]) & (leaves[1:] != ELSEWHERE) & ~begins_run(journeys.card)[1:])
-    arrival = np.maximum(journeys.arrive_time[rows], journeys.depart_time[rows])
-    stay, card, at_home = journeys.depart_time[rows + 1] - arrival, journeys.card[rows], reaches[rows] == HOME
-    longer_at_work = np.bincount(card, np.where(at_home, -stay, stay), cards) > 0
-    shifts = count_per_card(card, cards, at_home & (stay > settings.night_shift_hours * HOUR))
-    too_long = count_per_card(card, cards, at_home & (stay > settings.night_long_hours * HOUR))
-    rarely_long = too_long * 100 <= settings.night_long_percent * count_per_card(card, cards, at_home)
-    return longer_at_work & (shifts >= settings.night_min_stays) & rarely_long

@@ -5,13 +5,15 @@ from __future__ import annotations
 import numpy as np
 
 from ..engine.parts import Columns
-from ..engine.runs import Array, begins_run, run_lengths
-from ..records.days import weekday
+from ..engine.runs import Array, begins_run, count_per_card, tally
+from ..records.days import weekday, working_week
 from ..records.study import Study
 from .workdays import Workdays
 
 # A routine is a long day, a fixed hour, or fixed weekdays at about one hour.
-LONG_DAY_MINUTES, FIXED_HOUR_MINUTES = 7 * 60, 30
+# On fewer days than these, chance alone often gives the last two.
+LONG_DAY_MINUTES = 7 * 60
+FIXED_HOUR_DAYS, FIXED_HOUR_MINUTES = 6, 30
 FIXED_DAYS, FIXED_DAYS_SHARE, LOOSE_HOUR_MINUTES = 7, 0.9, 90
 
 
@@ -23,47 +25,43 @@ def days_at_work(workdays: Workdays, touches_work: Array) -> tuple[Array, Array]
     return card[first], day[first]
 
 
-def attendance(card: Array, day: Array, cards: int, study: Study) -> Columns:
-    """`busiest_week` is the greatest share of a week's working days spent there. A week cut short does not count.
+def attendance(days: tuple[Array, Array], rest_days: tuple[Array, Array], cards: int, study: Study) -> Columns:
+    """From the cards and days of `days_at_work`, and those of `rest_day_shifts`.
 
+    `busiest_week` is the most days at the workplace in one week, as a share of a usual week's working days.
     `three_weekdays` is the share of the card's days there that fall on its three commonest weekdays.
     """
-    working = np.array(study.calendar.working_days, int)
-    mondays, lengths = np.unique(working - weekday(working), return_counts=True)
-    monday = day - weekday(day)
-    starts = np.flatnonzero(begins_run(card, monday))
-    length = lengths[np.searchsorted(mondays, monday[starts])]
-    share = np.where(length == _usual(lengths), run_lengths(starts, len(card)) / length, 0)
-    busiest = np.zeros(cards)
-    np.maximum.at(busiest, card[starts], share)
+    card, day = (np.append(*both).astype(np.int64) for both in zip(days, rest_days, strict=True))
+    # Mondays are numbered 4, 11 and so on, so none is taken for the unknown.
+    busiest_week = tally(card, day - weekday(day), cards).commonest()[1]
     by_weekday = np.sort(np.bincount(card * 7 + weekday(day), minlength=7 * cards).reshape(-1, 7))
-    days = by_weekday.sum(axis=1, dtype=np.int32)
     return {
-        "workplace_days": days,
-        "busiest_week": busiest,
-        "three_weekdays": by_weekday[:, -3:].sum(axis=1) / np.maximum(days, 1),
+        "workplace_days": count_per_card(days[0], cards),
+        "rest_day_shifts": count_per_card(rest_days[0], cards),
+        "busiest_week": busiest_week / working_week(study.settings),
+        "three_weekdays": by_weekday[:, -3:].sum(axis=1) / np.maximum(by_weekday.sum(axis=1), 1),
     }
 
 
-def works_part_week(cards: Columns, study: Study) -> Array:
-    """At the workplace on a quarter of working days or more, in no week on over 70%, and to a routine.
+def days_at_workplace(cards: Columns) -> Array:
+    return cards["workplace_days"] + cards["rest_day_shifts"]
+
+
+def days_a_week(cards: Columns, study: Study) -> Array:
+    """At the workplace, weekends included."""
+    return days_at_workplace(cards) * working_week(study.settings) / cards["visible_days"]
+
+
+def keeps_part_week(cards: Columns, study: Study) -> Array:
+    """At the workplace to a routine, and on at most 70% of a week's working days, in the month and in every week.
 
     The month's share alone would flag every full-time worker who took a week off, and everyone with a favourite shop.
     """
-    settings, share = study.settings, cards["workplace_days"] * 100 / study.working_days
-    often = share >= settings.part_week_from_percent
-    never_all_week = np.maximum(cards["busiest_week"] * 100, share) <= settings.part_week_to_percent
+    days = days_at_workplace(cards)
+    share = days / cards["visible_days"]
+    never_all_week = np.maximum(cards["busiest_week"], share) * 100 <= study.settings.part_week_to_percent
     spread = np.fmin(cards["first_spread"], cards["last_spread"])
     long_day = cards["last_departure"] - cards["first_departure"] >= LONG_DAY_MINUTES
-    fixed_days = (
-        (cards["three_weekdays"] >= FIXED_DAYS_SHARE)
-        & (cards["workplace_days"] >= FIXED_DAYS)
-        & (spread <= LOOSE_HOUR_MINUTES)
-    )
-    return often & never_all_week & (long_day | (spread <= FIXED_HOUR_MINUTES) | fixed_days)
-
-
-def _usual(lengths: Array) -> int:
-    """The commonest length of a week, and the longer of two that are as common."""
-    counts = np.bincount(lengths, minlength=1)
-    return len(counts) - 1 - int(counts[::-1].argmax())
+    fixed_days = (cards["three_weekdays"] >= FIXED_DAYS_SHARE) & (days >= FIXED_DAYS) & (spread <= LOOSE_HOUR_MINUTES)
+    fixed_hour = (spread <= FIXED_HOUR_MINUTES) & (days >= FIXED_HOUR_DAYS)
+    return never_all_week & (long_day | fixed_hour | fixed_days)

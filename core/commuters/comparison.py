@@ -23,7 +23,7 @@ from ..engine.runs import UNKNOWN, Array
 from ..records.study import Study
 from ..tables import Table, label
 from . import scoring
-from .identification import by_rule
+from .identification import Judge
 from .indicators import SIX
 from .training import Split, fit, split_responses, tune
 
@@ -46,7 +46,7 @@ def compare_classifiers(responses: pd.DataFrame, study: Study, job: Job) -> list
     entries = {name: (probability >= 0.5, probability, parameters) for name, (probability, parameters) in found.items()}
 
     tested = {name: column.to_numpy() for name, column in responses[split.is_test & split.passed].items()}
-    rule = by_rule(tested | {"card_type": np.full(len(labels), UNKNOWN)}, study, study.settings.commute_percent)
+    rule = Judge.of(study).by_rule(tested | {"card_type": np.full(len(labels), UNKNOWN)})
     entries["Our rule"] = rule == 1, tested["commuting_days"], {"commute_percent": study.settings.commute_percent}
     often = tested["n_day"] * WORKING_DAYS_A_MONTH >= DAYS_A_MONTH * study.working_days
     entries["Ten days a month"] = often, tested["n_day"], {}

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,7 @@ import shapely
 
 from ..engine.job import Job
 from ..engine.parts import Columns, Parts, concatenate, take
-from ..engine.runs import NO_TIME, look_up
+from ..engine.runs import NO_TIME, look_up, shuffle_key
 from ..errors import InputError
 from ..records.days import service_day
 from ..records.delimited import tidy_ids
@@ -20,8 +20,8 @@ from ..records.journeys import chain_journeys
 from ..records.legs import DAY, HOUR, Cards, Legs
 from ..records.study import Study
 from ..tables import Table
-from .anchors import HOME, WORK, at_anchor
-from .overview import shuffle_key
+from .commutes import HOME, WORK, true_ends
+from .workdays import working_journeys
 
 # A sampled non-commuter travels at least this often, since a card with one ride leaves nothing to check.
 SAMPLED_DAYS = 3
@@ -93,11 +93,9 @@ def diary_layer(diaries: Sequence[Diary], study: Study) -> Table:
 def _diary(card: dict[str, Any], cards: Cards, legs: Legs, study: Study) -> Diary:
     own = legs.take(legs.card == np.flatnonzero(cards.card_id == card["card_id"])[0])
     journeys = chain_journeys(own, study)
-    anchors = np.array([card["home_stop"]]), np.array([card["work_stop"]])
-    ends = (
-        at_anchor(np.zeros(len(journeys), int), stop, *anchors, study)
-        for stop in (journeys.origin, journeys.destination)
-    )
+    journeys = replace(journeys, card=np.zeros_like(journeys.card))
+    home, work, night_worker = (np.array([card[name]]) for name in ("home_stop", "work_stop", "night_worker"))
+    ends = true_ends(journeys, working_journeys(journeys, study), home, work, night_worker, study)
     purpose = [PURPOSES.get(pair, OTHER) for pair in zip(*(end.tolist() for end in ends), strict=True)]
     day = service_day(np.repeat(journeys.depart_time, journeys.legs), study.settings)
     timed = own.alight_time != NO_TIME

@@ -2,25 +2,43 @@
 
 from __future__ import annotations
 
+from collections import Counter
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ..engine.job import Job
-from ..engine.parts import Columns
+from ..engine.parts import Columns, Parts, concatenate
 from ..engine.runs import UNKNOWN, Array
 from ..errors import InputError
+from ..records.continuity import NEW_CARD_IDS, NEW_STOP_IDS
+from ..records.coverage import refuse_unfollowable
 from ..records.study import Study
 from ..settings import listed
-from .attendance import works_part_week
+from .attendance import days_at_workplace, keeps_part_week
+from .dayline import DayLine
+from .indicators import whole_period_indicators
 
 if TYPE_CHECKING:
     from .classifier import Classifier
 
 FREQUENT_PERCENT = 40
+RULE_MARGIN = 10
+# With fewer doubtful days than this share of its days of travel, the others are enough to judge a card by.
+DOUBTFUL_SHARE = 1 / 3
+# What the rule reads of a card.
+RULE_COLUMNS = (
+    "commuting_days",
+    "known_journeys",
+    "rest_day_shifts",
+    "doubtful_days",
+    "visible_days",
+    "visible_travel_days",
+)
 RIDER_CLASSES = {
     "commuter": "Commuters",
-    "undetermined": "Undetermined: too few known ends",
+    "undetermined": "Undetermined: too little is known of their journeys",
     "excluded": "Of an excluded type",
     "part_week": "Part-week workers under the line",
     "frequent": "Frequent, without a fixed pair of places",
@@ -30,47 +48,95 @@ RIDER_CLASSES = {
 
 
 def require_enough_days(study: Study) -> None:
+    refuse_unfollowable(study)
     days, needed = study.working_days, study.settings.min_working_days
     if days < needed:
         held = {0: "no working day", 1: "one working day"}.get(days, f"{days} working days")
+        others = Counter(day["status"] for day in study.facts.get("days", []))
+        held += "".join(
+            f", besides {others[status]} with {status}" for status in (NEW_CARD_IDS, NEW_STOP_IDS) if others[status]
+        )
         raise InputError(
             f"The records hold {held}, and one day or a few cannot show who commutes. Give at least {needed} "
             'working days, and a month if you can. "Import records" and "Chain journeys" work on any period.'
         )
 
 
-def identify(cards: Columns, study: Study, classifier: Classifier | None = None) -> Columns:
-    """The cards with `commuter` (1, 0, or -1 for undetermined), `probability` and `part_week`."""
-    settings = study.settings
-    if classifier:
-        probability = classifier.probability(cards, study.working_days)
-        commuter = (probability >= 0.5).astype(np.int8)
-        commuter[is_excluded(cards, study)] = 0
-    else:
-        probability = np.full(len(cards["n_day"]), np.nan)
-        commuter = by_rule(cards, study, settings.commute_percent)
-    return cards | {"commuter": commuter, "probability": probability, "part_week": works_part_week(cards, study)}
+@dataclass(frozen=True)
+class Judge:
+    """Gives verdicts. `rules` holds the line at the user's percentage, and a looser and a stricter one."""
+
+    study: Study
+    classifier: Classifier | None
+    rules: dict[int, DayLine]
+    part_week: DayLine
+
+    @classmethod
+    def of(cls, study: Study, classifier: Classifier | None = None) -> Judge:
+        settings = study.settings
+        rules = {step: DayLine(settings.commute_percent + step) for step in (-RULE_MARGIN, 0, RULE_MARGIN)}
+        return cls(
+            study,
+            classifier,
+            rules,
+            DayLine(settings.part_week_from_percent),
+        )
+
+    def fitted(self, cards: Parts[Columns], job: Job) -> Judge:
+        """With one cut-off on each line for the cards of all partitions."""
+
+        def at_lines(part: Columns) -> list[Columns]:
+            eligible = ~is_excluded(part, self.study)
+            return [
+                *(line.cards_at(part, _commuting_days(part), eligible) for line in self.rules.values()),
+                self.part_week.cards_at(part, days_at_workplace(part), keeps_part_week(part, self.study)),
+            ]
+
+        found = zip(*cards.then(at_lines).collect(job), strict=True)
+        *rules, part_week = (
+            line.fitted(concatenate(list(own)))
+            for line, own in zip((*self.rules.values(), self.part_week), found, strict=True)
+        )
+        return replace(self, rules=dict(zip(self.rules, rules, strict=True)), part_week=part_week)
+
+    def verdicts(self, cards: Columns) -> Columns:
+        """The columns `commuter` (1, 0, or -1 for undetermined), `probability` and `part_week`."""
+        study, commuter = self.study, self.by_rule(cards)
+        probability = np.full(len(commuter), np.nan)
+        if self.classifier:
+            indicators = whole_period_indicators(cards, study.working_days)
+            probability = self.classifier.probability(indicators, study.working_days)
+            # The indicators see working days only, so they miss much of the week of someone who works at weekends.
+            weekend_worker = (commuter == 1) & (cards["rest_day_shifts"] > 0)
+            commuter = (((probability >= 0.5) | weekend_worker) & ~is_excluded(cards, study)).astype(np.int8)
+        part_week = keeps_part_week(cards, study) & self.part_week.admits(cards, days_at_workplace(cards))
+        return {"commuter": commuter, "probability": probability, "part_week": part_week}
+
+    def by_rule(self, cards: Columns, step: int = 0) -> Array:
+        """1, 0, or -1 for a card that the days on which it cannot be judged might put over the line."""
+        line, days, doubtful = self.rules[step], _commuting_days(cards), cards["doubtful_days"]
+        travelled, needed = cards["visible_travel_days"], line.percent * cards["visible_days"]
+        undetermined = ((days + doubtful) * 100 >= needed) & (doubtful >= DOUBTFUL_SHARE * travelled)
+        undetermined |= (travelled * 100 >= needed) & (cards["known_journeys"] < self.study.settings.min_known_journeys)
+        verdict = np.where(line.admits(cards, days), 1, np.where(undetermined, UNKNOWN, 0))
+        return np.where(is_excluded(cards, self.study), 0, verdict).astype(np.int8)
 
 
-def by_rule(cards: Columns, study: Study, percent: float) -> Array:
-    needed = percent * study.working_days
-    commuter = (cards["commuting_days"] * 100 >= needed).astype(np.int8)
-    commuter[(cards["n_day"] * 100 >= needed) & (cards["known_journeys"] < study.settings.min_known_journeys)] = UNKNOWN
-    commuter[is_excluded(cards, study)] = 0
-    return commuter
+def _commuting_days(cards: Columns) -> Array:
+    return cards["commuting_days"] + cards["rest_day_shifts"]
 
 
 def is_excluded(cards: Columns, study: Study) -> Array:
     return np.isin(cards["card_type"], study.type_codes(listed(study.settings.excluded_types)))
 
 
-def is_frequent(cards: Columns, study: Study) -> Array:
-    return cards["n_day"] * 100 >= FREQUENT_PERCENT * study.working_days
+def is_frequent(cards: Columns) -> Array:
+    return cards["visible_travel_days"] * 100 >= FREQUENT_PERCENT * cards["visible_days"]
 
 
 def rider_class(cards: Columns, study: Study) -> Array:
     """Each card's position in RIDER_CLASSES: the first that fits."""
-    often, verdict = is_frequent(cards, study), cards["commuter"]
+    often, verdict = is_frequent(cards), cards["commuter"]
     tests = [verdict == 1, verdict == UNKNOWN, is_excluded(cards, study), cards["part_week"], often, cards["n_day"] > 1]
     return np.select(tests, range(len(tests)), len(tests))
 

@@ -5,11 +5,12 @@ from __future__ import annotations
 import numpy as np
 
 from ..engine.parts import SEPARATOR, Columns, take
-from ..engine.runs import UNKNOWN, Array, Tally, count_per_card, ends_run, quantiles_per_card, same_known, tally
+from ..engine.runs import Array, Tally, count_per_card, ends_run, quantiles_per_card, same_known, tally
 from ..records.days import weekday
 from ..records.legs import HOUR, Cards, Journeys
 from ..records.study import Study
 from .anchors import home_and_workplace
+from .visibility import blind_days
 from .workdays import Workdays, working_journeys
 
 SIX = ("n_day", "n_trip", "n_route", "n_symmetry", "e_time", "e_place")
@@ -21,11 +22,44 @@ def describe_cards(cards: Cards, journeys: Journeys, study: Study) -> Columns:
     count = len(cards)
     away = workdays.away_ends(count)
     table = cards.columns() | six_indicators(workdays, away) | _usual_times(workdays, count)
-    table |= home_and_workplace(journeys, workdays, away, study)
-    known = (workdays.origin_group != UNKNOWN) & (workdays.destination_group != UNKNOWN)
-    table["known_journeys"] = count_per_card(workdays.journeys.card, count, known)
+    if study.gaps:
+        table |= _on_visible_days(journeys, workdays, table["n_day"], study)
+    else:
+        table |= home_and_workplace(journeys, workdays, away, study)
+        table |= {"visible_days": np.full(count, study.working_days, np.int32), "visible_travel_days": table["n_day"]}
     table = take(table, np.flatnonzero(table["n_trip"]))
     return table | {"departures": _departure_words(workdays, table["n_trip"])}
+
+
+def _on_visible_days(journeys: Journeys, workdays: Workdays, days_travelled: Array, study: Study) -> Columns:
+    """Home, workplace and commuting, from the days on which each card could have been seen.
+
+    A card with too few such days is judged on all, and the days on which it may have ridden unseen are doubtful.
+    """
+    cards, card = len(days_travelled), workdays.journeys.card
+    blind = blind_days(workdays, cards, study)
+    blind_count = blind.sum(axis=1, dtype=np.int32)
+    too_few = study.working_days - blind_count < study.settings.min_working_days
+    is_blind = blind[card, study.calendar.index(workdays.day)]
+    unseen_days = blind_count - count_per_card(card, cards, workdays.opens_day & is_blind)
+
+    visible = np.ones(len(journeys), bool)
+    visible[workdays.rows[is_blind & ~too_few[card]]] = False
+    journeys = journeys.take(visible)
+    seen = working_journeys(journeys, study)
+    table = home_and_workplace(journeys, seen, seen.away_ends(cards), study)
+    table["doubtful_days"] += np.where(too_few & (days_travelled > 1), unseen_days, 0)
+    return table | {
+        "visible_days": study.working_days - np.where(too_few, 0, blind_count),
+        "visible_travel_days": count_per_card(seen.journeys.card, cards, seen.opens_day),
+    }
+
+
+def whole_period_indicators(cards: Columns, working_days: int) -> Columns:
+    """The six indicators, with the four counts raised to what a card would show if it had been visible every day."""
+    expected_days = cards["visible_travel_days"] * working_days / cards["visible_days"]
+    scale = np.maximum(expected_days / cards["n_day"], 1)
+    return {name: cards[name] * (scale if name.startswith("n_") else 1) for name in SIX}
 
 
 def six_indicators(workdays: Workdays, away: Tally) -> Columns:

@@ -11,20 +11,21 @@ import pandas as pd
 
 from ..engine.job import Job
 from ..engine.parts import Columns, Parts
-from ..engine.runs import UNKNOWN, Array
+from ..engine.runs import UNKNOWN, Array, shuffle_key
 from ..records.days import working_week
 from ..records.study import Study
-from .identification import RIDER_CLASSES, by_rule, is_excluded, is_frequent, rider_class
+from .attendance import days_a_week
+from .identification import RIDER_CLASSES, RULE_MARGIN, Judge, is_excluded, rider_class
 from .indicators import SIX
 
 VERDICTS = [1, 0, UNKNOWN]
-RULE_MARGIN = 10
 # Sums are kept in whole millionths, so that the order of adding cannot change them.
 _SCALE = 10**6
 # Measured at the paper's size, with the counts by place and corridor that are made of them.
 BYTES_PER_COMMUTER = 600
 GATHERED = (
-    *("card_type", "n_day", "n_trip", "e_time", "e_place", "home_stop", "work_stop", "night_worker", "workplace_days"),
+    *("card_type", "n_day", "n_trip", "e_time", "e_place", "home_stop", "work_stop", "night_worker"),
+    *("workplace_days", "rest_day_shifts", "visible_days"),
     *("first_departure", "first_spread", "last_departure", "last_spread", "commute_km", "commute_minutes", "segment"),
 )
 
@@ -66,11 +67,6 @@ class Commuters:
         return Parts(cards.count, read)
 
 
-def shuffle_key(card_ids: Array, seed: int) -> Array:
-    """Sorting by this puts cards in a random order that depends on their ids and the seed alone."""
-    return pd.util.hash_array(card_ids, hash_key=f"{seed:016}", categorize=False)
-
-
 def gather_commuters(cards: Parts[Columns], seed: int, job: Job) -> Commuters:
     def of_part(part: Columns) -> Columns:
         rows = np.flatnonzero(part["commuter"] == 1)
@@ -95,19 +91,19 @@ def gather_commuters(cards: Parts[Columns], seed: int, job: Job) -> Commuters:
     return Commuters(columns | {"departures_from": starts[order]}, order, sizes, departures)
 
 
-def rider_sums(cards: Columns, study: Study) -> pd.DataFrame:
+def rider_sums(cards: Columns, judge: Judge) -> pd.DataFrame:
     """Sums over one partition's cards of each verdict: a row for 1, 0 and -1."""
-    percent, week, kind = study.settings.commute_percent, working_week(study.settings), rider_class(cards, study)
+    study = judge.study
+    week, kind = working_week(study.settings), rider_class(cards, study)
     sums = {name: np.round(np.nan_to_num(cards[name]) * _SCALE).astype(np.int64) for name in SIX}
     sums |= {"cards": np.ones(len(kind), int), "placed": np.isfinite(cards["e_place"]), "part_week": cards["part_week"]}
-    sums |= {"excluded": is_excluded(cards, study), "frequent": is_frequent(cards, study)}
-    sums |= {f"rule_{step}": by_rule(cards, study, percent + step) == 1 for step in (-RULE_MARGIN, 0, RULE_MARGIN)}
+    sums |= {"excluded": is_excluded(cards, study)}
+    sums |= {f"rule_{step}": judge.by_rule(cards, step) == 1 for step in judge.rules}
+    sums["at_most"] = judge.by_rule(cards, -RULE_MARGIN) != 0
     for number, name in enumerate(RIDER_CLASSES):
         sums |= {f"cards_{name}": kind == number, f"journeys_{name}": (kind == number) * cards["n_trip"]}
     # Part-week workers under the line belong in the picture of the working week too.
-    days = np.round(cards["workplace_days"] * week / study.working_days) * (
-        (cards["commuter"] == 1) | cards["part_week"]
-    )
+    days = np.minimum(np.round(days_a_week(cards, study)), week) * ((cards["commuter"] == 1) | cards["part_week"])
     sums |= {f"days_{number}": days == number for number in range(1, week + 1)}
     verdicts = (cards["commuter"] == np.array(VERDICTS)[:, None]).astype(np.int64)
     return pd.DataFrame({name: verdicts @ column for name, column in sums.items()}, VERDICTS)
@@ -120,9 +116,16 @@ def count_riders(parts: Sequence[pd.DataFrame]) -> pd.DataFrame:
 
 
 def rider_facts(sums: pd.DataFrame, study: Study) -> dict[str, Any]:
-    """The three shares are all "the share of commuters", and differ widely, so each is named."""
+    """The three shares are all "the share of commuters", and differ widely, so each is named.
+
+    They are shares of the cards that could be judged. Their range takes the undetermined as all out, and as all in.
+    """
     total, percent = sums.sum(), study.settings.commute_percent
     shares = {"cards": "cards", "working_day_journeys": "n_trip", "daily_riders": "n_day"}
+
+    def share(column: str, part: list[int], whole: list[int]) -> float:
+        return round(float(sums[column][part].sum() / max(sums[column][whole].sum(), 1)), 4)
+
     return {
         "cards": int(total["cards"]),
         "working_day_journeys": round(total["n_trip"]),
@@ -130,9 +133,12 @@ def rider_facts(sums: pd.DataFrame, study: Study) -> dict[str, Any]:
         "undetermined_cards": int(sums.at[UNKNOWN, "cards"]),
         "excluded_cards": int(total["excluded"]),
         "part_week_cards": int(total["part_week"]),
-        "commuter_share": {
-            name: round(float(sums.at[1, column] / total[column]), 4) for name, column in shares.items()
+        "commuter_share": {name: share(column, [1], [1, 0]) for name, column in shares.items()},
+        "commuter_share_range": {
+            name: [share(column, [1], VERDICTS), share(column, [1, UNKNOWN], VERDICTS)]
+            for name, column in shares.items()
         },
+        "commuters_at_most": int(total["at_most"]),
         "commuters_by_rule": {
             f"{percent + step:g}%": int(total[f"rule_{step}"]) for step in (-RULE_MARGIN, 0, RULE_MARGIN)
         },

@@ -73,7 +73,8 @@ def other_rider_tables(sums: pd.DataFrame, study: Study) -> list[Table]:
             "days_a_week",
             "Days a week at the workplace",
             days,
-            "Commuters and part-week workers, leave and illness included.",
+            "Commuters and part-week workers, leave and illness included. "
+            "Shifts at weekends count, and the last row holds any more days.",
         ),
     ]
 

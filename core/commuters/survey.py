@@ -11,7 +11,7 @@ from ..engine.runs import Array
 from ..errors import InputError
 from ..records.delimited import BLANKS, describe_columns, find_column, numbers, read_table, refuse_ruined_ids, tidy_ids
 from ..records.files import TableFile
-from ..records.stopmatching import loose
+from ..records.stopfields import loose
 
 REQUIRED = ("card_id", "commuter")
 MIN_PER_ANSWER = 20

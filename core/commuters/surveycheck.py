@@ -15,12 +15,13 @@ from ..engine.job import Job
 from ..engine.parts import Columns, Parts, concatenate, take
 from ..engine.runs import UNKNOWN, Array
 from ..errors import InputError
+from ..records.cardids import LONG_ID
 from ..records.days import working_week
-from ..records.stopmatching import loose
+from ..records.stopfields import loose
 from ..records.study import Study
 from ..tables import Table, clock
-from .identification import is_excluded
-from .indicators import SIX
+from .identification import RULE_COLUMNS, is_excluded
+from .indicators import SIX, whole_period_indicators
 from .survey import TIMES
 
 DAYS_APART = 2.5
@@ -71,11 +72,15 @@ class CheckedSurvey:
 def check_survey(survey: pd.DataFrame, cards: Parts[Columns], study: Study, job: Job) -> CheckedSurvey:
     typed = survey["card_id"].drop_duplicates()
     padded = {"0" * zeros + card_id: card_id for card_id in typed[typed.str.isdigit()] for zeros in range(1, 13)}
-    ids = pd.Index([*typed, *padded], dtype=object).unique()
+    long_ids = typed[typed.str.len() >= LONG_ID]
+    ids = pd.Index([*typed, *padded, *long_ids.str.lower(), *long_ids.str.upper()], dtype=object).unique()
     surveyed = cards.then(lambda part: take(part, np.flatnonzero(ids.get_indexer(part["card_id"]) >= 0)))
     found = concatenate(surveyed.collect(job))
     known = set(found["card_id"])
-    if shortened := {padded[card_id] for card_id in known - set(typed)} - known:
+    for respelled in (survey["card_id"].str.lower(), survey["card_id"].str.upper()):
+        is_meant = ~survey["card_id"].isin(known) & respelled.isin(known) & survey["card_id"].isin(long_ids)
+        survey = survey.assign(card_id=survey["card_id"].mask(is_meant, respelled))
+    if shortened := {padded[card_id] for card_id in known.intersection(padded) - set(typed)} - known:
         raise InputError(
             f"{len(shortened):,} of the survey's card ids are in the records only with leading zeros, which a spreadsheet "
             "drops. Put the zeros back, in a column formatted as text."
@@ -86,7 +91,7 @@ def check_survey(survey: pd.DataFrame, cards: Parts[Columns], study: Study, job:
             "a spreadsheet drops leading zeros, and an export may have masked them."
         )
     row = pd.Index(found["card_id"]).get_indexer(survey["card_id"])
-    card = take(found, row)
+    card = take(found | whole_period_indicators(found, study.working_days), row)
     stated = {end: _stops_named(survey[f"{end}_station"], study) for end in ("home", "work")}
     answered = survey[survey["commuter"].notna()].sort_values(list(survey.columns))
     reasons = {
@@ -100,9 +105,7 @@ def check_survey(survey: pd.DataFrame, cards: Parts[Columns], study: Study, job:
     is_usable = ~np.any(list(reasons.values()), axis=0)
     if study.settings.check_survey:
         reasons |= _contradictions(survey, card, stated, study)
-    responses = survey.assign(
-        **{name: np.where(row == UNKNOWN, np.nan, card[name]) for name in (*SIX, "commuting_days", "known_journeys")}
-    )
+    responses = survey.assign(**{name: np.where(row == UNKNOWN, np.nan, card[name]) for name in (*SIX, *RULE_COLUMNS)})
     responses["set_aside"] = np.select([np.asarray(test, bool) for test in reasons.values()], list(reasons), "")
     counts = responses["set_aside"].value_counts()
     facts: dict[str, Any] = {

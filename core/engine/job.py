@@ -9,6 +9,7 @@ import uuid
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_EXCEPTION, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol, TypeVar
 
@@ -24,6 +25,16 @@ POLL_SECONDS = 0.1
 # What one thread needs for a partition, and the shares of the limit that the threads, or DuckDB alone, may take.
 THREAD_MEMORY_MB = 450
 THREADS_SHARE, DATABASE_SHARE = 0.7, 0.5
+
+
+@dataclass(frozen=True)
+class Guess:
+    """Something that the inputs left open: how it was read, why, and the setting that overrules it."""
+
+    question: str
+    taken_as: str
+    because: str
+    to_change: str
 
 
 class Listener(Protocol):
@@ -52,6 +63,7 @@ class Job:
         self.threads = threads or cores
         self.hold(0)
         self.notes: list[str] = []
+        self.guesses: list[Guess] = []
         self.seconds: dict[str, float] = {}
         self._start, self._width = 0.0, 1.0
         self._stopping = threading.Event()
@@ -70,6 +82,12 @@ class Job:
         if text not in self.notes:
             self.notes.append(text)
             self.listener.warn(text)
+
+    def guess(self, guess: Guess) -> None:
+        """It is logged, and the report lists it."""
+        if guess not in self.guesses:
+            self.guesses.append(guess)
+            self.listener.say(f"{guess.question}: {guess.taken_as}. {guess.because}")
 
     def check(self) -> None:
         if self._abandoned or self._stopping.is_set() or self.listener.is_cancelled():

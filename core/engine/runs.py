@@ -217,3 +217,8 @@ def quantiles_per_card(card: Array, value: Array, cards: int, levels: Sequence[f
         quantile[present] = below + (above - below) * (position - whole)
         quantiles.append(quantile)
     return quantiles
+
+
+def shuffle_key(card_ids: Array, seed: int) -> Array:
+    """Sorting by this puts cards in a random order that depends on their ids and the seed alone."""
+    return pd.util.hash_array(card_ids, hash_key=f"{seed:016}", categorize=False)

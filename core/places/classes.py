@@ -119,7 +119,10 @@ def segments_by_class(
         people = (classified.rows["population_km2"] * classified.rows["area_km2"]).fillna(0)
         baseline = np.bincount(class_of_zones(classified)[:-1], people, classes) / people.sum()
         rows["population_share"] = baseline[zone_class].round(4)
-        rows["concentration"] = (rows["share"] / np.where(baseline > 0, baseline, np.nan)[zone_class]).round(2)
+        # Among the classified only, since commuters whose homes are unknown would make every class look shunned.
+        classified_share = 1 - rows["share"].where(zone_class == 0).groupby(segment).transform("sum")
+        expected = np.where(baseline > 0, baseline, np.nan) / max(1 - baseline[0], 1e-9)
+        rows["concentration"] = (rows["share"] / classified_share / expected[zone_class]).where(zone_class > 0).round(2)
         note += " A concentration over 1 means that more of the segment lives in the class than its population would suggest."
     return Table("segments_by_class", "Segments by zone class", rows, note)
 

@@ -9,6 +9,8 @@ import math
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
+
 from ..commuters.overview import Commuters
 from ..engine.job import Job
 from ..records.stops import Stops
@@ -145,4 +147,7 @@ def map_commuters(commuters: Commuters, study: Study, places: Places, zoning: Zo
     for name in ("commute_km", "commute_minutes"):
         [mean] = total.mean(commuters[name])
         mapped.facts[f"mean_{name}"] = None if math.isnan(mean) else round(float(mean), 2)
+        mapped.facts[f"share_with_{name}"] = round(
+            float(np.isfinite(commuters[name]).sum() / max(len(commuters), 1)), 2
+        )
     return mapped

@@ -15,7 +15,6 @@ from ..engine.runs import UNKNOWN, Array, look_up
 from ..records.stops import Stops
 from ..records.study import Study
 from ..tables import Table
-from . import geodesy
 from .hexagons import SIZES, Hexagons
 from .withholding import Counts
 from .zones import hexagon_names
@@ -38,10 +37,6 @@ class Ends:
         return np.where(
             (np.minimum(home, work) == UNKNOWN) | (home == work), UNKNOWN, home.astype(np.int64) * len(self.xy) + work
         )
-
-    def km_between(self, home: Array, work: Array, stops: Stops) -> Array:
-        ends = (geodesy.positions(*stops.plane.lon_lat(self.xy[end]).T) for end in (home, work))
-        return (geodesy.metres_between(*ends) / 1000).round(3)
 
 
 @dataclass(frozen=True)
@@ -80,6 +75,7 @@ def busiest_routes(
         released = total.divide(flow * len(names) + segment, beside=[*beside, *counts])
         member = released.member()
         cells = pd.DataFrame({"segment": segment[member], "flow": flow[member], "commuters": released.cards})
+        cells["distance_km"] = released.mean(commuters["commute_km"]).round(1)
         cells = cells[released.shown & (cells["flow"] != UNKNOWN)]
         cells = cells.sort_values(["segment", "commuters", "flow"], ascending=[True, False, True])
         cells.insert(1, "rank", cells.groupby("segment").cumcount() + 1)
@@ -88,7 +84,6 @@ def busiest_routes(
 
     rows = pd.concat(frames, ignore_index=True)
     home, work = np.divmod(rows.pop("flow").to_numpy(), len(ends.xy))
-    rows["distance_km"] = ends.km_between(home, work, study.stops)
     rows["home_name"], rows["work_name"] = ends.names[home], ends.names[work]
     rows["segment_name"] = np.array(names, object)[rows["segment"]]
     sizes = np.append(
@@ -120,7 +115,8 @@ def route_note(facts: dict[str, Any], segment: int, min_cards: int) -> str:
         return f"Empty, because no route between {facts['ends']} has {min_cards} of {whose} and may be shown."
     return (
         f"From home to work, between {facts['ends']}. Shows {facts['share_shown'][segment]:.0%} of {whose} "
-        f"({facts['commuters_shown'][segment]:,}); the rest are on quieter or withheld routes."
+        f"({facts['commuters_shown'][segment]:,}); the rest are on quieter or withheld routes, live and work in one place, or "
+        "have an unknown end."
     )
 
 
@@ -134,5 +130,5 @@ def ends_named(kind: str, stops: Stops) -> Ends:
 
 
 def _finest_first(stops: Stops) -> Iterator[Ends]:
-    yield Ends("stop groups", stops.group, stops.xy, stops.name)
+    yield Ends("stop groups", stops.group, stops.xy, stops.group_names)
     yield from (hexagon_ends(stops, metres) for metres in SIZES)

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from ..engine.job import Job
+from ..engine.job import Guess, Job
 from ..engine.runs import UNKNOWN, Array, best_of_runs
 from ..errors import InputError
 from ..records.delimited import amounts, describe_columns, find_column, tidy_ids
@@ -119,6 +119,9 @@ def zones_from(layer: Features, id_field: str, plane: Plane, job: Job, parameter
         job.note(
             f"The features of {layer.source} are identified by {name or 'their order'}. {parameter} chooses a field."
         )
+    if not id_field:
+        why = "It is the likeliest field that is filled in." if name else "No field tells them apart."
+        job.guess(Guess(f"The ids in {layer.source}", name or "Their order", why, parameter))
     usable = shapely.area(shapes) > 0
     if not usable.all():
         job.note(f"{np.sum(~usable):,} features of {layer.source} have no area and were left out.")

@@ -30,8 +30,11 @@ from ..segments.segmentation import departures_by_segment
 from ..steptables import StepTable
 from ..tables import Table
 from . import periods
+from .likeforlike import Extra, hold_other_shares_of_cards
+from .totals import count_noise, totals_table, with_readings
 
 SAME_STOP_METRES = 200
+UNLIKE_RECORDS = "Empty, because the two periods' records do not cover the same riders."
 # Each change, and the commuters that it is a share of.
 EARLIER, LATER, BOTH = ("stayed", "stopped_riding", "fell_under"), ("stayed", "began_riding", "rose_over"), ("stayed",)
 CHANGES = {
@@ -85,21 +88,26 @@ def compare_periods(before: Period, after: Period, move_metres: float, job: Job)
     with job.stage("Matching the segments", 0.25):
         with job.stage(None, 0.5):
             commuters = gather_commuters(earlier.cards(job), 0, job)
-        departures = [
-            _departures(commuters, earlier.study),
-            _departures(gather_commuters(later.cards(job), 0, job), study),
-        ]
+        later_commuters = gather_commuters(later.cards(job), 0, job)
+        departures = [_departures(commuters, earlier.study), _departures(later_commuters, study)]
         families = periods.match_segments(*departures)
-    tables = [_totals(before.summary, after.summary), _segments(before, after, families)]
-    tables += _places(before, after, _on_stops(commuters, earlier.study.stops, study.stops), study, job)
     with job.stage("Following the cards", 0.25):
         card_ids, one, other = periods.joined(earlier, later, job)
         changes = periods.card_changes(one, other, families, move_metres)
-    facts: dict[str, Any] = {
-        "ids_reissued": periods.were_reissued(changes),
-        "move_metres": move_metres,
-        "min_cards": min_cards,
-    }
+        facts: dict[str, Any] = {"ids_reissued": periods.were_reissued(changes)}
+        left_out, coverage = _uncovered(before, after, card_ids, changes, job)
+    left_out |= one.columns["undetermined"].clip(0).astype(bool) | other.columns["undetermined"].clip(0).astype(bool)
+    changes[left_out] = False
+    facts |= coverage | {"move_metres": move_metres, "min_cards": min_cards}
+    facts["like_for_like"] = _like_for_like(changes, int(left_out.sum()), facts, before.summary, after.summary)
+
+    distances = commuters["commute_km"], later_commuters["commute_km"]
+    tables = [totals_table(before.summary, after.summary, distances, facts), _segments(before, after, families, facts)]
+    zones, routes = _places(before, after, _on_stops(commuters, earlier.study.stops, study.stops), study, job)
+    if facts["coverage_differs"]:
+        zones = _without_uncovered(zones, _zones_of(after, study), (one, other), left_out | facts["ids_reissued"])
+        routes = replace(routes, rows=routes.rows[:0], geometry=np.asarray(routes.geometry)[:0], note=UNLIKE_RECORDS)
+    tables += [zones, routes]
     facts |= {
         name: {key: period.summary[key] for key in ("commuters", "working_dates")}
         for name, period in (("before", before), ("after", after))
@@ -124,6 +132,11 @@ def compare_periods(before: Period, after: Period, move_metres: float, job: Job)
 
 
 def _refuse_unlike(before: Mapping[str, Any], after: Mapping[str, Any]) -> None:
+    if before["working_dates"][0] > after["working_dates"][0]:
+        raise InputError(
+            f"BEFORE begins on {before['working_dates'][0]} and AFTER on {after['working_dates'][0]}, so every gain would "
+            "read as a loss. Swap the two."
+        )
     one, other = (
         f"the rule at {summary['settings']['commute_percent']:g}%"
         if summary["identification"]["method"] == "rule"
@@ -144,20 +157,55 @@ def _departures(commuters: Commuters, study: Study) -> Array:
     return departures_by_segment(documents, commuters["segment"] - 1, study.facts["segments"])
 
 
-def _totals(before: Mapping[str, Any], after: Mapping[str, Any]) -> Table:
-    def measures(summary: Mapping[str, Any]) -> dict[str, float]:
-        return {
-            "Working days": summary["working_days"],
-            "Commuters": summary["commuters"],
-            "Part-week workers": summary["part_week_cards"],
-            "Journeys a working day": round(summary["working_day_journeys"] / summary["working_days"]),
-            "Mean commute (m)": round(1000 * (summary["mean_commute_km"] or 0)),
-        }
+def _uncovered(
+    before: Period, after: Period, card_ids: Array, changes: pd.DataFrame, job: Job
+) -> tuple[Array, dict[str, Any]]:
+    """Which of the cards only one period's records cover, and the facts that say why."""
+    left_out, facts = np.zeros(len(card_ids), bool), {}
+    for name, own, other in (("before", before, after), ("after", after, before)):
+        cards = own.cards()
+        extra = Extra.of(own.tables, other.tables, other.cards().study.routes)
+        facts[f"only_{name}"] = {"lines": len(extra.lines), "stops": len(extra.stops), "share": extra.share}
+        if extra.share:
+            riders = extra.riders(legstore.legs_for(cards, None, job), cards.study, job)
+            left_out |= pd.Index(card_ids, dtype=object).str.lower().isin(pd.Index(riders, dtype=object).str.lower())
+    other_network = any(fact["share"] for fact in facts.values())
+    if other_cards := not other_network and hold_other_shares_of_cards(before.summary, after.summary):
+        left_out |= (changes["stopped_riding"] | changes["began_riding"]).to_numpy()
+    return left_out, facts | {"other_shares_of_cards": other_cards, "coverage_differs": other_network or other_cards}
 
-    rows = pd.DataFrame({"before": measures(before), "after": measures(after)}).rename_axis("measure").reset_index()
-    rows["change"] = rows["after"] - rows["before"]
-    note = "Commuting is judged as a share of each period's working days, and journeys are by the day, so lengths may differ."
-    return Table("totals", "The two periods", rows, note)
+
+def _like_for_like(
+    changes: pd.DataFrame, left_out: int, facts: Mapping[str, Any], before: Mapping[str, Any], after: Mapping[str, Any]
+) -> dict[str, Any]:
+    """The commuters among the cards that both periods can judge. With new ids, only whole totals can be compared."""
+    if facts["ids_reissued"]:
+        counts = [None, None] if facts["coverage_differs"] else [before["commuters"], after["commuters"]]
+        left_out, unpaired = 0, before["commuters"] + after["commuters"]
+    else:
+        counts = [int(changes[list(outcomes)].to_numpy().sum()) for outcomes in (EARLIER, LATER)]
+        unpaired = int(changes[[*EARLIER[1:], *LATER[1:]]].to_numpy().sum())
+    return {"before": counts[0], "after": counts[1], "noise": int(count_noise(unpaired)), "cards_left_out": left_out}
+
+
+def _without_uncovered(table: Table, zones: Zones, sides: tuple[periods.Side, ...], left_out: Array) -> Table:
+    """No change is given for a zone in which a tenth of the commuters are covered by one period's records only."""
+    rows = table.rows.copy()
+    for name, end in (("residents", "home_stop"), ("workers", "work_stop")):
+        uncovered = np.max(
+            [
+                np.bincount(
+                    zones_of_stops(zones, side.stops)[side.columns[end]],
+                    left_out & (side.columns["commuter"] == 1),
+                    len(zones) + 1,
+                )[:-1]
+                for side in sides
+            ],
+            axis=0,
+        )
+        most = rows[[f"{name}_before", f"{name}_after"]].astype(float).max(axis=1)
+        rows[f"{name}_change"] = rows[f"{name}_change"].mask(uncovered > 0.1 * most)
+    return replace(table, rows=rows, note=f"{table.note[:-1]}, or where only one period's records cover the commuters.")
 
 
 def _changes(facts: Mapping[str, Any]) -> Table:
@@ -181,7 +229,7 @@ def _changes(facts: Mapping[str, Any]) -> Table:
     )
 
 
-def _segments(before: Period, after: Period, families: tuple[Array, Array]) -> Table:
+def _segments(before: Period, after: Period, families: tuple[Array, Array], facts: Mapping[str, Any]) -> Table:
     def listed(period: Period, family: Array, side: str) -> pd.DataFrame:
         rows = period.tables["segments"].rows if len(family) else pd.DataFrame(columns=["segment_name", "commuters"])
         members = rows.groupby(family)
@@ -194,9 +242,12 @@ def _segments(before: Period, after: Period, families: tuple[Array, Array]) -> T
         .join(listed(after, families[1], "after"), how="outer")
         .reset_index(drop=True)
     )
-    rows["change"] = rows["after"] - rows["before"]
+    rows = rows[["name_before", "name_after", "before", "after"]]
+    rows = with_readings(
+        rows, count_noise((rows["before"] + rows["after"]).astype(float)), not facts["coverage_differs"]
+    )
     note = "Segments are matched by their hours of travel, not by number. Those that were split or merged share a row."
-    return Table("segment_change", "Segments", rows[["name_before", "name_after", "before", "after", "change"]], note)
+    return Table("segment_change", "Segments", rows, note)
 
 
 def _on_stops(commuters: Commuters, own: Stops, others: Stops) -> Commuters:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from ..commuters.anchors import HOME, WORK
+from ..commuters.commutes import HOME, WORK
 from ..engine.runs import NO_TIME, UNKNOWN, Array, look_up, tally
 from ..engine.totals import Totals
 from ..places.routes import hexagon_ends
@@ -18,6 +18,8 @@ from .passes import Part
 
 # A spare slot after the day's last keeps one corridor's night from running into the next one's dawn.
 SLOTS = 49
+# For each rider. A smaller saving is within the error of the assumed speed.
+MIN_SAVED_SECONDS = 120
 
 
 class Corridors:
@@ -26,7 +28,7 @@ class Corridors:
     def __init__(self, study: Study) -> None:
         self.study = study
         self.ends = hexagon_ends(study.stops, study.settings.corridor_metres)
-        self.totals = Totals("seconds", "direct_seconds", "saved_seconds", "transferring")
+        self.totals = Totals("seconds", "direct_seconds", "metres", "transferring", "timed")
         self.usual: list[pd.DataFrame] = []
 
     def add(self, part: Part) -> None:
@@ -36,22 +38,25 @@ class Corridors:
         rows = np.flatnonzero((leaves == HOME) & (reaches == WORK) & (corridor[workdays.journeys.card] != UNKNOWN))
         journeys = workdays.journeys.take(rows)
 
-        def riding(origin: Array, kmh: float) -> Array:
-            return study.stops.metres(origin, journeys.destination) * settings.detour / (kmh / 3.6)
+        def placed(stop: Array, anchor: str) -> Array:
+            return np.where(study.stops.group_of(stop) == UNKNOWN, part.commuters[anchor][journeys.card], stop)
 
-        # Without an exit time, the last leg is taken to run at an ordinary speed.
+        def riding(metres: Array, kmh: Array | float) -> Array:
+            return metres * settings.detour / (kmh / 3.6)
+
+        destination = placed(journeys.destination, "work_stop")
+        metres = study.stops.metres(placed(journeys.origin, "home_stop"), destination)
+        # Without an exit time, the last leg and the direct service run at one speed. Any saving is then in the part
+        # of the journey that was timed, and not in the gap between two assumed speeds.
+        timed = journeys.arrive_time != NO_TIME
+        direct = riding(metres, np.where(timed, settings.direct_kmh, settings.ordinary_kmh))
         last_leg = (np.cumsum(part.journeys.legs, dtype=np.int64) - 1)[workdays.rows[rows]]
-        estimate = part.commuter_legs.board_time[last_leg] + riding(
-            part.commuter_legs.board_stop[last_leg], settings.ordinary_kmh
-        )
-        arrival = np.where(journeys.arrive_time == NO_TIME, estimate, journeys.arrive_time)
-        direct = riding(journeys.origin, settings.direct_kmh)
+        last_metres = study.stops.metres(part.commuter_legs.board_stop[last_leg], destination)
+        estimate = part.commuter_legs.board_time[last_leg] + riding(last_metres, settings.ordinary_kmh)
+        arrival = np.where(timed, journeys.arrive_time, estimate)
         seconds = np.where(np.isnan(arrival), direct, arrival - journeys.depart_time)
         slot = (workdays.second[rows] - settings.day_start_hour * HOUR) // 1800
-        sums = (
-            np.round(value).astype(np.int64)
-            for value in (seconds, direct, np.maximum(seconds - direct, 0), journeys.legs > 1)
-        )
+        sums = (np.round(value).astype(np.int64) for value in (seconds, direct, metres, journeys.legs > 1, timed))
         self.totals.add(corridor[journeys.card] * SLOTS + slot, journeys.card, *sums)
 
         favourite = tally(journeys.card, journeys.route_sequence, len(corridor)).commonest()[0]
@@ -74,7 +79,7 @@ class Corridors:
                 "rank": np.arange(1, len(best) + 1),
                 "home_name": self.ends.names[home],
                 "work_name": self.ends.names[work],
-                "distance_km": self.ends.km_between(home, work, study.stops),
+                "distance_km": (best["hour_metres"].to_numpy() / 1000 / journeys).round(1),
                 "hours_saved": (best["hour_saved_seconds"].to_numpy() / HOUR / days).round(2),
                 "hour_from": self._clock(best["hour_slot"].to_numpy()),
                 "hour_riders": (journeys / days).round(1),
@@ -83,6 +88,7 @@ class Corridors:
                 "minutes_now": (best["hour_seconds"].to_numpy() / 60 / journeys).round(1),
                 "minutes_direct": (best["hour_direct_seconds"].to_numpy() / 60 / journeys).round(1),
                 "transfer_share": (best["hour_transferring"].to_numpy() / journeys).round(2),
+                "timed_share": (best["hour_timed"].to_numpy() / journeys).round(2),
                 **self._usual_ways(best["corridor"].to_numpy()),
             }
         )
@@ -91,17 +97,20 @@ class Corridors:
             f"A direct service is assumed to run at {settings.direct_kmh:g} km/h along {settings.detour:g} times the "
             "straight line."
         )
-        if study.facts["legs_with_recorded_end"] < 0.9 * study.facts["legs"]:
-            note += f" Where no exit is recorded, today's last leg is assumed to run at {settings.ordinary_kmh:g} km/h."
-        if rows.empty:
-            note = f"Empty, because no corridor between {self.ends.kind} has {settings.min_cards} commuters in one half hour."
-        if study.tick >= HOUR:
-            rows, home, work, note = (
-                rows[:0],
-                home[:0],
-                work[:0],
-                "Empty, because times in whole hours cannot show how long a journey takes.",
+        note += " Journeys that it would slow down count against it."
+        if rows["timed_share"].lt(0.9).any():
+            note += (
+                f" Where no exit is recorded, both today's last leg and the direct service are taken to run at "
+                f"{settings.ordinary_kmh:g} km/h, so only the time spent on earlier legs and changes can be saved."
             )
+        if rows.empty:
+            note = (
+                f"Empty, because no corridor between {self.ends.kind} has {settings.min_cards} commuters in one half hour "
+                f"whose recorded times a direct service would cut by {MIN_SAVED_SECONDS // 60} minutes each."
+            )
+        if study.tick >= HOUR or not study.times_rides:
+            rows, home, work = rows[:0], home[:0], work[:0]
+            note = "Empty, because rounded times cannot show how long a journey takes."
         lines = shapely.linestrings(np.stack([self.ends.xy[home], self.ends.xy[work]], axis=1))
         return Table(
             "direct_services",
@@ -117,6 +126,7 @@ class Corridors:
         """For each of the top corridors, the hour with the most to save, and the busier of its two halves."""
         # An hour's other half counts only if it could be shown by itself, or subtraction would give it away.
         cells = self.totals.table(shown_alone(self.totals.column("cards"), self.study.settings.min_cards))
+        cells["saved_seconds"] = cells["seconds"] - cells["direct_seconds"]
         key, sums = cells.index.to_numpy(), list(cells.columns)
         cells = cells.assign(corridor=key // SLOTS, slot=key % SLOTS)
         hours = []
@@ -127,7 +137,9 @@ class Corridors:
         ranked = pd.concat(hours).sort_values(
             ["hour_saved_seconds", "corridor", "hour_slot"], ascending=[False, True, False]
         )
-        ranked = ranked[ranked["hour_saved_seconds"] > 0].drop_duplicates("corridor")
+        ranked = ranked[ranked["hour_saved_seconds"] >= MIN_SAVED_SECONDS * ranked["hour_rows"]].drop_duplicates(
+            "corridor"
+        )
         return ranked[: self.study.settings.top_corridors]
 
     def _usual_ways(self, corridors: Array) -> dict[str, Array]:
@@ -155,7 +167,7 @@ class Corridors:
         usual = usual.merge(way.rename_axis("corridor").reset_index())
         return {
             "usual_routes": routes,
-            "transfer_stop": look_up(self.study.stops.name, commonest(["stop"])["stop"].to_numpy(), None),
+            "transfer_stop": look_up(self.study.stops.group_names, commonest(["stop"])["stop"].to_numpy(), None),
         }
 
     def _clock(self, slot: Array) -> Array:

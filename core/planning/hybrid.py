@@ -5,13 +5,13 @@ from __future__ import annotations
 import numpy as np
 import pandas as pd
 
-from ..commuters.anchors import WORK
-from ..commuters.attendance import days_at_work
+from ..commuters.attendance import days_a_week, days_at_work
+from ..commuters.commutes import WORK
 from ..commuters.overview import Commuters
 from ..engine.runs import Array
 from ..places.density import HomesAndJobs
 from ..places.withholding import everyone
-from ..records.days import weekday, working_week
+from ..records.days import weekday
 from ..records.study import Study
 from ..settings import WEEKDAYS
 from ..tables import Table
@@ -34,7 +34,7 @@ class Attendance:
         held = np.bincount(weekday(np.array(study.calendar.working_days)), minlength=7)
         total = everyone(len(commuters), study.settings.min_cards)
         rows = pd.DataFrame({"zone_id": zones.ids, "zone_name": zones.names, "workers": counted.jobs.published()[:-1]})
-        a_week = commuters["workplace_days"] * working_week(study.settings) / study.working_days
+        a_week = days_a_week(commuters.columns, study)
         rows["days_a_week"] = counted.jobs.mean(a_week)[:-1].round(1)
         by_weekday = []
         for number in np.flatnonzero(held):

@@ -9,7 +9,7 @@ from typing import Protocol
 
 import numpy as np
 
-from ..commuters.anchors import at_anchor
+from ..commuters.commutes import true_ends
 from ..commuters.workdays import Workdays, working_journeys
 from ..engine.job import Job
 from ..engine.parts import Columns, Parts, take
@@ -28,13 +28,14 @@ class Part:
     legs: Legs
     commuters: Columns
     commuter_of: Array
+    is_undetermined: Array
     study: Study
 
     @cached_property
     def group_of_card(self) -> Array:
-        """Its segment, or 0 for other riders. Commuters who have no segments are one group."""
+        """Its segment, 0 for other riders, and last the undetermined. Commuters who have no segments are one group."""
         segment = np.maximum(self.commuters.get("segment", np.ones(len(self.commuters["n_day"]), int)), 1)
-        return look_up(segment, self.commuter_of, 0)
+        return np.where(self.is_undetermined, rider_groups(self.study) - 1, look_up(segment, self.commuter_of, 0))
 
     @cached_property
     def continues(self) -> Array:
@@ -61,11 +62,14 @@ class Part:
     @cached_property
     def ends(self) -> tuple[Array, Array]:
         """Whether each of the workdays' journeys leaves, and reaches, the home or the workplace."""
-        journeys, anchors = self.workdays.journeys, (self.commuters["home_stop"], self.commuters["work_stop"])
-        leaves, reaches = (
-            at_anchor(journeys.card, stop, *anchors, self.study) for stop in (journeys.origin, journeys.destination)
-        )
-        return leaves, reaches
+        home, work, night_worker = (self.commuters[name] for name in ("home_stop", "work_stop", "night_worker"))
+        leaves, reaches = true_ends(self.journeys, self.workdays, home, work, night_worker, self.study)
+        return leaves[self.workdays.rows], reaches[self.workdays.rows]
+
+
+def rider_groups(study: Study) -> int:
+    """Other riders, each segment, and the undetermined where there are any."""
+    return int(1 + max(study.facts.get("segments", 0), 1) + bool(study.facts["undetermined_cards"]))
 
 
 class Counter(Protocol):
@@ -79,9 +83,12 @@ def count_over(
         table, (own_cards, own_legs) = cards.read(index), legs.read(index)
         commutes = table["commuter"] == 1
         number = np.where(commutes, np.cumsum(commutes) - 1, UNKNOWN).astype(np.int32)
-        part = Part(
-            index, own_legs, take(table, np.flatnonzero(commutes)), look_up(number, rows_of(own_cards, table)), study
+        row = rows_of(own_cards, table)
+        commuters, is_undetermined = (
+            take(table, np.flatnonzero(commutes)),
+            look_up(table["commuter"] == UNKNOWN, row, False),
         )
+        part = Part(index, own_legs, commuters, look_up(number, row), is_undetermined, study)
         for counter in counters:
             counter.add(part)
 

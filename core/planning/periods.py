@@ -10,13 +10,14 @@ import pandas as pd
 from scipy.sparse.csgraph import connected_components
 
 from ..commuters.classifier import Classifier
-from ..commuters.identification import identify
+from ..commuters.identification import Judge
 from ..commuters.indicators import describe_cards
 from ..engine import database
 from ..engine.job import Job
 from ..engine.parts import Columns, Parts
 from ..engine.runs import UNKNOWN, Array, look_up
 from ..places import geodesy
+from ..records.cardids import caseless_sql
 from ..records.days import Calendar
 from ..records.journeys import chain_journeys
 from ..records.legs import Cards, Legs
@@ -27,6 +28,7 @@ from ..segments.lda import DenseLDA
 from ..steptables import StepTable
 
 COLUMNS = ("commuter", "segment", "home_stop", "work_stop", "home_share", "work_share")
+JOINED = (*COLUMNS, "undetermined")
 # A place that holds less of a card's evidence than this is one of several, and which comes first is chance.
 SETTLED_SHARE = 0.55
 ALIKE = 0.85
@@ -94,24 +96,25 @@ def joined(before: StepTable, after: StepTable, job: Job) -> tuple[Array, Side, 
             stop_ids = table.study.stops.stop_id
             database.register(connection, f"{name}_stops", {"stop_id": stop_ids, "code": np.arange(len(stop_ids))})
             connection.execute(
-                f"CREATE VIEW {name} AS SELECT card_id, coalesce(commuter, false)::INTEGER AS commuter, segment, "  # nosec B608
+                f"CREATE VIEW {name} AS SELECT {caseless_sql('card_id')} AS card_id, card_id AS spelling, segment, "  # nosec B608
+                "coalesce(commuter, false)::INTEGER AS commuter, (commuter IS NULL)::INTEGER AS undetermined, "
                 f"home.code AS home_stop, work.code AS work_stop, home_share, work_share FROM {database.parquet([table.path])} "
                 f"LEFT JOIN {name}_stops AS home ON home_stop = home.stop_id "
                 f"LEFT JOIN {name}_stops AS work ON work_stop = work.stop_id"
             )
-            values += [f"coalesce({name}.{column}, {UNKNOWN}) AS {name}_{column}" for column in COLUMNS]
+            values += [f"coalesce({name}.{column}, {UNKNOWN}) AS {name}_{column}" for column in JOINED]
         connection.execute(
             "CREATE TABLE wanted AS SELECT card_id FROM earlier WHERE commuter UNION SELECT card_id FROM later WHERE commuter"
         )
         sides = " ".join(f"LEFT JOIN {name} USING (card_id)" for name in ("earlier", "later"))
         rows = job.execute(
             connection,
-            f"SELECT card_id, {', '.join(values)} FROM wanted {sides} ORDER BY card_id",  # nosec B608
+            f"SELECT coalesce(later.spelling, earlier.spelling) AS id, {', '.join(values)} FROM wanted {sides} ORDER BY id",  # nosec B608
         ).fetchnumpy()
     earlier, later = (
-        {column: np.asarray(rows[f"{name}_{column}"]) for column in COLUMNS} for name in ("earlier", "later")
+        {column: np.asarray(rows[f"{name}_{column}"]) for column in JOINED} for name in ("earlier", "later")
     )
-    return np.asarray(rows["card_id"], object), Side(earlier, before.study.stops), Side(later, after.study.stops)
+    return np.asarray(rows["id"], object), Side(earlier, before.study.stops), Side(later, after.study.stops)
 
 
 def match_segments(before: Array, after: Array) -> tuple[Array, Array]:
@@ -135,11 +138,17 @@ def noise(
     legs: Parts[tuple[Cards, Legs]], study: Study, classifier: Classifier | None, departures: Array, job: Job
 ) -> dict[str, Any]:
     """The changes between one period's odd and even working days, in which nobody can have moved for good."""
-    halves = [replace(study, calendar=Calendar(study.calendar.working_days[turn::2])) for turn in range(2)]
+    working, resting = study.calendar.working_days, study.calendar.rest_days
+    # Saturday and Sunday each fall to both halves in turn.
+    halves = [
+        replace(study, calendar=Calendar(working[turn::2], rest_days=[day for day in resting if day % 2 == turn]))
+        for turn in range(2)
+    ]
     topics = DenseLDA(max(len(departures), 1), components_=departures.reshape(-1, WORDS) + 1.0)
 
     def side(cards: Cards, journeys: Any, half: Study) -> Side:
-        table = identify(describe_cards(cards, journeys, half), half, classifier)
+        table = describe_cards(cards, journeys, half)
+        table |= Judge.of(half, classifier).verdicts(table)
         table["commuter"], table["segment"] = np.maximum(table["commuter"], 0), np.full(len(table["n_day"]), UNKNOWN)
         if len(rows := np.flatnonzero(table["commuter"])) and len(departures):
             table["segment"][rows] = 1 + topics.predict(

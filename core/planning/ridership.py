@@ -16,7 +16,7 @@ from ..records.days import service_day
 from ..records.legs import DAY, HOUR
 from ..records.study import Study
 from ..tables import Table, clock
-from .passes import Part
+from .passes import Part, rider_groups
 
 HALF_HOURS = 48
 TOP_TRANSFERS = 100
@@ -28,7 +28,7 @@ DETAIL = {"ridership_detail": ("route", "stop", "half_hour")}
 class Ridership:
     def __init__(self, study: Study, detail: bool = False) -> None:
         self.study = study
-        self.groups = max(study.facts.get("segments", 0), 1) + 1
+        self.groups = rider_groups(study)
         self.cuts = CUTS | (DETAIL if detail else {})
         # Codes are shifted by one, so that the unknown has one too.
         self.sizes = {
@@ -68,7 +68,7 @@ class Ridership:
         titles = (
             "Boardings by half hour",
             "Boardings by line and half hour",
-            "Boardings by stop",
+            "Boardings by group of stops",
             "Boardings by line, stop and half hour",
         )
         tables = [
@@ -108,12 +108,19 @@ class Ridership:
         by_group[np.isnan(by_group).any(axis=1)[:, None] & (by_group == 0)] = np.nan
         table = cells[list(cut)].iloc[rows.member()].reset_index(drop=True)
         table["boardings"] = np.bincount(rows.cell_of, daily)
-        table[["other_riders", *(f"segment_{number}" for number in range(1, self.groups))]] = by_group
+        groups = ["other_riders", *(f"segment_{number}" for number in range(1, self.groups))]
+        table[[*groups[:-1], "undetermined"] if self.study.facts["undetermined_cards"] else groups] = by_group
         return table[rows.shown].reset_index(drop=True), cells
 
     def _table(self, name: str, title: str, rows: pd.DataFrame, legs: int) -> Table:
         stops, daily = self.study.stops, legs / self.study.working_days
         note = f"On an average working day. Shows {rows['boardings'].sum() / max(daily, 1e-9):.1%} of its {daily:,.0f} boardings."
+        if "route" in rows and (gaps := [gap for gap in self.study.gaps if gap.kind == "route"]):
+            days = np.full(self.sizes["route"], self.study.working_days)
+            days[[gap.code + 1 for gap in gaps]] -= [len(gap.days) for gap in gaps]
+            amounts = rows.columns[rows.columns.get_loc("boardings") :]
+            rows = rows.assign(**rows[amounts].mul(self.study.working_days / days[rows["route"]], axis=0))
+            note += " A line that has records on only some days is averaged over those."
         rows, points = rows.round(2), None
         if "route" in rows:
             rows["route"] = look_up(self.study.vocabulary("route"), rows["route"].to_numpy() - 1, "Unknown")
@@ -122,11 +129,17 @@ class Ridership:
         if "stop" in rows:
             stop = rows["stop"].to_numpy() - 1
             rows.insert(rows.columns.get_loc("stop"), "stop_group", look_up(stops.stop_id, stop, None))
-            rows = rows.assign(stop=look_up(stops.name, stop, "Unknown")).rename(columns={"stop": "stop_name"})
+            rows = rows.assign(stop=look_up(stops.group_names, stop, "Unknown")).rename(columns={"stop": "stop_name"})
             points = np.where(stop == UNKNOWN, None, shapely.points(np.nan_to_num(stops.xy[stop])))
         if name == "stop_ridership":
             return Table(
-                name, title, rows, f"{note} Stops of one group count together.", points, "Point", stops.plane.crs
+                name,
+                title,
+                rows,
+                f"{note} Nearby stops count together, at the most central one.",
+                points,
+                "Point",
+                stops.plane.crs,
             )
         return Table(name, title, rows, note)
 
@@ -142,7 +155,7 @@ class Ridership:
             {
                 "from_route": look_up(routes, arriving - 1, "Unknown"),
                 "to_route": look_up(routes, leaving - 1, "Unknown"),
-                "stop_name": look_up(self.study.stops.name, stop - 1, "Unknown"),
+                "stop_name": look_up(self.study.stops.group_names, stop - 1, "Unknown"),
                 "transfers": (top["rows"].to_numpy() / self.study.working_days).round(2),
             }
         )
@@ -160,8 +173,10 @@ class Ridership:
         for name, part in (("morning", hours[:noon]), ("evening", hours[noon:])):
             if (peak := part.loc[part["boardings"].idxmax()])["boardings"] > 0:
                 shares = {"flexible_share": peak[flexible].sum(skipna=False), "other_share": peak["other_riders"]}
+                # The shares are of the boardings by cards that could be judged.
+                judged = peak["boardings"] - np.nan_to_num(peak.get("undetermined", 0))
                 shares = {
-                    key: None if np.isnan(value) else round(float(value / peak["boardings"]), 4)
+                    key: None if np.isnan(value) or not judged else round(float(value / judged), 4)
                     for key, value in shares.items()
                 }
                 peaks[name] = {

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatch
+from itertools import zip_longest
 from pathlib import Path
 
 import duckdb
@@ -15,7 +16,7 @@ from ..engine.job import Job
 from ..errors import InputError
 from . import times
 from .delimited import HEAD_ROWS, Head, Skip, describe_columns, name_key, read_head
-from .files import TableFile, tables_in
+from .files import TableFile
 from .formats import Layout, Source
 
 TIME_COLUMNS = ("board_time", "alight_time")
@@ -52,12 +53,18 @@ class Shape:
         sources = [self.layout.columns[column], *(rule.columns.get(column, Source()) for rule in self.layout.rules)]
         return any(source.value is not None or self.positions(source) for source in sources)
 
+    @property
+    def has_date_column(self) -> bool:
+        """The date of boarding stands apart from its clock."""
+        return len(self.positions(self.layout.columns["board_time"])) == 2
+
     def lacks(self) -> list[str]:
         missing = [name for name in self.layout.names(required=True) if self.position(name) is None]
         if missing:
             return missing
         missing = [name for name in ("card_id", "board_time") if not self.has(name)]
-        if not self.has("board_stop") and not (self.has("board_lat") and self.has("board_lon")):
+        is_placed = self.has("board_stop") or (self.has("board_lat") and self.has("board_lon"))
+        if not is_placed and not self.layout.stops_optional:
             missing.append("board_stop (or board_lat and board_lon)")
         return missing
 
@@ -80,25 +87,35 @@ class Shape:
 
 @dataclass(frozen=True)
 class Batch:
-    """`paths` are where DuckDB finds the files, in a portion that `in_portions` gives."""
+    """`paths` are where DuckDB finds the files, in a portion that `in_portions` gives.
+
+    `first_dates` are those of each file's first rows, and `filled` names the columns that have values there.
+    """
 
     shape: Shape
     files: list[TableFile]
     estimated_rows: int = 0
     id_bytes: int = 0
     paths: Sequence[Path] = ()
+    first_dates: Mapping[TableFile, set[str]] = field(default_factory=dict)
+    filled: frozenset[str] = frozenset()
+
+    def only(self, files: list[TableFile]) -> Batch:
+        return replace(self, files=files, estimated_rows=self.estimated_rows * len(files) // len(self.files))
 
     def __str__(self) -> str:
         others = len(self.files) - 1
         return str(self.files[0]) + (f" or one of {others:,} files like it" if others else "")
 
 
-def make_batches(paths: Sequence[Path], layouts: Sequence[Layout], job: Job) -> list[Batch]:
+def make_batches(tables: Sequence[TableFile], layouts: Sequence[Layout], job: Job) -> list[Batch]:
     files: dict[Shape, list[TableFile]] = defaultdict(list)
     rows: dict[Shape, int] = defaultdict(int)
     id_bytes: dict[Shape, int] = defaultdict(int)
     empty = []
-    for found in (table for path in paths for table in tables_in(path)):
+    first_dates: dict[TableFile, set[str]] = {}
+    filled: dict[Shape, frozenset[str]] = {}
+    for found in tables:
         job.check()
         file, shape, head = match_layout(found, layouts, job)
         if not head.rows:
@@ -107,13 +124,19 @@ def make_batches(paths: Sequence[Path], layouts: Sequence[Layout], job: Job) -> 
         shape = with_time_styles(shape, head, file)
         files[shape].append(file)
         rows[shape] += _estimate_rows(file, head)
+        first_dates[file] = {
+            times.date_in(text) for text in {cells[0] for cells in _samples(shape, head, "board_time")}
+        }
+        if shape not in filled:
+            cells = zip(head.names, zip_longest(*head.rows), strict=False)
+            filled[shape] = frozenset(name.strip().lower() for name, values in cells if any(values))
         ids = ["".join(cells).encode() for cells in _samples(shape, head, "card_id")]
         id_bytes[shape] = max(id_bytes[shape], sum(map(len, ids)) // max(len(ids), 1))
     if not files:
         raise InputError(f"{empty[0]} has column names and no rows. Export the records again.")
     if empty:
         job.note(f"{len(empty):,} record files have no rows, such as {empty[0]}. Check that the export is whole.")
-    return [Batch(shape, files[shape], rows[shape], id_bytes[shape]) for shape in files]
+    return [Batch(shape, files[shape], rows[shape], id_bytes[shape], (), first_dates, filled[shape]) for shape in files]
 
 
 def match_layout(file: TableFile, layouts: Sequence[Layout], job: Job) -> tuple[TableFile, Shape, Head]:

@@ -10,10 +10,10 @@ import pandas as pd
 
 from ..engine.parts import Columns
 from ..engine.runs import NO_TIME, UNKNOWN, Array, order_with_ties, pair_key
-from ..engine.texts import EMPTY, Vocabulary
+from ..engine.texts import EMPTY, Texts, Vocabulary
 from ..engine.totals import Totals
 from .delimited import tidy_ids
-from .legs import HOUR, Kind
+from .legs import DAY, HOUR, Kind
 from .times import EARLIEST
 
 VOCABULARIES = {"board_stop": "stop", "alight_stop": "stop", "route": "route", "mode": "mode", "card_type": "card_type"}
@@ -30,6 +30,7 @@ class Census:
         self.rows = self.malformed = self.untimed = self.exits = 0
         self.whole_hours = True
         self._counts: dict[str, Array] = defaultdict(lambda: np.zeros(0, np.int64))
+        self._offsets, self._offset_days = Vocabulary(), Totals()
         self._cells = Totals("lon", "lat")
         self._lock = threading.Lock()
 
@@ -50,6 +51,23 @@ class Census:
             self.untimed += int(np.count_nonzero(travel & ~timed))
             self.exits += int(np.count_nonzero(kind == Kind.EXIT))
             self.whole_hours = self.whole_hours and not np.any(time[travel & timed] % HOUR)
+
+    def add_offsets(self, offsets: Texts, time: Array) -> None:
+        """The UTC offsets of times that are read as the clock on the wall."""
+        key = self._offsets.code(offsets).astype(np.int64) << 32 | (np.maximum(time, EARLIEST) - EARLIEST) // DAY
+        self._offset_days.add(key, np.zeros_like(key))
+
+    def has_mixed_offsets(self) -> bool:
+        """Summer time moves every clock by an hour on one day. Any other mix means that some times are not local."""
+        keys = self._offset_days.table().index.to_numpy()
+        digits = pd.Series(self._offsets.words()[keys >> 32], dtype=object).replace({"Z": "+00", "UTC": "+00"})
+        days = (
+            pd.DataFrame({"hours": digits.str[:3], "day": keys & 0xFFFFFFFF})[digits != ""]
+            .astype(int)
+            .drop_duplicates()
+        )
+        hours = days["hours"].unique()
+        return len(hours) > 1 and (0 in hours or np.ptp(hours) > 1 or days["day"].duplicated().sum() > 2)
 
     def add_tap_ends(self, partition: Columns) -> None:
         """Count the ends of taps, which can be paired only once each card's are together."""

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import datetime
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,21 +13,22 @@ import pandas as pd
 from ..engine.job import Job
 from ..engine.runs import Array
 from ..errors import InputError
-from ..settings import DEFAULTS, WEEKDAYS, Settings, listed
+from ..settings import WEEKDAYS, Settings, listed
 from .legs import DAY, HOUR
+from .publicholidays import CountryDays, country_days, day_number
 
 ALWAYS = 10**6
-ENOUGH_TO_JUDGE = 1000
-MORNING_PEAK = (6, 7, 8, 9)
+WORKING, WEEKEND, HOLIDAY = "working", "weekend", "holiday"
 
 
 @dataclass(frozen=True)
 class Calendar:
-    """The working days that are analysed, and the first and last day whose rows are kept."""
+    """The working days that are analysed, the first and last day whose rows are kept, and the days off among them."""
 
     working_days: list[int]
     first_day: int = -ALWAYS
     last_day: int = ALWAYS
+    rest_days: list[int] = field(default_factory=list)
 
     def index(self, days: Array) -> Array:
         """Each day's position among the working days, or -1."""
@@ -54,10 +56,6 @@ def iso(day: int) -> str:
     return str(np.datetime64(int(day), "D"))
 
 
-def day_number(date: datetime.date) -> int:
-    return (date - datetime.date(1970, 1, 1)).days
-
-
 @dataclass(frozen=True)
 class CalendarRules:
     """The user's calendar settings, checked before any record is read."""
@@ -75,19 +73,19 @@ class CalendarRules:
         last = _days(settings.last_date, "LAST_DATE") or [ALWAYS]
         if first[0] > last[0]:
             raise InputError("FIRST_DATE is after LAST_DATE. Swap them.")
-        _country_days(settings.country, [])
+        country_days(settings.country, [])
         weekend = [_weekday_named(name) for name in listed(settings.weekend)]
         holidays, makeup = _days(settings.holidays, "HOLIDAYS"), _days(settings.makeup_days, "MAKEUP_DAYS")
         return cls(settings, weekend, holidays, makeup, first[0], last[0])
 
     def choose(self, boardings: pd.Series, job: Job) -> tuple[Calendar, pd.DataFrame]:
-        """The calendar for records with these boardings in each hour since 1970, and a table of their days."""
+        """The calendar for records with these boardings in each hour since 1970, and each day's boardings and status."""
         settings = self.settings
-        _refuse_odd_clock(boardings, settings)
         hours = boardings.index.to_numpy()
         day_of_hour = service_day(hours * HOUR, settings)
         per_day = boardings.groupby(day_of_hour).sum()
         days = per_day.index.to_numpy()
+        _refuse_swapped_dates(days[per_day >= 0.2 * per_day.max()])
         status = self._status(days)
         asked = (days >= self.first_day) & (days <= self.last_day)
         if not asked.any():
@@ -96,15 +94,15 @@ class CalendarRules:
                 "Change FIRST_DATE and LAST_DATE."
             )
         status[~asked] = "outside the dates"
-        busiest = per_day[status == "working"].to_numpy().max(initial=0)
-        quiet = (status == "working") & (per_day.to_numpy() * 100 < busiest * settings.quiet_day_percent)
+        busiest = per_day[status == WORKING].to_numpy().max(initial=0)
+        quiet = (status == WORKING) & (per_day.to_numpy() * 100 < busiest * settings.quiet_day_percent)
         status[quiet] = "too few boardings"
         if quiet.any():
             job.note(
                 f"Left out for having under {settings.quiet_day_percent:g}% of the busiest working day's boardings: "
-                f"{_some(days[quiet])}. That is usual at the edge of an export."
+                f"{some_dates(days[quiet])}. That is usual at the edge of an export."
             )
-        working, first_day = days[status == "working"], self.first_day
+        working, first_day = days[status == WORKING], self.first_day
         if len(working) > settings.max_working_days and not (settings.first_date or settings.last_date):
             latest = working[-settings.latest_working_days :]
             job.note(
@@ -113,65 +111,49 @@ class CalendarRules:
             )
             working, first_day = latest, int(latest[0])
             status[days < first_day] = "outside the dates"
-        peak = boardings.where(np.isin(hours % 24, MORNING_PEAK), 0).groupby(day_of_hour).sum()
-        _point_out_odd_days(per_day[working], peak[working], job)
-        table = pd.DataFrame(
-            {
-                "date": [iso(day) for day in days],
-                "weekday": np.array(WEEKDAYS)[weekday(days)],
-                "boardings": per_day.to_numpy(),
-                "status": status,
-            }
-        )
+        table = pd.DataFrame({"boardings": per_day.to_numpy(), "status": status}, days)
         return Calendar(working.tolist(), first_day, self.last_day), table
 
-    def _status(self, days: Array) -> Array:
+    def country_days(self, days: Array) -> CountryDays:
         years = np.unique(days.astype("datetime64[D]").astype("datetime64[Y]").astype(int) + 1970)
-        public, made_up = _country_days(self.settings.country, years.tolist())
-        status = np.full(len(days), "working", object)
-        status[np.isin(weekday(days), self.weekend)] = "weekend"
+        return country_days(self.settings.country, years.tolist())
+
+    def _status(self, days: Array) -> Array:
+        country = self.country_days(days)
+        status = np.full(len(days), WORKING, object)
+        status[np.isin(weekday(days), self.weekend)] = WEEKEND
         # The user's own lists come last, so that they overrule the country's.
         for chosen, name in (
-            (public, "holiday"),
-            (made_up, "working"),
-            (self.holidays, "holiday"),
-            (self.makeup_days, "working"),
+            (country.holidays, HOLIDAY),
+            (country.makeup_days, WORKING),
+            (self.holidays, HOLIDAY),
+            (self.makeup_days, WORKING),
         ):
             status[np.isin(days, chosen)] = name
         return status
 
 
-def _refuse_odd_clock(boardings: pd.Series, settings: Settings) -> None:
-    """Times in UTC, or on a 12-hour clock, would cut each day in its middle and swap homes with workplaces."""
-    by_hour = np.bincount(boardings.index.to_numpy() % 24, boardings, 24)
-    if by_hour.sum() < ENOUGH_TO_JUDGE or settings.time_zone or settings.day_start_hour != DEFAULTS.day_start_hour:
-        return
-    if by_hour[0] == by_hour.sum():
+def day_table(days: pd.DataFrame) -> list[dict[str, Any]]:
+    """The days of `CalendarRules.choose`, as summary.json lists them."""
+    numbers = days.index.to_numpy()
+    named = {"date": [iso(day) for day in numbers], "weekday": np.array(WEEKDAYS)[weekday(numbers)]}
+    return list(pd.DataFrame(named | {name: days[name].to_numpy() for name in days}).to_dict("records"))
+
+
+def _refuse_swapped_dates(busy_days: Array) -> None:
+    """Where a file changes its order of day and month, days that follow one another land a month apart."""
+    gaps = np.diff(busy_days, prepend=-ALWAYS, append=ALWAYS)
+    is_alone = np.minimum(gaps[:-1], gaps[1:]) > 5
+    lone = pd.DatetimeIndex(busy_days[is_alone].astype("datetime64[D]"))
+    if not is_alone.all() and len(lone) >= 3 and lone.day.max() <= 12 and pd.Series(lone.day).value_counts().max() >= 3:
         raise InputError(
-            "Every time is midnight, so the column holds only dates. Give the column with the time of day too."
-        )
-    four_hours = np.sum([np.roll(by_hour, -step) for step in range(4)], axis=0) / by_hour.sum()
-    if four_hours[1] > max(0.04, 4 * four_hours.min()):
-        quietest = int(four_hours.argmin())
-        raise InputError(
-            f"{four_hours[1]:.0%} of boardings are between 01:00 and 05:00, and the fewest between {quietest:02}:00 and "
-            f"{(quietest + 4) % 24:02}:00, so the times do not look local. If they are in UTC, give TIME_ZONE and switch on "
-            "TIMES_IN_UTC. If they are local, give TIME_ZONE alone."
+            f"The records have lone days a month apart, such as {some_dates(busy_days[is_alone][:3])}, so some of their "
+            "dates seem to have day and month the other way round. Export them again with one order, or put each order "
+            "into files of its own."
         )
 
 
-def _point_out_odd_days(boardings: pd.Series, morning_peak: pd.Series, job: Job) -> None:
-    if len(boardings) < 5:
-        return
-    odd = boardings.index[(morning_peak < 0.55 * morning_peak.median()) & (boardings < 0.8 * boardings.median())]
-    if len(odd):
-        job.note(
-            f"Riding looks like a holiday's on these working days: {_some(odd)}. "
-            "If they were holidays, add them to HOLIDAYS, with the right year. If they come every week, check WEEKEND."
-        )
-
-
-def _some(days: Iterable[int]) -> str:
+def some_dates(days: Iterable[int]) -> str:
     dates = [iso(day) for day in days]
     return ", ".join(dates[:8]) + (f" and {len(dates) - 8} more" if len(dates) > 8 else "")
 
@@ -191,17 +173,3 @@ def _weekday_named(name: str) -> int:
     if len(matches) != 1:
         raise InputError(f'"{name}" in WEEKEND is no day of the week. Write them as in "Friday, Saturday", or "none".')
     return matches[0]
-
-
-def _country_days(country: str, years: list[int]) -> tuple[list[int], list[int]]:
-    """A country's public holidays and make-up working days."""
-    if not country.strip():
-        return [], []
-    import holidays
-
-    code, _, part = country.strip().upper().partition("-")
-    try:
-        calendar = holidays.country_holidays(code, subdiv=part or None, years=years)
-    except NotImplementedError:
-        raise InputError(f'COUNTRY "{country}" is unknown. Give an ISO code such as CN, MX or AU-VIC.') from None
-    return [day_number(date) for date in calendar], [day_number(date) for date in calendar.weekend_workdays]

@@ -67,6 +67,7 @@ class Layout:
     time_format: str = ""
     time_zone: str = ""
     utc: bool = False
+    stops_optional: bool = False
     datum: str = "wgs84"
     card_types: dict[str, list[str]] = field(default_factory=dict)
     modes: dict[str, list[str]] = field(default_factory=dict)
@@ -118,7 +119,7 @@ def parse_format(document: Any) -> list[Layout]:
 
 def _layout(entries: dict[str, Any]) -> Layout:
     texts = ("files", "encoding", "delimiter", "time_format", "time_zone", "datum")
-    flags, codes = ("header", "utc"), ("card_types", "modes")
+    flags, codes = ("header", "utc", "stops_optional"), ("card_types", "modes")
     _only_known(entries, (*texts, *flags, *codes, "columns", "rows", "description"), "setting")
     values: dict[str, Any] = {key: _typed(entries[key], str, key) for key in texts if key in entries}
     values |= {key: _typed(entries[key], bool, key) for key in flags if key in entries}

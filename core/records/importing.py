@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import zoneinfo
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -13,22 +13,30 @@ import pandas as pd
 
 from .. import steptables
 from ..engine.bins import Bin
-from ..engine.job import Job
+from ..engine.job import Guess, Job
 from ..engine.parts import Columns, Parts, take
-from ..engine.runs import NO_TIME, UNKNOWN, Array, order_with_ties, pair_key, unpacked_times
-from ..engine.texts import sorted_codes
+from ..engine.runs import UNKNOWN, Array, order_with_ties, pair_key
 from ..errors import InputError
 from ..places.geodesy import Plane
-from ..settings import Settings
-from .batches import TIME_COLUMNS, make_batches
-from .census import VOCABULARIES
+from ..settings import Settings, listed
+from . import tides
+from .activity import Activity
+from .batches import Batch, make_batches
+from .census import Census
 from .cleaning import clean
+from .clockcheck import hides_ride_times, refuse_odd_clock
+from .coverage import settle_coverage
 from .days import CalendarRules
 from .delimited import BLANKS, refuse_ruined_ids
+from .fetching import as_records, columns_of, sample_of
+from .files import tables_in
 from .formats import Layout
 from .gtfs import route_stops
+from .hops import Hops
 from .legs import HOUR, Cards, Fate, Legs, Records
 from .partitioning import Partitions, partition
+from .servicedates import on_calendar_dates, uses_service_dates
+from .settling import settle_times
 from .stopmatching import match_stops
 from .stoptable import StopTable
 from .study import Study, describe_input
@@ -39,16 +47,38 @@ TOLERATED_ROWS = 20
 CentreCheck: TypeAlias = Callable[[Plane, str], None]
 
 
+@dataclass(frozen=True)
+class _Decoding:
+    """What takes the rows of a partition to clean legs, once all records have been seen."""
+
+    codes: dict[str, Array]
+    copied_modes: list[int]
+    service_dates: bool
+
+    def records(self, columns: Columns, settings: Settings) -> Records:
+        records = as_records(columns, self.codes)
+        if not self.service_dates:
+            return records
+        board_time, alight_time = on_calendar_dates(records.board_time, records.alight_time, settings)
+        return replace(records, board_time=board_time, alight_time=alight_time)
+
+
 @dataclass
 class Import:
-    """Partitioned records, cleaned a partition at a time as `parts` is read. `finish` then strikes the balance."""
+    """Partitioned records, cleaned a partition at a time as `parts` is read.
+
+    `finish` then strikes the balance, and leaves out the days that the records do not cover.
+    """
 
     study: Study
     unmatched_stops: pd.DataFrame
     _partitions: list[Bin]
-    _codes: dict[str, Array]
-    _copied_modes: list[int]
+    _decoding: _Decoding
+    _sample: Legs
+    _days: pd.DataFrame
+    _activity: Activity
     _job: Job
+    _earlier_guesses: int
     _counts: dict[int, dict[str, Array]] = field(default_factory=dict)
 
     @property
@@ -72,9 +102,17 @@ class Import:
             )
         if kept + sum(dropped.values()) != rows_read:
             raise RuntimeError("Rows kept and dropped do not add up to the rows read.")
-        facts = {"rows_kept": kept, "rows_dropped": dropped}
+        if respelled := int(counts.pop("respelled")):
+            why = f"{respelled:,} ids differ from another only in case or in leading zeros, and ride as one card would."
+            self._job.guess(Guess("Card ids in two spellings", "One card", why, "The export"))
+        study = settle_coverage(self.study, self._days, self._activity, self._sample, self._job)
+        facts = {
+            "rows_kept": kept,
+            "rows_dropped": dropped,
+            "guesses": [asdict(guess) for guess in self._job.guesses[self._earlier_guesses :]],
+        }
         facts |= {name: int(count) for name, count in counts.items() if name != "fates"}
-        return replace(self.study, facts=facts | self.study.facts)
+        return replace(study, facts=facts | study.facts)
 
     def write_dropped(self, path: Path) -> None:
         steptables.join_parts([self._dropped_path(index) for index in sorted(self._counts)], path, self._job)
@@ -83,36 +121,28 @@ class Import:
         return self._partitions[index].path.with_suffix(".dropped")
 
     def _read(self, index: int) -> tuple[Cards, Legs]:
-        card_ids, records = self._fetch(index)
+        card_ids, columns, respelled = columns_of(self._partitions[index])
+        records = self._decoding.records(columns, self.study.settings)
+        del columns
         refuse_ruined_ids(card_ids, "the records")
-        cleaned = clean(records, card_ids, self.study, self._copied_modes)
+        cleaned = clean(records, card_ids, self.study, self._decoding.copied_modes)
         # Rows outside the dates are no fault, and may be most of the export, so they are only counted.
         dropped = np.flatnonzero((cleaned.fate != Fate.KEPT) & (cleaned.fate != Fate.OUTSIDE_DATES))
         columns = _in_order(records.take(dropped).columns() | {"reason": cleaned.fate[dropped]}) | {"card_id": card_ids}
         words = steptables.vocabularies(self.study) | {"fate": np.array([fate.name.lower() for fate in Fate], object)}
         steptables.write_part(self._dropped_path(index), columns, steptables.DROPPED, words, self._job)
         legs, group_of = cleaned.legs, self.study.stops.group_of
+        self._activity.add(legs)
         self._counts[index] = {
+            "respelled": np.array(respelled),
             "fates": np.bincount(cleaned.fate, minlength=len(Fate)),
             "legs": np.array(len(legs)),
             "legs_from_unknown_place": np.sum(group_of(legs.board_stop) == UNKNOWN),
+            "legs_without_stop": np.sum(legs.board_stop == UNKNOWN),
             "legs_with_recorded_end": np.sum(group_of(legs.alight_stop) != UNKNOWN),
         }
         self._partitions[index].path.unlink()
         return cleaned.cards, legs
-
-    def _fetch(self, index: int) -> tuple[Array, Records]:
-        card_ids, columns = _columns_of(self._partitions[index])
-        for name in columns.keys() & VOCABULARIES:
-            columns[name] = self._codes[VOCABULARIES[name]].take(columns[name])
-        absent = {name: np.int32(UNKNOWN) for name in VOCABULARIES} | {
-            "alight_time": np.int64(NO_TIME),
-            "sequence": np.int8(0),
-        }
-        rows = len(columns["card"])
-        return card_ids, Records(
-            **columns, **{name: np.full(rows, value) for name, value in absent.items() if name not in columns}
-        )
 
 
 def import_records(
@@ -126,75 +156,87 @@ def import_records(
     check_centre: CentreCheck | None = None,
 ) -> Import:
     """`check_centre` may refuse records that bring their own coordinates, by where those put the city."""
-    rules = CalendarRules.of(settings)
+    rules, earlier_guesses = CalendarRules.of(settings), len(job.guesses)
     for zone in {settings.time_zone, *(layout.time_zone for layout in layouts)} - {""}:
         _check_time_zone(zone)
     inputs = [*(describe_input("records", path) for path in paths), *other_inputs]
     with job.stage("Reading the records", 0.9):
-        batches = make_batches(paths, layouts, job)
-        if not stop_table and not any(batch.shape.has("board_lat") for batch in batches):
-            raise InputError(
-                "The records name stops and hold no coordinates. Give a stop layer, table or GTFS feed as STOPS."
-            )
+        tables = [table for path in paths for table in tables_in(path)]
+        tables = [table for table in tables if not tides.is_other_table(table)] or tables
+        lines = tides.with_lines(make_batches(tables, layouts, job), job)
+        if not stop_table and not any(batch.shape.has("board_lat") for batch in lines.batches):
+            raise InputError("The records hold no coordinates. Give a stop layer, table or GTFS feed as STOPS.")
+        batches = settle_times(lines.batches, settings, job)
         parted = partition(batches, settings, job, placing=stop_table is None, count=partitions)
+
     with job.stage("Matching stops and days", 1):
-        census = parted.census
+        census, layout = parted.census, batches[0].shape.layout
         _refuse_unreadable(parted, settings)
+        _check_clock_settings(parted, batches, settings, job)
         if census.exits:
-            job.map(lambda part: census.add_tap_ends(_columns_of(part)[1]), parted.bins)
-        datum = batches[0].shape.layout.datum
-        matched = match_stops(census.uses("stop"), stop_table, census.located(), datum, settings, job)
+            job.map(lambda part: census.add_tap_ends(columns_of(part)[1]), parted.bins)
+
+        uses, tick = census.uses("stop"), HOUR if census.whole_hours else 1
+        routes, route_codes = _vocabulary(census.uses("route"), fold=False, renamed=lines.line_of)
+        modes, mode_codes = _vocabulary(census.uses("mode"), fold=True)
+        card_types, type_codes = _vocabulary(census.uses("card_type"), fold=True)
+        stop_codes = pd.Series(np.arange(len(uses)), uses.index)
+        codes = _recoding(census, stop=stop_codes, route=route_codes, mode=mode_codes, card_type=type_codes)
+        sample_ids, sample = sample_of(parted, job)
+        rows = as_records(sample, codes)
+        rows = rows.take(np.lexsort([rows.alight_time, rows.alight_stop, rows.board_stop, rows.board_time, rows.card]))
+
+        has_date_column = any(batch.shape.has_date_column for batch in batches)
+        service_dates = uses_service_dates(rows, has_date_column, settings, job)
+        boardings = census.boardings()
+        if service_dates:
+            hours = boardings.index.to_numpy() * HOUR
+            boardings = boardings.groupby(on_calendar_dates(hours, hours, settings)[0] // HOUR).sum()
+        calendar, days = rules.choose(boardings, job)
+
+        hops = Hops.of(rows, tick)
+        matched = match_stops(uses, hops, stop_table, census.located(), layout, settings, job)
         if check_centre and not stop_table:
             check_centre(matched.stops.plane, "the records")
-        calendar, days = rules.choose(census.boardings(), job)
-
-    routes, route_codes = _vocabulary(census.uses("route"), fold=False)
-    modes, mode_codes = _vocabulary(census.uses("mode"), fold=True)
-    card_types, type_codes = _vocabulary(census.uses("card_type"), fold=True)
-    facts = {
-        "days": days.to_dict("records"),
-        "unmatched_stops": len(matched.unmatched),
-        "exits_inferred": False,
-        "rows_read": census.rows,
-    }
-    study = Study(
-        settings,
-        matched.stops,
-        calendar,
-        routes,
-        modes,
-        card_types,
-        HOUR if census.whole_hours else 1,
-        route_stops(stop_table, matched.code_of_row, routes, job) if stop_table else [],
-        inputs=inputs,
-        facts=facts,
-    )
-    if len(matched.unmatched):
-        job.note(
-            f"Stops that the records name and that have no position: {len(matched.unmatched):,}, used "
-            f"{matched.unmatched['rows'].sum():,} times. Their legs are kept, as unknown places. The list of unmatched "
-            "stops gives the nearest spellings."
+        codes |= _recoding(census, stop=matched.code_of)
+        decoding = _Decoding(
+            codes, _copied_modes(census.ends().groupby(codes["mode"]).sum(), modes, job), service_dates
         )
-    codes = {"stop": matched.code_of, "route": route_codes, "mode": mode_codes, "card_type": type_codes}
-    recoding = {
+
+        facts = {"unmatched_stops": len(matched.unmatched), "exits_inferred": False, "rows_read": census.rows}
+        study = Study(settings, matched.stops, calendar, routes, modes, card_types, tick, inputs=inputs, facts=facts)
+        legs = clean(decoding.records(sample, settings), sample_ids, study, decoding.copied_modes).legs
+        refuse_odd_clock(legs, modes, settings)
+        served = route_stops(stop_table, matched.code_of_row, routes, legs, job) if stop_table else []
+        study = replace(study, route_stops=served, times_rides=not hides_ride_times(legs))
+
+    if not study.times_rides:
+        job.note(
+            "The times of boarding or alighting are rounded, or copied from one another, so they cannot show how long "
+            "a journey takes. Ask for an export with minutes in both."
+        )
+    return Import(study, matched.unmatched, parted.bins, decoding, legs, days, Activity(study), job, earlier_guesses)
+
+
+def _recoding(census: Census, **codes: pd.Series) -> dict[str, Array]:
+    """From the code of each spelling in some vocabularies, the new code for each of the census's own."""
+    return {
         name: own.reindex(census.vocabularies[name].words(), fill_value=UNKNOWN).to_numpy(np.int32)
         for name, own in codes.items()
     }
-    copied = _copied_modes(census.ends().groupby(recoding["mode"]).sum(), modes, job)
-    return Import(study, matched.unmatched, parted.bins, recoding, copied, job)
 
 
-def _columns_of(partition: Bin) -> tuple[Array, Columns]:
-    """Its sorted card ids, and its columns with `card` as a position among those, or -1 for a blank one."""
-    groups = partition.read()
-    card_ids, card = sorted_codes([rows["card_id"] for rows in groups])
-    is_blank = pd.Index(card_ids, object).isin(BLANKS)
-    card = np.where(is_blank, UNKNOWN, np.arange(len(card_ids))).astype(np.int32).take(card)
-
-    def column(name: str) -> Array:
-        return np.concatenate([unpacked_times(rows[name]) if name in TIME_COLUMNS else rows[name] for rows in groups])
-
-    return card_ids, {"card": card} | {name: column(name) for name in set(groups[0].dtype.names) - {"card_id"}}
+def _check_clock_settings(partitions: Partitions, batches: Sequence[Batch], settings: Settings, job: Job) -> None:
+    if partitions.census.has_mixed_offsets():
+        raise InputError(
+            "The records' times have different UTC offsets, which summer time does not explain, so some are not local. "
+            "Give the city's time zone, such as Europe/Berlin, as TIME_ZONE."
+        )
+    modes = {mode.casefold() for mode in partitions.census.uses("mode").index}
+    if unknown := [mode for mode in listed(settings.utc_modes) if mode.casefold() not in modes]:
+        raise InputError(f'No record is of the mode "{unknown[0]}". Correct UTC_MODES, or map "mode" in a format file.')
+    if not settings.time_zone and not any(batch.shape.layout.time_zone for batch in batches):
+        job.guess(Guess("The clock", "Local time", "No time zone was given.", "TIME_ZONE and TIMES_IN_UTC"))
 
 
 def _in_order(rows: Columns) -> Columns:
@@ -229,9 +271,11 @@ def _refuse_unreadable(partitions: Partitions, settings: Settings) -> None:
         )
 
 
-def _vocabulary(uses: pd.Series, fold: bool) -> tuple[list[str], pd.Series]:
-    """The sorted words, and the code of each spelling in the records."""
+def _vocabulary(uses: pd.Series, fold: bool, renamed: Mapping[str, str] | None = None) -> tuple[list[str], pd.Series]:
+    """The sorted words, and the code of each spelling in the records. Where any is `renamed`, the others are unknown."""
     spellings = pd.Series(uses.index, uses.index, dtype=object)
+    if renamed:
+        spellings = spellings.map(renamed).dropna().astype(object)
     spellings = spellings[~spellings.isin(BLANKS)]
     codes, words = pd.factorize(
         spellings.str.normalize("NFKC").str.casefold().str.rstrip(".") if fold else spellings, sort=True

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import shutil
 from collections.abc import Callable, Sequence
 from contextlib import closing
@@ -18,15 +19,17 @@ from ..errors import InputError
 from ..settings import Settings
 from . import times
 from .batches import TIME_COLUMNS, Batch, in_portions, unreadable_times
+from .cardids import HASH_BITS, spread_sql
 from .census import COORDINATES, NO_DEGREES, VOCABULARIES, Census
 from .crowds import split_crowds
 from .legs import Kind
 from .linecheck import refuse_lost_lines
 from .scanning import in_parallel_if_possible, query, scanning
-from .settling import settled_styles
 from .translation import Translation
 
 PARTITION_ROWS = 1_000_000
+# Guesses are checked on whole cards with about this many rows.
+SAMPLE_ROWS = 200_000
 # Each is an open file while the export is read, and macOS allows a program only 256 of those.
 MAX_PARTITIONS = 200
 # Measured on the sample city, with a margin: what a row takes on disk at the fullest moment, besides its card id.
@@ -42,9 +45,14 @@ NUMBERS = {
 
 @dataclass(frozen=True)
 class Partitions:
-    """`unreadable_time` finds an example of one in the export, for a message."""
+    """Cards are dealt by `spread_sql`, so those under `sampled_under`, a sample of them, are all in `sampled_bins`.
+
+    `unreadable_time` finds an example of one in the export, for a message.
+    """
 
     bins: list[Bin]
+    sampled_bins: list[Bin]
+    sampled_under: int
     census: Census
     unreadable_time: Callable[[str], InputError]
 
@@ -55,7 +63,7 @@ def partition(batches: Sequence[Batch], settings: Settings, job: Job, placing: b
     # Several come in an even number, so that no thread of a pair is left to work alone at the end.
     count = count or min(1 if rows < PARTITION_ROWS / 4 else -(-rows // (2 * PARTITION_ROWS)) * 2, MAX_PARTITIONS)
     translations = [
-        Translation(batch.shape, settled_styles(batch, batches, settings, job), settings, placing) for batch in batches
+        Translation(batch.shape, [styles[0] for styles in batch.shape.styles], settings, placing) for batch in batches
     ]
     columns = sorted({name for translation in translations for name in translation.columns()})
 
@@ -78,8 +86,12 @@ def partition(batches: Sequence[Batch], settings: Settings, job: Job, placing: b
         return dealer.bins(), census
 
     bins, census = in_parallel_if_possible(read)
+    split = [split_crowds(whole, job) for whole in bins]
+    sampled_under = math.ceil(2**HASH_BITS * min(SAMPLE_ROWS / max(census.rows, 1), 1))
     return Partitions(
-        [part for whole in bins for part in split_crowds(whole, job)],
+        [part for parts in split for part in parts],
+        [parts[0] for parts in split[: math.ceil(sampled_under * count / 2**HASH_BITS)]],
+        sampled_under,
         census,
         lambda how_many: _find_unreadable(batches, translations, how_many, job),
     )
@@ -92,7 +104,8 @@ def _rows_sql(translation: Translation, columns: list[str], count: int) -> str:
         value = f"({own.get(name, 'NULL')})::{kind}"
         values.append(f'{value if missing is None else f"coalesce({value}, {missing})::{kind}"} AS "{name}"')
     # Rows that belong to no rider, such as cash fares, are spread out so that they swell no partition.
-    part = f"if(card_id IS NULL OR kind >= {int(Kind.NO_TRAVEL)}, hash(board_time), hash(card_id)) % {count}"
+    by_card = f"({spread_sql('card_id')} * {count}) >> {HASH_BITS}"
+    part = f"if(card_id IS NULL OR kind >= {int(Kind.NO_TRAVEL)}, hash(board_time) % {count}, {by_card})"
     rows = f"SELECT {', '.join(values)} FROM {translation.prepared('records')}"  # nosec B608
     return f"SELECT *, ({part})::USMALLINT AS part FROM ({rows})"  # nosec B608
 
@@ -103,6 +116,8 @@ def _deal(block: dict[str, Any], census: Census, dealer: Dealer) -> None:
         block[name] = census.vocabularies[VOCABULARIES[name]].code(block[name])
     for name in block.keys() & TIME_COLUMNS:
         block[name] = np.where((block[name] >= times.EARLIEST) & (block[name] < times.LATEST), block[name], NO_TIME)
+    if "offset" in block:
+        census.add_offsets(block.pop("offset"), block["board_time"])
     census.add(block)
     for name in block.keys() & TIME_COLUMNS:
         block[name] = packed_times(block[name])

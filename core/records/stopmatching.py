@@ -4,18 +4,21 @@ from __future__ import annotations
 
 import difflib
 import re
-import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from ..engine.job import Job
+from ..engine.job import Guess, Job
+from ..engine.runs import UNKNOWN
 from ..errors import InputError
-from ..places import datums, grid
+from ..places import datums, geodesy, grid
 from ..settings import Settings
 from .delimited import BLANKS
+from .formats import Layout
+from .hops import Hops, misplaced_stops
+from .stopfields import choose_field, find_ids, loose
 from .stops import Stops, stops_from
 from .stoptable import StopTable, without_strays
 
@@ -34,16 +37,27 @@ class MatchedStops:
 
 
 def match_stops(
-    uses: pd.Series, table: StopTable | None, located: pd.DataFrame, datum: str, settings: Settings, job: Job
+    uses: pd.Series,
+    hops: Hops,
+    table: StopTable | None,
+    located: pd.DataFrame,
+    layout: Layout,
+    settings: Settings,
+    job: Job,
 ) -> MatchedStops:
-    """`uses` counts the rows that name each stop; `located` holds the `lon` and `lat` that the records give some."""
+    """`uses` counts the rows that name each stop; `located` holds the `lon` and `lat` that the records give some.
+
+    `hops` number the stops as `uses` does.
+    """
     named = uses.index.to_series().astype(object)
     known = pd.DataFrame(columns=["name", "lon", "lat", "given", "stop"])
     id_fields: Sequence[str] = ()
     if table:
-        id_fields = matched_rows(table, uses)[0]
+        id_fields, _, reason = choose_field(table, uses, hops)
+        if not table.id_fields and len(uses):
+            job.guess(Guess(f"The stop ids in {table.source}", " + ".join(id_fields), reason, "STOP_ID_FIELD"))
         known = table.by_id(id_fields, settings, job)
-    found = _find(named, known.index).map(known["stop"]).where(lambda stop: stop.isin(known.index))
+    found = find_ids(named, known.index).map(known["stop"]).where(lambda stop: stop.isin(known.index))
     own = named[found.isna() & ~named.isin(BLANKS)]
 
     lon, lat = grid.cell_centres(own, settings.grid_metres)
@@ -51,7 +65,7 @@ def match_stops(
     lon, lat = (
         np.where(is_cell, at, located[axis].reindex(own).to_numpy(float)) for at, axis in ((lon, "lon"), (lat, "lat"))
     )
-    lon, lat = without_strays(*datums.to_wgs84(lon, lat, datum))
+    lon, lat = without_strays(*datums.to_wgs84(lon, lat, layout.datum))
     labels = np.where(is_cell, grid.coordinate_names(lon, lat), own)
     extra = pd.DataFrame({"name": labels, "lon": lon, "lat": lat, "given": ""}, own.to_numpy())
 
@@ -59,46 +73,39 @@ def match_stops(
         [part for part in (known[known["stop"] == known.index], extra) if len(part)] or [extra]
     ).sort_index()
     rows = rows[~rows.index.duplicated()]
-    stops = stops_from(rows, settings)
     code = pd.Series(np.arange(len(rows)), rows.index)
     code_of = found.where(found.notna(), own).map(code).dropna().astype(np.int32)
+    _unplace_strays(rows, hops.recoded(code_of.reindex(uses.index, fill_value=UNKNOWN).to_numpy()), job)
+    stops = stops_from(rows, settings)
 
     missing = uses[own[np.isnan(lon) & ~is_cell]].sort_index().sort_values(ascending=False, kind="stable")
     if table:
         _refuse_lost_zeros(missing, known.index.difference(found.dropna()), uses.sum(), table.source)
-    if not stops.is_placed[code_of].any():
+    if not stops.is_placed[code_of].any() and (len(missing) or not table or not layout.stops_optional):
         raise _no_match(table, id_fields, known, missing)
+    if len(missing):
+        job.note(
+            f"Stops that the records name and that have no position: {len(missing):,}, used {missing.sum():,} times. "
+            "Their legs are kept, as unknown places. The list of unmatched stops gives the nearest spellings."
+        )
     unmatched = pd.DataFrame({"stop": missing.index, "rows": missing.to_numpy()})
     unmatched["nearest_spelling"] = _nearest_spellings(list(missing.index), list(known.index), job)
     of_row = table.ids(id_fields).map(known["stop"]).map(code) if table else pd.Series(dtype=float)
     return MatchedStops(stops, code_of, of_row, unmatched)
 
 
-def matched_rows(table: StopTable, uses: pd.Series) -> tuple[list[str], int]:
-    """The table's id fields for these stop names, and how many of their uses it matches."""
-    named = uses.index.to_series().astype(object)
-    choices, matched = table.id_choices(), []
-    for fields in choices:
-        matched.append(int(uses[_find(named, pd.Index(table.ids(fields).unique())).notna()].sum()))
-        if matched[-1] > 0.9 * uses.sum():
-            break
-    # A less likely field must do clearly better, since numbered stops match any numbered field in part.
-    return next(pair for pair in zip(choices, matched, strict=False) if pair[1] >= 0.8 * max(matched))
-
-
-def loose(name: str) -> str:
-    """A name without what differs between lists of the same stops: case, accents, spacing, a final "station"."""
-    letters = "".join(char for char in unicodedata.normalize("NFKD", name) if not "\u0300" <= char <= "\u036f")
-    return re.sub(r"(?<=.)(站| station)$", "", " ".join(letters.casefold().split()))
-
-
-def _find(names: pd.Series, ids: pd.Index) -> pd.Series:
-    """The id that each name spells exactly, or else loosely where only one does."""
-    exact = names.where(names.isin(ids))
-    if exact.notna().all():
-        return exact
-    by_loose = pd.Series(ids, ids.map(loose), dtype=object)
-    return exact.where(exact.notna(), names.map(loose).map(by_loose[~by_loose.index.duplicated(keep=False)]))
+def _unplace_strays(rows: pd.DataFrame, hops: Hops, job: Job) -> None:
+    """Take their positions from the stops that no ride could reach."""
+    lon, lat = (np.append(rows[axis].to_numpy(float), np.nan) for axis in ("lon", "lat"))
+    if np.isnan(lon).all() or not (stray := misplaced_stops(geodesy.positions(lon, lat), hops)[:-1]).any():
+        return
+    rows.loc[stray, ["lon", "lat"]] = np.nan
+    # A cell of the grid is named by where somebody boarded.
+    named = [stop for stop in rows.index[stray] if not stop.startswith("@")]
+    job.note(
+        f"Stops that lie where no ride could reach them: {stray.sum():,}{', such as ' * bool(named)}{', '.join(named[:5])}. "
+        "They count as unknown places. Correct their coordinates to map their riders."
+    )
 
 
 def _nearest_spellings(names: list[str], ids: list[str], job: Job) -> list[str]:

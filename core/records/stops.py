@@ -49,6 +49,13 @@ class Stops(Rows):
         """Made from the records' own coordinates, and no stop of the network."""
         return np.isfinite(grid.cell_centres(pd.Series(self.stop_id, dtype=object), 1)[0])
 
+    @cached_property
+    def group_names(self) -> Array:
+        """What to call each group in a count of all its stops, which the name of one of them would misstate."""
+        others = pd.Series(self.name).groupby(self.group).nunique().reindex(range(len(self)), fill_value=1) - 1
+        nearby = " and " + others.astype(str) + np.where(others == 1, " stop nearby", " stops nearby")
+        return np.where((others > 0) & ~self.is_cell, pd.Series(self.name, dtype=object) + nearby, self.name)
+
     def group_of(self, stops: Array) -> Array:
         return look_up(self.group, stops)
 

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from ..engine.job import Job
-from ..engine.runs import UNKNOWN, Array
+from ..engine.runs import UNKNOWN, Array, look_up
 from ..errors import InputError
 from ..places import datums, geodesy
 from ..settings import Settings
@@ -25,6 +25,7 @@ LAT_NAMES = ("stop_lat", "latitude", "lat", "latitud", "纬度", "y")
 LON_NAMES = ("stop_lon", "longitude", "lon", "lng", "long", "longitud", "经度", "x")
 GROUP_FIELD = "stop_group"
 STRAY_METRES = 1_500_000
+STATION_METRES = 1000
 
 
 @dataclass(frozen=True)
@@ -72,11 +73,11 @@ class StopTable:
 
     def ungrouped(self) -> Stops:
         """Enough to check other layers against, before the records say which field holds the ids."""
-        lon, lat = self._positions()
+        lon, lat = self.positions()
         rows = np.arange(len(lon))
         return Stops(rows, rows, lon, lat, np.where(np.isnan(lon), UNKNOWN, rows))
 
-    def _positions(self) -> tuple[Array, Array]:
+    def positions(self) -> tuple[Array, Array]:
         lon, lat = without_strays(self.lon, self.lat)
         if np.isnan(lon).all():
             raise InputError(
@@ -84,24 +85,37 @@ class StopTable:
             )
         return lon, lat
 
-    def _stations(self) -> pd.Series:
-        """In GTFS a platform's parent is its station, and a boarding area's is its platform."""
-        parent = self.column(["parent_station"])
-        above = pd.Series(parent.to_numpy(), self.column(["stop_id"]))[(parent != "").to_numpy()]
-        grandparent = parent.map(above[~above.index.duplicated()].drop("", errors="ignore"))
-        return grandparent.where(grandparent.notna(), parent)
+    def _station_rows(self, lon: Array, lat: Array, job: Job) -> Array:
+        """Each row's station, or -1. In GTFS a platform's parent is its station, and a boarding area's is its platform."""
+        ids = self.column(["stop_id"])
+        row_of = pd.Series(ids.index, ids.to_numpy())[~ids.duplicated().to_numpy()].drop("", errors="ignore")
+        parent = self.column(["parent_station"]).map(row_of).fillna(UNKNOWN).to_numpy(int)
+
+        points = geodesy.positions(np.append(lon, np.nan), np.append(lat, np.nan))
+        is_far = geodesy.metres_between(points[:-1], points[parent]) > STATION_METRES
+        # A parent that is far from most of its stops is a filler, such as 0, and so is no station of the near ones either.
+        is_far |= pd.Series(is_far).groupby(parent).transform("mean").to_numpy() > 0.5
+        if is_far.any():
+            job.note(
+                f"Stops in {self.source} whose parent_station is over {STATION_METRES:,} m away: {is_far.sum():,}. They "
+                "were kept at their own positions. Leave parent_station empty for a stop without a station."
+            )
+        parent[is_far] = UNKNOWN
+        station = np.where(look_up(parent, parent) == UNKNOWN, parent, look_up(parent, parent))
+        return np.where(np.isfinite(points[station, 0]), station, UNKNOWN)
 
     def by_id(self, id_fields: Sequence[str], settings: Settings, job: Job) -> pd.DataFrame:
         """One row for each id, with `name`, `lon`, `lat`, `given` (its group) and `stop` (its station, or itself)."""
-        ids, (lon, lat) = self.ids(id_fields), self._positions()
-        if lost := int(np.isnan(lon).sum()):
+        ids, (lon, lat) = self.ids(id_fields), self.positions()
+        station = pd.Series(look_up(ids.to_numpy(), self._station_rows(lon, lat, job), ""), dtype=object)
+        # GTFS asks no position of a generic node or a boarding area, and a platform can use its station's.
+        needs_position = ~self.column(["location_type"]).isin(["3", "4"]) & (station == "")
+        if lost := int((np.isnan(lon) & needs_position).sum()):
             job.note(
                 f"Stops in {self.source} without a position, at 0, 0 or far from all others: {lost:,}. They "
                 "count as unknown places. Correct their coordinates to map their riders."
             )
         names = self.column(LABEL_NAMES)
-        station_of = pd.Series(ids.to_numpy(), self.column(["stop_id"]))[np.isfinite(lon)]
-        station = self._stations().map(station_of[~station_of.index.duplicated()].drop("", errors="ignore"))
         rows = pd.DataFrame(
             {
                 "id": ids,
@@ -109,7 +123,7 @@ class StopTable:
                 "lon": lon,
                 "lat": lat,
                 "given": self.column([GROUP_FIELD]),
-                "stop": station.where(station.notna() & (station != ""), ids),
+                "stop": station.where(station != "", ids),
             }
         )
         rows = rows[(rows["id"] != "") & (np.isfinite(lon) | (rows["stop"] != rows["id"]))]

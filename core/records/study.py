@@ -18,10 +18,21 @@ _STOP_TYPES = {"stop_id": object, "name": object, "lon": float, "lat": float, "g
 
 
 @dataclass(frozen=True)
+class Gap:
+    """A `route` or a `stop` group that the records lack on some working days, with the boardings that it would have had."""
+
+    kind: str
+    code: int
+    days: list[int]
+    boardings: int
+
+
+@dataclass(frozen=True)
 class Study:
     """
     `tick` is the resolution of the records' clock in seconds, and `route_stops` pairs each route's code with
-    its stops'. `facts` gathers what the steps found, under the names that summary.json gives them.
+    its stops'. `times_rides` is false where that clock cannot show how long a ride takes.
+    `facts` gathers what the steps found, under the names that summary.json gives them.
     """
 
     settings: Settings
@@ -35,6 +46,8 @@ class Study:
     inputs: list[dict[str, Any]] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     facts: dict[str, Any] = field(default_factory=dict)
+    gaps: list[Gap] = field(default_factory=list)
+    times_rides: bool = True
 
     @property
     def working_days(self) -> int:
@@ -58,6 +71,7 @@ class Study:
         stops = {
             name: np.where(column == column, column, None).tolist() for name, column in self.stops.columns().items()
         }
+        document["gaps"] = [asdict(gap) for gap in self.gaps]
         return document | {"settings": asdict(self.settings), "calendar": asdict(self.calendar), "stops": stops}
 
     @classmethod
@@ -66,6 +80,8 @@ class Study:
         parts: dict[str, Any] = {
             "settings": Settings(**document["settings"]),
             "calendar": Calendar(**document["calendar"]),
+            "gaps": [Gap(**gap) for gap in document.get("gaps", [])],
+            "times_rides": document.get("times_rides", document["tick"] == 1),
         }
         return cls(**{**document, **parts, "stops": stops})
 

@@ -151,6 +151,16 @@ def in_zone(utc_seconds: str, time_zone: str) -> str:
     return _seconds(f"timezone({literal(time_zone)}, {instant})")
 
 
+def offset_sql(text: str) -> str:
+    """SQL for the UTC offset that a time ends in, as it is written."""
+    return f"regexp_extract(right(rtrim({text}), 6), {literal(_OFFSET + '$')}, 1)"
+
+
+def date_in(text: str) -> str:
+    """The date that a time in digits begins with."""
+    return re.split("[ T,]", text.strip())[0]
+
+
 def shown(value: str) -> str:
     """A value for a message. What does not look like a time may be a card id, so only its shape is shown."""
     if re.fullmatch(r"(\d{1,4}|[^\W\d]{1,9}|[-/.:,+ ]){3,24}", value) and re.search(r"\d[:/]\d|\d-\d\d?-\d", value):

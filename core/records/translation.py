@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from ..engine.database import literal
 from ..places.grid import cell_id_sql
-from ..settings import Settings
+from ..settings import Settings, listed
 from . import times
 from .batches import TIME_COLUMNS, Shape
 from .delimited import tidy_id
@@ -56,10 +56,13 @@ class Translation:
         if self.shape.has("sequence"):
             columns["sequence"] = f"TRY_CAST({self.text('sequence')} AS BIGINT)"
         columns |= {name: f"read_{name}" for name in filter(self.shape.has, TIME_COLUMNS)}
+        if self.styles[0].offset_at and not (self.settings.time_zone or self.shape.layout.time_zone):
+            columns["offset"] = times.offset_sql(self.time_parts("board_time")[0])
         if self._shares_date():
             board, alight = columns["board_time"], columns["alight_time"]
             columns["alight_time"] = f"{alight} + if({alight} < {board} - {DAY // 2}, {DAY}, 0)"
-        return columns | self._place("board") | self._place("alight")
+        # A file without stops still has the column, so that every partition does.
+        return {"board_stop": "NULL"} | columns | self._place("board") | self._place("alight")
 
     def _is_a_row(self) -> str:
         """False for a line that holds nothing but separators and spaces."""
@@ -75,7 +78,13 @@ class Translation:
     def time(self, name: str, style: times.Style) -> str:
         layout = self.shape.layout
         zone, utc = self.settings.time_zone or layout.time_zone, self.settings.times_in_utc or layout.utc
-        positions = self.shape.positions(layout.columns[name])
+        if utc or not (modes := listed(self.settings.utc_modes)) or not self.shape.has("mode"):
+            return self._seconds(name, style, zone, utc)
+        in_utc = _is_one_of(_renamed(self.text("mode"), layout.modes), modes)
+        return f"if({in_utc}, {self._seconds(name, style, zone, True)}, {self._seconds(name, style, zone, False)})"
+
+    def _seconds(self, name: str, style: times.Style, zone: str, utc: bool) -> str:
+        positions = self.shape.positions(self.shape.layout.columns[name])
         if self.shape.types and len(positions) == 1 and self.shape.types[positions[0]] == "TIMESTAMP":
             seconds = f"(epoch_us(c{positions[0]}) // 1000000)"
             return times.in_zone(seconds, zone) if utc else seconds

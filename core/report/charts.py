@@ -135,6 +135,8 @@ def boardings_by_time(rows: pd.DataFrame, names: list[str], day_start_hour: int)
     groups |= {
         f"segment_{number}": (f"{number} · {name}", segment_colour(number)) for number, name in enumerate(names, 1)
     }
+    if "undetermined" in rows:
+        groups["undetermined"] = ("Undetermined", "#e9e2d0")
     figure, axes = new_axes(
         7.5, 3.2 + 0.22 * (len(groups) // 2), left=0.9, bottom=0.35, top=0.3 + 0.22 * ((len(groups) + 1) // 2)
     )

@@ -29,7 +29,8 @@ def diary_picture(diary: Diary, study: Study) -> Figure:
     _draw_map(plan, diary, study)
     figures = ",  ".join(f"{name} {card[name]:.3g}" for name in SIX)
     verdict = f"Card {card['card_id']} {VERDICTS[card['commuter']]}"
-    days = f"between home and work on {card['commuting_days']} of {study.working_days} working days"
+    days = f"between home and work on {card['commuting_days']} of {card['visible_days']} working days"
+    days += f" and {card['rest_day_shifts']} other days" if card["rest_day_shifts"] else ""
     figure.suptitle(f"{verdict}: {days}\n{figures}", x=0.02, ha="left")
     return figure
 

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
+from ..records.study import Study
+
 ADVICE = {
     "unreadable": "These rows have more values than the header. Export again with quotes round text.",
     "no_card": "Usually cash fares or paper tickets. Their riders are missing from every count.",
@@ -22,6 +24,8 @@ def data_quality(facts: Mapping[str, Any]) -> list[dict[str, Any]]:
     """A row for each fate of a row, and for each weakness of the legs that were kept."""
     legs, inferred = facts["legs"], sum(facts.get("inferred_ends", {}).values())
 
+    without_stop = facts.get("legs_without_stop", 0)
+
     def row(finding: str, count: int, of: str, advice: str) -> dict[str, Any]:
         whole = facts["rows_read"] if of == "rows" else legs
         return {"finding": finding, "count": count, "of": of, "share": round(count / whole, 5), "what_to_do": advice}
@@ -33,8 +37,14 @@ def data_quality(facts: Mapping[str, Any]) -> list[dict[str, Any]]:
     ]
     weaknesses = [
         row(
+            "Boarded with no stop recorded",
+            without_stop,
+            "legs",
+            "These count as travel and are on no map. Ask for an export with their stops or coordinates.",
+        ),
+        row(
             "Boarded at an unknown place",
-            facts["legs_from_unknown_place"],
+            facts["legs_from_unknown_place"] - without_stop,
             "legs",
             "These count as travel and are on no map. Add or respell the stops listed in private/unmatched-stops.xlsx.",
         ),
@@ -43,10 +53,31 @@ def data_quality(facts: Mapping[str, Any]) -> list[dict[str, Any]]:
             "End unknown",
             legs - facts["legs_with_recorded_end"] - inferred,
             "legs",
-            "These cannot show a commute. Most belong to cards that ride too seldom to infer an end from.",
+            "No exit was recorded, and none could be inferred. Boardings and routines can still show a commute.",
         ),
     ]
     return rows + [weakness for weakness in weaknesses if weakness["count"]]
+
+
+def undetermined_advice(study: Study) -> str:
+    """The remedy for the commonest reason why journeys cannot be placed."""
+    facts = study.facts
+    without_stop = facts.get("legs_without_stop", 0)
+    unplaced = facts["legs_from_unknown_place"]
+    without_end = facts["legs"] - facts["legs_with_recorded_end"] - sum(facts.get("inferred_ends", {}).values())
+    # A missing exit counts for less, since the next boarding mostly makes up for it.
+    causes = {
+        "Many legs have no stop in the records. An export with their stops or coordinates would settle them.": without_stop,
+        "Many legs are at stops without a position. Matching more stops would settle them.": unplaced - without_stop,
+        "Lines or stops that they use are missing on most days. A whole export would settle them.": sum(
+            gap.boardings for gap in study.gaps
+        ),
+        "They often board only once a day, with no exit. An export with exits would settle them.": (
+            without_end - unplaced
+        )
+        / 10,
+    }
+    return max(causes, key=causes.__getitem__)
 
 
 def inference_advice(check: Mapping[str, Any] | None) -> str:

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import json
 from collections.abc import Mapping
-from dataclasses import asdict
+from dataclasses import asdict, fields
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from ..engine.job import Guess
 from ..errors import InputError
 from ..packages import plugin_version
 from ..records.days import iso
@@ -75,13 +76,20 @@ def run_tables(summary: Mapping[str, Any]) -> dict[str, Table]:
             "rule",
             "Commuters by the rule",
             by_rule,
-            "Cards that travel between home and work on at least that share of working days.",
+            "Cards that travel between home and work on at least that share of working days."
+            + (" Undetermined cards come on top." if summary["undetermined_cards"] else ""),
         ),
         Table(
             "data_quality",
             "What became of the records",
             pd.DataFrame(summary["data_quality"]),
             balance_sentence(summary),
+        ),
+        Table(
+            "guesses",
+            "What the inputs left open",
+            pd.DataFrame(summary.get("guesses", []), columns=[column.name for column in fields(Guess)]),
+            "Each was checked against the records as far as they allow. Correct any that is wrong, and run again.",
         ),
         Table("days", "Riding by day", pd.DataFrame(summary["days"])),
         Table("inputs", "Inputs", inputs.sort_values("role", key=lambda role: role == "records", kind="stable")),

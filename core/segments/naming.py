@@ -15,11 +15,14 @@ def name_segment(departures: Array, night_share: float, day_start_hour: int) -> 
     """`departures` counts each clock hour's."""
     shares = np.roll(departures, -day_start_hour) / departures.sum()
     windows = shares[:-1] + shares[1:]
-    main = int(windows.argmax())
-    second = int(np.where(np.abs(np.arange(len(windows)) - main) >= 3, windows, -1).argmax())
-    main_hour, second_hour = (
-        day_start_hour + start + int(shares[start + 1] > shares[start]) for start in (main, second)
-    )
+
+    def peak(hours: Array) -> tuple[int, int]:
+        """The busiest of some hours, on the clock, and the busier of the two windows that hold it."""
+        top = int(np.where(hours, shares, -1).argmax())
+        return day_start_hour + top, max(range(max(top - 1, 0), min(top + 1, 23)), key=windows.__getitem__)
+
+    main_hour, main = peak(np.full(24, True))
+    second_hour, second = peak(np.abs(np.arange(24) - main - 0.5) > 3)
     early, late = (f"{hour % 24:02}:00" for hour in sorted((main_hour, second_hour)))
     part_of_day = "Morning" if main_hour < 12 else "Afternoon" if main_hour < 18 else "Evening"
     if night_share > 0.5:

@@ -18,8 +18,9 @@ class ComparePeriods(Algorithm):
     """Sets two results side by side: commuters gained and lost, who moved, and the change for each zone and route.
 
     It tells those who stopped riding from those who only fell under the line, and matches segments by their hours of
-    travel. Beside each change stands what noise alone gives, from the later period's odd and even days. Where card ids
-    were issued anew between the periods, it says so and compares totals only.
+    travel. Beside each change stands what noise alone gives, from the later period's odd and even days. Each total
+    has its noise too. Riders of lines and stops that only one period's records hold are left out. Where card ids were
+    issued anew between the periods, it says so and compares totals only.
 
     Both results need their private folders. Only private/card-changes.parquet in the output names cards.
     """

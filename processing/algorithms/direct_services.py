@@ -15,7 +15,8 @@ class DirectServices(Algorithm):
 
     A corridor joins two hexagons. Each journey along it is set against a direct ride at the assumed speed, and the
     savings are summed over the corridor's best hour, which is what one service could carry. Slow rides and transfers
-    both count.
+    both count, and journeys that are quicker today count against it. Without exit times, only the time before the last
+    boarding can be saved.
 
     Each corridor comes with its busiest half hour, the riders in it, and today's usual routes and transfer stop.
     """

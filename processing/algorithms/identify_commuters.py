@@ -17,7 +17,8 @@ class IdentifyCommuters(Algorithm):
     travels between its home and workplace on at least 45% of working days; no survey has checked that rule, so the
     log also gives the counts at 35% and 55%.
 
-    Under the rule, a frequent rider whose journeys' ends are mostly unknown is left undetermined.
+    Where a journey's ends are missing, the card's boardings and its routine can still show a commute. A frequent
+    rider for whom they show nothing is left undetermined.
     """
 
     TITLE = "Identify commuters"

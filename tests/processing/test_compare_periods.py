@@ -4,6 +4,7 @@ import audit
 import numpy as np
 import pandas as pd
 import pytest
+import town
 from cities import all_inputs, cards_of, layer_of, make_city, parquet
 from qgis.core import QgsProcessingException
 
@@ -77,3 +78,47 @@ def test_reissued_ids_leave_totals_only(run, city, result, tmp_path, reissue):
 def test_a_folder_that_is_no_result(run, result, tmp_path):
     with pytest.raises(QgsProcessingException, match=r"holds no readable summary\.json"):
         compare(run, result, tmp_path, tmp_path / "out")
+
+
+@pytest.fixture(scope="module")
+def town_result(run, tmp_path_factory):
+    def analysed(records, weeks_later=0):
+        folder = tmp_path_factory.mktemp("town")
+        later = {name: records[name] + pd.Timedelta(weeks=weeks_later) for name in ("board_time", "alight_time")}
+        records.assign(**later).to_csv(folder / "records.csv", index=False)
+        town.stops().to_csv(folder / "stops.csv", index=False)
+        inputs = {"RECORDS": folder / "records.csv", "STOPS": folder / "stops.csv"}
+        run("analyse", **inputs, SEGMENTS=1, SAMPLE_CARDS=0, OUTPUT=folder / "result")
+        return folder / "result"
+
+    records = town.town(workers=200, others=40)[0]
+    return records, analysed(records), analysed
+
+
+def totals_of(folder):
+    return layer_of(folder / "comparison.gpkg", "totals").set_index("measure")
+
+
+@pytest.mark.parametrize(("leaving", "reading"), [(3, "No clear change"), (30, "Down")])
+def test_a_change_is_read_against_its_noise(run, town_result, tmp_path, leaving, reading):
+    records, before, analysed = town_result
+    after = analysed(records[~records.card_id.between("w", f"w{leaving - 1:03}")], 8)
+    compare(run, before, after, tmp_path)
+    assert list(totals_of(tmp_path).loc["Commuters", ["change", "reading"]]) == [-leaving, reading]
+    assert ("no clear change" in (tmp_path / "comparison.html").read_text()) == (leaving == 3)
+    with pytest.raises(QgsProcessingException, match="Swap the two"):
+        compare(run, after, before, tmp_path)
+
+
+@pytest.mark.parametrize("lacks", ["lines", "cards"])
+def test_a_difference_in_coverage_is_no_change_in_riders(run, town_result, tmp_path, lacks):
+    records, before, analysed = town_result
+    lost = (
+        records.route.isin([f"row {row}" for row in range(1, 7)]) if lacks == "lines" else records.card_id.str[-1] < "5"
+    )
+    facts = compare(run, before, analysed(records[~lost], 8), tmp_path)
+    totals = totals_of(tmp_path)
+    assert totals.at["Commuters", "after"] < 160
+    assert list(totals.reading[["Commuters", "Commuters, like for like"]]) == ["Not comparable", "No clear change"]
+    assert facts["changes"]["stopped_riding"] == 0
+    assert layer_of(tmp_path / "comparison.gpkg", "zone_change").residents_change.fillna(0).abs().max() <= 2

@@ -136,7 +136,7 @@ def test_each_number_in_the_opening_is_the_summarys_or_a_tables(result):
         100 * segments.commuters.max() / total,
     ]
     expected += [100 * count / total for count in (jobs.workers, jobs.residents, homes.residents, homes.workers)]
-    expected += [route.commuters, 100 * (1 - km["minimum"] / km["observed"]), corridor.hours_saved]
+    expected += [route.commuters, 100 * (1 - km["minimum"] / km["observed"])]
     numbers = re.findall(r"\d[\d,]*(?:\.\d+)?", opening)
     for text, value in zip(numbers, expected, strict=True):
         assert float(text.replace(",", "")) == pytest.approx(value, abs=0.51 * 10 ** -len(text.partition(".")[2]))

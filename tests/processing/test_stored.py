@@ -43,7 +43,7 @@ def test_the_stored_format_file_opens():
     assert len(load_format(str(STORED / "format.json"))) == 1
 
 
-@pytest.mark.parametrize(("change", "message"), [({"version": 2}, "newer"), ({"part_rows": [1]}, "damaged")])
+@pytest.mark.parametrize(("change", "message"), [({"version": 3}, "newer"), ({"part_rows": [1]}, "damaged")])
 def test_a_newer_or_changed_table_is_refused(run, tmp_path, change, message):
     connection = duckdb.connect()
     stored = dict(connection.execute("SELECT key, value FROM parquet_kv_metadata(?)", [str(CARDS)]).fetchall())

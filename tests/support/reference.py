@@ -123,9 +123,18 @@ def describe(journeys, working_days):
             and same_place(first[0].origin, last[-1].destination)
             and same_place(first[-1].destination, last[0].origin)
         )
-    home_ends, away_ends = ([GROUP[stop] for stop in ends if stop in GROUP] for ends in (home_ends, away_ends))
-    home_group = commonest(home_ends)
-    work_group = commonest([group for group in away_ends if group != home_group])
+
+    def commonest_place(ends, but=None):
+        known = [GROUP[stop] for stop in ends if stop in GROUP]
+        place = commonest([group for group in known if group != but])
+        by_chance = known.count(place) < 4 and 3 * known.count(place) < len(ends) - len(known)
+        return None if by_chance else place
+
+    home_group = commonest_place(home_ends)
+    others = [GROUP[stop] for stop in home_ends if stop in GROUP and GROUP[stop] != home_group]
+    stand_in = commonest(others) if others.count(commonest(others)) >= 4 else None
+    work_group = commonest_place(away_ends, home_group) or stand_in
+    away_ends = [GROUP[stop] for stop in away_ends if stop in GROUP]
     used = [stop for day in days.values() for journey in day for stop in (journey[0].origin, journey[-1].destination)]
     home, work = (
         commonest([stop for stop in used if group and GROUP.get(stop) == group]) for group in (home_group, work_group)
@@ -139,12 +148,19 @@ def describe(journeys, working_days):
         return min(near, key=lambda anchor: metres(stop, anchor), default=None)
 
     def commutes(journey):
-        return (
-            work is not None
-            and home is not None
-            and {where(journey[0].origin), where(journey[-1].destination)} == {home, work}
-        )
+        if home is None or work is None:
+            return False
+        stops, routes = (journey[0].origin, journey[-1].destination), (journey[0].route, journey[-1].route)
+        ends = [where(stop) for stop in stops]
+        for end, other in ((0, 1), (1, 0)):
+            aim = work if ends[other] == home else home
+            if ends[other] and not ends[end] and routes[end] and stops[end] in GROUP:
+                ends[end] = aim if metres(stops[end], aim) <= min(1000, metres(home, work) / 2) else None
+        return set(ends) == {home, work}
 
+    # Where an end is unknown, boardings and routines count too. Other tests hold those.
+    whole = all(stop in GROUP for journey in journeys for stop in (journey[0].origin, journey[-1].destination))
+    commuting = {"commuting_days": sum(any(map(commutes, day)) for day in days.values())} if whole else {}
     return {
         "n_day": len(days),
         "n_trip": sum(map(len, days.values())),
@@ -154,5 +170,5 @@ def describe(journeys, working_days):
         "e_place": entropy(away_ends) if away_ends else None,
         "home_stop": home,
         "work_stop": work,
-        "commuting_days": sum(any(map(commutes, day)) for day in days.values()),
+        **commuting,
     }

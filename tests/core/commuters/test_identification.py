@@ -5,23 +5,30 @@ import pytest
 from tiny import HEADER, follow, ride
 
 from commuter_patterns.core.commuters.classifier import Classifier
-from commuter_patterns.core.commuters.identification import by_rule, identify
+from commuter_patterns.core.commuters.identification import Judge
 from commuter_patterns.core.commuters.indicators import SIX
 from commuter_patterns.core.commuters.training import fit
+from commuter_patterns.core.engine.parts import Parts
 from commuter_patterns.core.errors import InputError
 
 DAYS = [day for day in range(30) if day % 7 < 5]
 
 
-def test_the_rule():
-    def card(name, days, end="B", kind="regular"):
-        return [ride(day, "07:05", "A", end, card=name) + f",{kind}" for day in DAYS[:days]]
+def verdicts(found, job, **columns):
+    cards = {name: column.to_numpy() for name, column in found.cards.items()}
+    cards |= {"card_type": np.zeros(len(found.cards), int)} | columns
+    return Judge.of(found.study).fitted(Parts(1, lambda _: cards), job).verdicts(cards)["commuter"]
+
+
+def test_the_rule(job):
+    def card(name, days, kind="regular"):
+        return [ride(day, "07:05", "A", "B", card=name) + f",{kind}" for day in DAYS[:days]]
 
     rows = [*card("a every day", 22), *card("b ten", 10), *card("c nine", 9), *card("d six", 6)]
-    found = follow([*rows, *card("e senior", 22, kind="Senior"), *card("f no ends", 22, "lost")], HEADER + ",card_type")
-    cards = {name: column.to_numpy() for name, column in found.cards.items()}
-    judged = identify(cards | {"card_type": np.array([0, 0, 0, 0, 1, 0])}, found.study)
-    assert list(judged["commuter"]) == [1, 1, 0, 0, 0, -1]
+    # A new line at a new hour every day, and no stop.
+    unknown = [ride(day, f"{6 + day % 14}:05", "lost", "", str(day), card="f nothing") + ",regular" for day in DAYS]
+    found = follow([*rows, *card("e senior", 22, kind="Senior"), *unknown], HEADER + ",card_type")
+    assert list(verdicts(found, job, card_type=np.array([0, 0, 0, 0, 1, 0]))) == [1, 1, 0, 0, 0, -1]
 
 
 @pytest.fixture
@@ -63,12 +70,19 @@ def test_a_spoilt_model_is_refused(classifier, tmp_path, spoil, message):
         Classifier.load(path)
 
 
-@pytest.mark.parametrize(("days", "commutes"), [(11, 1), (10, 0)])
-def test_exactly_the_share_of_days_is_enough(days, commutes):
+@pytest.mark.parametrize(("percent", "admitted"), [(45, 12), (50, 0), (40, 20), (46, 8)])
+def test_the_line_admits_its_share_of_the_cards_that_it_cuts(job, percent, admitted):
+    """45% of 22 days is 9.9, which leaves 0.6 of the span from 9.5 to 10.5 above it. Those who also ride home go first."""
     rows = [ride(day, "07:05", "A", "B", card="all") for day in DAYS]
-    found = follow([*rows, *(ride(day, "07:05", "A", "B", card="half") for day in DAYS[:days])])
-    cards = {name: column.to_numpy() for name, column in found.cards.items()}
-    assert list(by_rule(cards | {"card_type": np.zeros(2, int)}, found.study, 50)) == [1, commutes]
+    rows += [ride(day, "07:05", "A", "B", card=f"c{card:02}") for day in DAYS[:10] for card in range(20)]
+    rows += [ride(0, "17:05", "B", "A", card=f"c{card:02}") for card in range(8)]
+    commutes = verdicts(follow(rows, commute_percent=percent, check_records=False, quiet_day_percent=0), job)[1:]
+    assert commutes.sum() == admitted
+    assert commutes[:8].sum() == min(admitted, 8)
+
+
+def test_a_card_that_commutes_every_day_passes_any_line(job):
+    assert list(verdicts(follow([ride(day, "07:05", "A", "B") for day in DAYS], commute_percent=100), job)) == [1]
 
 
 def test_a_card_without_a_known_place_is_not_read_as_always_going_to_one():

@@ -66,8 +66,10 @@ legs = st.tuples(
 )
 
 
-@given(st.lists(legs, min_size=30, max_size=150), st.integers(1, 3))
-def test_equal_to_a_card_by_card_reference(rows, partitions):
+@given(st.lists(legs, min_size=30, max_size=150), st.integers(1, 3), st.booleans())
+def test_equal_to_a_card_by_card_reference(rows, partitions, all_ends_known):
+    if all_ends_known:
+        rows = [row for row in rows if row[4] in reference.GROUP and row[5] in reference.GROUP]
     assume(sum(row[4] == row[5] for row in rows if row[4]) * 2 <= sum(bool(row[4] and row[5]) for row in rows))
     assume(any(row[4] in reference.GROUP for row in rows) and any(row[2] % 60 for row in rows))
     lines, by_card = [], {}
@@ -78,7 +80,7 @@ def test_equal_to_a_card_by_card_reference(rows, partitions):
         board = MONDAY.to_pydatetime() + timedelta(days=day, minutes=minute)
         alight = None if minutes is None else board + timedelta(minutes=minutes)
         by_card.setdefault(card, []).append(reference.Leg(route, board, origin, alight, destination))
-    found = follow(lines, partitions=partitions, quiet_day_percent=0.0, night_min_stays=1000)
+    found = follow(lines, partitions=partitions, quiet_day_percent=0.0, night_min_stays=1000, check_records=False)
 
     working = {day for legs in by_card.values() for leg in legs if (day := reference.day_of(leg.board)).weekday() < 5}
     dropped, expected = Counter(), {}

@@ -56,7 +56,7 @@ def test_counts_by_hand(job):
         ["s00", "s01", 6],
         ["s02", "s01", 5],
     ]
-    assert tables["routes"].distance_km[0] == pytest.approx(3.585, abs=0.002)
+    assert tables["routes"].distance_km[0] == 3.6
     assert mapped.facts["routes"]["ends"] == "stop groups"
 
 

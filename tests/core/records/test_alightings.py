@@ -37,12 +37,12 @@ def test_habit_fills_a_day_without_a_way_back():
     assert inferred([*usual, entry(3, "07:05", "A")])[-1] == ("B", "habit")
 
 
-def test_guesses_do_not_make_a_commuter():
+def test_guesses_do_not_make_a_workplace():
     """This card sets off from home every day, and was seen elsewhere only once."""
     rows = [entry(day, "09:05", "A") for day in range(12) if day % 7 < 5] + [entry(0, "17:00", "B")]
     found = follow(rows, infer=True)
     assert set(found.legs.alight_stop) == {"A", "B"}
-    assert found.card.commuting_days == 1
+    assert (found.card.home_stop, pd.isna(found.card.work_stop)) == ("A", True)
 
 
 @pytest.mark.parametrize("by_survey", [False, True])

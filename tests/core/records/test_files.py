@@ -8,7 +8,7 @@ from tiny import HEADER, follow_files, ride
 
 from commuter_patterns.core.errors import InputError
 from commuter_patterns.core.records.batches import in_portions, make_batches
-from commuter_patterns.core.records.files import find_records
+from commuter_patterns.core.records.files import find_records, tables_in
 from commuter_patterns.core.records.formats import load_format
 from commuter_patterns.core.records.scanning import in_parallel_if_possible, scanning
 
@@ -139,7 +139,7 @@ def test_a_fault_that_only_a_reading_on_several_threads_finds_is_none(fault, job
     """Which thread speaks first in the test above is chance, so here the fault is raised on purpose."""
     paths = [tmp_path / "r.csv"]
     paths[0].write_text(MANY)
-    [batch] = make_batches(paths, load_format(""), job)
+    [batch] = make_batches(tables_in(paths[0]), load_format(""), job)
     [portion] = in_portions(batch, job)
 
     def read(parallel):

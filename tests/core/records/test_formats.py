@@ -45,12 +45,14 @@ def tides(taps, folder):
         "event_timestamp": taps.time.dt.strftime("%Y-%m-%dT%H:%M:%S") + "-02:00",
         "fare_action": np.where(taps.enters, "Enter", "Exit"),
         "stop_id": taps.stop,
-        "pattern_id": taps.route,
+        "pattern_id": taps.route + np.where(taps.time.dt.hour < 12, " out", " back"),
         "rider_category": taps.card_type.str.title(),
     }
     table = pd.DataFrame(columns)
     pd.concat([table, table[:50].assign(fare_action="Add")]).to_csv(folder / "fare_transactions.csv", index=False)
-    return ["fare_transactions.csv"], None
+    trips = pd.DataFrame({"pattern_id": table.pattern_id, "route_id": taps.route}).drop_duplicates()
+    trips.to_csv(folder / "trips_performed.csv", index_label="trip_id_performed")
+    return ["fare_transactions.csv", "trips_performed.csv"], None
 
 
 def shanghai(taps, folder):
