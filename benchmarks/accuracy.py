@@ -8,8 +8,8 @@ import duckdb
 import pandas as pd
 from sklearn.metrics import adjusted_rand_score, f1_score
 
-from ..core import steptables
-from ..core.settings import SAMPLE_HOLIDAY
+from ..core.model import steptables
+from ..core.model.settings import SAMPLE_HOLIDAY
 from .measuring import algorithm
 
 CITIES = 5
@@ -37,7 +37,7 @@ def _scores(city: Path, found: Path) -> dict[str, float]:
         duckdb.connect().execute("FROM read_parquet(?)", [str(path)]).df() for path in (city / "truth.parquet", found)
     )
     both = truth.merge(cards, "left", "card_id", suffixes=("_true", ""))
-    stops = steptables.open_table(found, "segments").study.stops
+    stops = steptables.open_table(found, "segments").dataset.stops
     group = pd.Series(stops.group, stops.stop_id)
     both["placed"] = (both["home_stop"].map(group) == both["home_stop_true"].map(group)) & (
         both["work_stop"].map(group) == both["work_stop_true"].map(group)

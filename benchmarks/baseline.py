@@ -10,8 +10,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from ..core.places.geodesy import positions
-from ..core.settings import SAMPLE_HOLIDAY
+from ..core.base.geodesy import positions
+from ..core.model.settings import SAMPLE_HOLIDAY
 
 MINUTE = pd.Timedelta(minutes=1)
 

@@ -9,12 +9,12 @@ from pathlib import Path
 
 import pandas as pd
 
-from ..core.engine.job import Job
-from ..core.engine.parts import concatenate
-from ..core.following import Source, follow
-from ..core.records.formats import load_format
-from ..core.records.stoptable import read_stop_table
-from ..core.settings import SAMPLE_HOLIDAY, Settings
+from ..core.base.job import Job
+from ..core.base.partitions import concatenate
+from ..core.ingest.records.formats import load_format
+from ..core.ingest.stops.stoptable import read_stop_table
+from ..core.model.settings import SAMPLE_HOLIDAY, Settings
+from ..core.reuse import Source, follow
 from . import baseline
 
 COLUMNS = ("card_id", "n_day", "n_trip", "n_route", "n_symmetry", "e_time", "e_place", "home_stop", "work_stop")
@@ -34,7 +34,7 @@ def ours(city: Path, work: Path) -> pd.DataFrame:
         cards = pd.DataFrame(
             concatenate(found.cards.then(lambda part: {name: part[name] for name in COLUMNS}).collect(job))
         )
-    stops = found.study.stops
+    stops = found.dataset.stops
     pd.DataFrame(stops.columns()).set_index("stop_id").to_pickle(work / "stops.pickle")
     return cards.assign(
         home=stops.group_of(cards["home_stop"].to_numpy()), work=stops.group_of(cards["work_stop"].to_numpy())

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from ..core.commuters.indicators import SIX
+from ..core.riders.indicators import SIX
 from .measuring import contender, floor, show
 
 

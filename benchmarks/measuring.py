@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ..core.engine.database import literal
+from ..core.base.database import literal
 
 LEGS_PER_CARD = 21
 

@@ -8,14 +8,14 @@ from pathlib import Path
 import numpy as np
 from sklearn.decomposition import LatentDirichletAllocation
 
-from ..core import steptables
-from ..core.commuters.overview import Commuters, gather_commuters
-from ..core.engine.job import Job
-from ..core.engine.parts import take
-from ..core.segments.documents import Documents
-from ..core.segments.lda import DenseLDA
-from ..core.segments.segmentation import segment_commuters
-from ..core.settings import Settings
+from ..core.base.job import Job
+from ..core.base.partitions import take
+from ..core.model import steptables
+from ..core.model.settings import Settings
+from ..core.riders.commuters import Commuters, gather_commuters
+from ..core.riders.segments.documents import Documents
+from ..core.riders.segments.lda import DenseLDA
+from ..core.riders.segments.segmentation import segment_commuters
 from .measuring import Measured, algorithm, show
 from .whole import city_inputs
 

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from ..core.engine.database import literal
+from ..core.base.database import literal
 from .measuring import algorithm, show, stage_seconds
 from .whole import city_inputs
 

@@ -8,7 +8,7 @@ import statistics
 from pathlib import Path
 from typing import Any
 
-from ..core.settings import SAMPLE_HOLIDAY, SAMPLE_INPUTS
+from ..core.model.settings import SAMPLE_HOLIDAY, SAMPLE_INPUTS
 from .measuring import algorithm, floor, median, show, stage_seconds
 
 

@@ -1,1 +1,1 @@
-"""The science, free of QGIS and Qt. Data flows records -> commuters -> segments -> places -> report."""
+"""The science, free of QGIS and Qt. docs/contributing.md gives the order in which its packages may import one another."""

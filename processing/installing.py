@@ -11,7 +11,7 @@ from urllib.parse import quote
 from qgis.core import QgsApplication, QgsNetworkAccessManager
 from qgis.PyQt.QtNetwork import QNetworkProxy
 
-from ..core import packages
+from ..core.base import packages
 
 
 def data_folder() -> Path:

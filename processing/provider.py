@@ -30,7 +30,7 @@ from .algorithms.sample_data import SampleData
 from .algorithms.segment_commuters import SegmentCommuters
 from .algorithms.segments_by_zone_class import SegmentsByZoneClass
 from .algorithms.train_classifier import TrainClassifier
-from .resources import ROOT, icon, tr
+from .framework.resources import ROOT, icon, tr
 
 ALGORITHMS = (
     Analyse,

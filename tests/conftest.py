@@ -32,7 +32,7 @@ settings.load_profile("seeded")
 
 @pytest.fixture
 def job(tmp_path):
-    from commuter_patterns.core.engine.job import Job
+    from commuter_patterns.core.base.job import Job
 
     (tmp_path / "scratch").mkdir()
     return Job(tmp_path / "scratch")

@@ -3,7 +3,7 @@ import re
 import subprocess
 from pathlib import Path
 
-from commuter_patterns.core.records.formats import load_format
+from commuter_patterns.core.ingest.records.formats import load_format
 from commuter_patterns.tools.reference import reference_page
 
 ROOT = Path(__file__).parent.parent

@@ -40,7 +40,7 @@ def _segment_and_map(zones: str) -> list[Step]:
 MODELS: dict[str, tuple[str, str, list[Step]]] = {
     "with-survey": (
         "The paper's steps",
-        "The whole Beijing study as a chain of the single steps: a classifier from a survey, segments, maps and zone classes.",
+        "The whole Beijing dataset as a chain of the single steps: a classifier from a survey, segments, maps and zone classes.",
         [
             *PREPARE,
             ("trainclassifier", {"CARDS": "indicators", "SURVEY": "SURVEY"}, {"OUTPUT": "Classifier"}),

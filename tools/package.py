@@ -4,7 +4,7 @@ import sys
 import zipfile
 from pathlib import Path
 
-from ..core.packages import plugin_version
+from ..core.base.packages import plugin_version
 
 ROOT = Path(__file__).parent.parent
 FILES = (

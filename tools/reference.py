@@ -4,8 +4,8 @@ from typing import Any
 
 from qgis.core import Qgis, QgsApplication
 
-from ..core.settings import LIMITS, settings_of
-from ..processing.algorithm import GROUPS
+from ..core.model.settings import LIMITS, settings_of
+from ..processing.framework.algorithm import GROUPS
 from ..processing.provider import ALGORITHMS
 
 

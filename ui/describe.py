@@ -22,15 +22,15 @@ from qgis.PyQt.QtWidgets import (
     QWidget,
 )
 
-from ..core.errors import InputError
-from ..core.records import proposal
-from ..core.records.delimited import Head
-from ..core.records.files import TableFile
-from ..core.records.preview import Preview, first_rows, preview
-from ..core.records.stopfields import choose_field
-from ..core.records.stoptable import StopTable
-from ..processing import reading
-from ..processing.resources import tr
+from ..core.base.errors import InputError
+from ..core.ingest.records import proposal
+from ..core.ingest.records.preview import Preview, first_rows, preview
+from ..core.ingest.stops.stopfields import choose_field
+from ..core.ingest.stops.stoptable import StopTable
+from ..core.ingest.text.delimited import Head
+from ..core.ingest.text.files import TableFile
+from ..processing.framework.resources import tr
+from ..processing.inputs import reading
 from .widgets import Grid, text_label
 
 ROWS_SHOWN = 50

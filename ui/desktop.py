@@ -12,10 +12,10 @@ from qgis.PyQt.QtCore import Qt, QTimer, QUrl
 from qgis.PyQt.QtGui import QDesktopServices
 from qgis.PyQt.QtWidgets import QMenu, QMessageBox, QToolButton
 
-from ..core import packages
-from ..core.settings import SAMPLE_HOLIDAY, SAMPLE_INPUTS
+from ..core.base import packages
+from ..core.model.settings import SAMPLE_HOLIDAY, SAMPLE_INPUTS
 from ..processing import installing
-from ..processing.resources import icon, tr
+from ..processing.framework.resources import icon, tr
 from .tasks import TITLE, Tasks
 
 

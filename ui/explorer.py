@@ -21,12 +21,12 @@ from qgis.PyQt.QtWidgets import (
     QWidget,
 )
 
-from ..core.errors import InputError
-from ..core.report import charts, views
-from ..core.report.framing import frame_for
-from ..core.tables import Table
-from ..processing import results, writing
-from ..processing.resources import tr
+from ..core.base.errors import InputError
+from ..core.model.table import Table
+from ..core.render import charts, views
+from ..core.render.framing import frame_for
+from ..processing.framework.resources import tr
+from ..processing.outputs import geopackage, results
 from .widgets import Grid, text_label
 
 PICTURE = QSize(270, 91)
@@ -116,7 +116,7 @@ class Explorer(QgsDockWidget):
         project = QgsProject.instance()
         group = project.layerTreeRoot().insertGroup(0, tr(GROUP))
         for table, theme in (*flows, density):
-            layer = writing.memory_layer(table, theme)
+            layer = geopackage.memory_layer(table, theme)
             layer.setOpacity(0.6 if theme.shape == "area" else 1)
             layer.setCustomProperty("skipMemoryLayersCheck", 1)
             group.addLayer(project.addMapLayer(layer, False))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from qgis.PyQt.QtCore import QUrl
 from qgis.PyQt.QtWidgets import QDialog, QPushButton, QTextBrowser, QVBoxLayout, QWidget
 
-from ..processing.resources import ROOT, tr
+from ..processing.framework.resources import ROOT, tr
 
 
 class Manual(QDialog):

@@ -18,7 +18,7 @@ from qgis.core import (
 from qgis.PyQt import sip
 from qgis.PyQt.QtWidgets import QProgressBar, QPushButton
 
-from ..processing.resources import tr
+from ..processing.framework.resources import tr
 
 TITLE = "Commuter Patterns"
 

@@ -8,14 +8,14 @@ from pathlib import Path
 
 import numpy as np
 
-from ..engine import coding
-from ..engine.job import Job
-from ..engine.parts import Columns, concatenate, take
-from ..engine.runs import NO_TIME, UNKNOWN, Array
-from ..records.days import weekday
-from ..records.legs import DAY, HOUR
-from ..settings import SAMPLE_HOLIDAY, SAMPLE_INPUTS
-from ..steptables import join_parts
+from ..base import coding
+from ..base.arrays import NO_TIME, UNKNOWN, Array
+from ..base.job import Job
+from ..base.partitions import Columns, concatenate, take
+from ..model.calendar import weekday
+from ..model.legs import DAY, HOUR
+from ..model.settings import SAMPLE_HOLIDAY, SAMPLE_INPUTS
+from ..model.steptables import join_parts
 from . import landuse
 from .network import METRO, Network, build_network
 from .people import CARD_TYPES, NIGHT_SHIFT, PATTERNS, SENIOR, Pattern, People, draw_people, some_time_later

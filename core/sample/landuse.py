@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from ..engine.runs import Array
+from ..base.arrays import Array
 from .network import BLOCK_METRES, PLANE, Network, bend
 
 RESIDENTS_PER_JUNCTION = 1800

@@ -11,8 +11,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ..engine.runs import Array
-from ..places.geodesy import Plane
+from ..base.arrays import Array
+from ..base.geodesy import Plane
 
 # In the open Atlantic, so that nobody takes it for a real place.
 PLANE = Plane(lon=-33.0, lat=36.0)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..engine.runs import UNKNOWN, Array, Rows
+from ..base.arrays import UNKNOWN, Array, Rows
 from .landuse import LandUse
 from .network import Network
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 import numpy as np
 import pandas as pd
 
-from ..engine.runs import Array
-from ..tables import clock
+from ..base.arrays import Array
+from ..model.table import clock
 from .network import Network
 from .people import SENIOR, People
 

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..engine.parts import Columns, concatenate, take
-from ..engine.runs import UNKNOWN, Array, pair_key, previous, stable_order
-from ..records.days import weekday
-from ..records.legs import DAY, HOUR
+from ..base.arrays import UNKNOWN, Array, pair_key, previous, stable_order
+from ..base.partitions import Columns, concatenate, take
+from ..model.calendar import weekday
+from ..model.legs import DAY, HOUR
 from .landuse import LandUse
 from .network import BLOCK_METRES, EAST_WEST, METRO, NORTH_SOUTH, Network, is_metro
 from .people import Pattern, People, choose_weekdays, destinations

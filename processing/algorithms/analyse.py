@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, Any
 
 from qgis.core import QgsProcessingOutputHtml
 
-from ...core.settings import settings_of
-from .. import parameters
-from ..algorithm import Algorithm
-from ..resources import tr
+from ...core.model.settings import settings_of
+from ..framework import parameters
+from ..framework.algorithm import Algorithm
+from ..framework.resources import tr
 
 if TYPE_CHECKING:
-    from ..call import Call
+    from ..framework.call import Call
 
 EVERYDAY = ("holidays", "country", "segments", "min_cards", "title")
 
@@ -49,12 +49,13 @@ class Analyse(Algorithm):
         ]
 
     def execute(self, call: Call) -> dict[str, Any]:
-        from ...core.analysis import Inputs, analyse
-        from ...core.following import Source
-        from ...core.report.findings import findings
-        from ...core.report.quality import balance_sentence
-        from ...core.report.summary import read_summary
-        from .. import land, loading, reading, results
+        from ...core.ingest.quality import balance_sentence
+        from ...core.pipeline import Inputs, analyse
+        from ...core.render.findings import findings
+        from ...core.render.summary import read_summary
+        from ...core.reuse import Source
+        from ..inputs import land, reading
+        from ..outputs import loading, results
 
         survey, classifier = reading.survey_or_classifier(call)
         stops, places = reading.stops(call), reading.places(call)

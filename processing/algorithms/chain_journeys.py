@@ -2,12 +2,12 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from ...core.settings import settings_of
-from .. import parameters
-from ..algorithm import Algorithm
+from ...core.model.settings import settings_of
+from ..framework import parameters
+from ..framework.algorithm import Algorithm
 
 if TYPE_CHECKING:
-    from ..call import Call
+    from ..framework.call import Call
 
 
 class ChainJourneys(Algorithm):
@@ -30,13 +30,14 @@ class ChainJourneys(Algorithm):
         ]
 
     def execute(self, call: Call) -> dict[str, Any]:
-        from ...core import steps, steptables
-        from ...core.records.legs import Legs
+        from ...core.model import steptables
+        from ...core.model.legs import Legs
+        from ...core.riders import percard
 
-        legs, tallies = call.table("LEGS", "legs"), steps.Tallies()
+        legs, tallies = call.table("LEGS", "legs"), percard.Tallies()
         with call.into_file() as (path, job):
-            journeys = steps.chain(legs.rows(Legs, job), legs.study, tallies).then(steptables.flatten)
-            study = steptables.write_table(
-                path, "journeys", journeys, legs.study, job, lambda: tallies.added_to(legs.study)
+            journeys = percard.chain(legs.rows(Legs, job), legs.dataset, tallies).then(steptables.flatten)
+            dataset = steptables.write_table(
+                path, "journeys", journeys, legs.dataset, job, lambda: tallies.added_to(legs.dataset)
             )
-        return {"OUTPUT": str(call.output()), "JOURNEYS": study.facts["journeys"]}
+        return {"OUTPUT": str(call.output()), "JOURNEYS": dataset.facts["journeys"]}

@@ -2,12 +2,12 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from ...core.settings import settings_of
-from .. import parameters
-from ..algorithm import Algorithm
+from ...core.model.settings import settings_of
+from ..framework import parameters
+from ..framework.algorithm import Algorithm
 
 if TYPE_CHECKING:
-    from ..call import Call
+    from ..framework.call import Call
 
 
 class CheckSurvey(Algorithm):
@@ -42,14 +42,14 @@ class CheckSurvey(Algorithm):
         ]
 
     def execute(self, call: Call) -> dict[str, Any]:
-        from ...core.commuters.summaries import survey_table
-        from ...core.commuters.surveycheck import check_survey
-        from ...core.report.spreadsheet import write_spreadsheet
-        from .. import reading
+        from ...core.analyses.rider_groups import survey_table
+        from ...core.render.spreadsheet import write_spreadsheet
+        from ...core.riders.verdicts.surveycheck import check_survey
+        from ..inputs import reading
 
         cards, survey = call.table("CARDS", "indicators"), reading.survey(call)
         with call.into_file() as (path, job):
-            checked = check_survey(survey, cards.cards(job), cards.study, job)
+            checked = check_survey(survey, cards.cards(job), cards.dataset, job)
             write_spreadsheet(path, [checked.private_table()])
         outcomes, facts = survey_table(checked), checked.facts
         for outcome, responses in outcomes.rows.itertuples(index=False):

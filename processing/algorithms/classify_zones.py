@@ -2,12 +2,12 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from ...core.settings import settings_of
-from .. import parameters
-from ..algorithm import Algorithm
+from ...core.model.settings import settings_of
+from ..framework import parameters
+from ..framework.algorithm import Algorithm
 
 if TYPE_CHECKING:
-    from ..call import Call
+    from ..framework.call import Call
 
 
 class ClassifyZones(Algorithm):
@@ -35,14 +35,15 @@ class ClassifyZones(Algorithm):
         ]
 
     def execute(self, call: Call) -> dict[str, Any]:
-        from ...core.places import classes
-        from ...core.places.profiles import VARIABLES
-        from .. import mapping, reading
+        from ...core.analyses import zone_classes
+        from ...core.analyses.zone_profiles import VARIABLES
+        from ..inputs import reading
+        from ..outputs import mapping
 
         layer = reading.features(call, "ZONES")
         fields = {name: call.text(f"{name.removesuffix('_km2').upper()}_FIELD") for name in VARIABLES}
         with call.job() as job:
-            profiles = classes.profiles_in(layer, reading.own_zones(call, layer, job), fields)
-            classified = classes.classify_zones(profiles, call.settings, job)
-        tables = {table.name: table for table in (classified, classes.class_summary(classified))}
+            profiles = zone_classes.profiles_in(layer, reading.own_zones(call, layer, job), fields)
+            classified = zone_classes.classify_zones(profiles, call.settings, job)
+        tables = {table.name: table for table in (classified, zone_classes.class_summary(classified))}
         return mapping.write_outputs(call, tables, {}, OUTPUT="zone_profiles", CLASSES="zone_classes")

@@ -2,12 +2,12 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from ...core.settings import settings_of
-from .. import parameters
-from ..algorithm import Algorithm
+from ...core.model.settings import settings_of
+from ..framework import parameters
+from ..framework.algorithm import Algorithm
 
 if TYPE_CHECKING:
-    from ..call import Call
+    from ..framework.call import Call
 
 
 class CompareClassifiers(Algorithm):
@@ -39,19 +39,20 @@ class CompareClassifiers(Algorithm):
         ]
 
     def execute(self, call: Call) -> dict[str, Any]:
-        from ...core import steps
-        from ...core.commuters.comparison import compare_classifiers
-        from ...core.commuters.summaries import riders_table
-        from .. import mapping, reading
+        from ...core.analyses.rider_groups import riders_table
+        from ...core.riders.verdicts.judging import give_verdicts, learn
+        from ...core.riders.verdicts.rivals import compare_classifiers
+        from ..inputs import reading
+        from ..outputs import mapping
 
         cards, survey = call.table("CARDS", "indicators"), reading.survey(call)
         with call.job() as job:
             with job.stage(None, 0.1):
-                classifier, checked = steps.learn(survey, cards.cards(job), cards.study, job)
+                classifier, checked = learn(survey, cards.cards(job), cards.dataset, job)
             with job.stage(None, 0.1):
-                sums = steps.give_verdicts(cards.cards(job), cards.study, classifier, job)[2]
+                sums = give_verdicts(cards.cards(job), cards.dataset, classifier, job)[2]
             tables = [
-                *compare_classifiers(checked.usable(), cards.study, job),
+                *compare_classifiers(checked.usable(), cards.dataset, job),
                 riders_table(sums, call.settings.min_cards, checked),
             ]
         outputs = {"OUTPUT": "classifiers", "CONTRIBUTIONS": "contributions", "RIDERS": "riders"}

@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING, Any
 
 from qgis.core import QgsProcessingOutputHtml
 
-from ...core.settings import settings_of
-from .. import parameters
-from ..algorithm import Algorithm
-from ..resources import tr
+from ...core.model.settings import settings_of
+from ..framework import parameters
+from ..framework.algorithm import Algorithm
+from ..framework.resources import tr
 
 if TYPE_CHECKING:
-    from ..call import Call
+    from ..framework.call import Call
 
 
 class ComparePeriods(Algorithm):
@@ -41,9 +41,9 @@ class ComparePeriods(Algorithm):
         ]
 
     def execute(self, call: Call) -> dict[str, Any]:
-        from ...core.planning.comparison import Period, compare_periods
-        from ...core.report.findings import changes
-        from .. import loading, results
+        from ...core.analyses.comparison.compare import Period, compare_periods
+        from ...core.render.findings import changes
+        from ..outputs import loading, results
 
         before, after = (
             Period(folder, *results.open_results(folder)) for folder in map(call.path, ("BEFORE", "AFTER"))

@@ -2,12 +2,12 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from ...core.settings import settings_of
-from .. import parameters
-from ..algorithm import Algorithm
+from ...core.model.settings import settings_of
+from ..framework import parameters
+from ..framework.algorithm import Algorithm
 
 if TYPE_CHECKING:
-    from ..call import Call
+    from ..framework.call import Call
 
 
 class DirectServices(Algorithm):
@@ -36,13 +36,14 @@ class DirectServices(Algorithm):
         ]
 
     def execute(self, call: Call) -> dict[str, Any]:
-        from ...core.planning.corridors import Corridors
-        from ...core.planning.passes import count_over
-        from .. import mapping, reading
+        from ...core.analyses.direct_services import Corridors
+        from ...core.analyses.part import count_over
+        from ..inputs import reading
+        from ..outputs import mapping
 
         cards = call.table("CARDS", "commuters")
-        corridors = Corridors(cards.study)
+        corridors = Corridors(cards.dataset)
         with call.job() as job:
-            count_over(cards.cards(job), reading.legs_of(call, cards, job), cards.study, [corridors], job)
+            count_over(cards.cards(job), reading.legs_of(call, cards, job), cards.dataset, [corridors], job)
         table = corridors.table()
         return mapping.write_outputs(call, {table.name: table}, {}, OUTPUT=table.name)

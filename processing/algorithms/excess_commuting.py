@@ -2,13 +2,13 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from ...core.errors import InputError
-from ...core.settings import settings_of
-from .. import parameters
-from ..algorithm import Algorithm
+from ...core.base.errors import InputError
+from ...core.model.settings import settings_of
+from ..framework import parameters
+from ..framework.algorithm import Algorithm
 
 if TYPE_CHECKING:
-    from ..call import Call
+    from ..framework.call import Call
 
 
 class ExcessCommuting(Algorithm):
@@ -48,8 +48,8 @@ class ExcessCommuting(Algorithm):
         ]
 
     def execute(self, call: Call) -> dict[str, Any]:
-        from ...core.planning.excess import excess_commuting
-        from .. import mapping
+        from ...core.analyses.excess_commuting import excess_commuting
+        from ..outputs import mapping
 
         cards = call.table("CARDS", "commuters")
         with call.job() as job:

@@ -2,12 +2,12 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from ...core.settings import settings_of
-from .. import parameters
-from ..algorithm import Algorithm
+from ...core.model.settings import settings_of
+from ..framework import parameters
+from ..framework.algorithm import Algorithm
 
 if TYPE_CHECKING:
-    from ..call import Call
+    from ..framework.call import Call
 
 
 class GroupStops(Algorithm):
@@ -35,8 +35,9 @@ class GroupStops(Algorithm):
         ]
 
     def execute(self, call: Call) -> dict[str, Any]:
-        from ...core.places.stoplayer import grouped_stop_layer
-        from .. import reading, sinks
+        from ...core.ingest.stops.stoplayer import grouped_stop_layer
+        from ..inputs import reading
+        from ..outputs import sinks
 
         with call.job() as job:
             layer = grouped_stop_layer(reading.stop_table(call), call.settings, job)

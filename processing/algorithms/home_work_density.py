@@ -2,12 +2,12 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from ...core.settings import settings_of
-from .. import parameters
-from ..algorithm import Algorithm
+from ...core.model.settings import settings_of
+from ..framework import parameters
+from ..framework.algorithm import Algorithm
 
 if TYPE_CHECKING:
-    from ..call import Call
+    from ..framework.call import Call
 
 
 class HomeWorkDensity(Algorithm):
@@ -48,9 +48,9 @@ class HomeWorkDensity(Algorithm):
         ]
 
     def execute(self, call: Call) -> dict[str, Any]:
-        from .. import mapping
+        from ..outputs import mapping
 
-        mapped, study = mapping.map_cards(call, "commuters")
+        mapped, dataset = mapping.map_cards(call, "commuters")
         return mapping.write_outputs(
-            call, mapped.tables, study.facts, OUTPUT="zones", BY_REGION="regions", BY_SEGMENT="zone_segments"
+            call, mapped.tables, dataset.facts, OUTPUT="zones", BY_REGION="regions", BY_SEGMENT="zone_segments"
         )

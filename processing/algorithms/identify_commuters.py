@@ -2,12 +2,12 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from ...core.settings import settings_of
-from .. import parameters
-from ..algorithm import Algorithm
+from ...core.model.settings import settings_of
+from ..framework import parameters
+from ..framework.algorithm import Algorithm
 
 if TYPE_CHECKING:
-    from ..call import Call
+    from ..framework.call import Call
 
 
 class IdentifyCommuters(Algorithm):
@@ -45,10 +45,12 @@ class IdentifyCommuters(Algorithm):
         ]
 
     def execute(self, call: Call) -> dict[str, Any]:
-        from ...core import steps, steptables
-        from ...core.commuters.summaries import other_rider_tables, riders_table
-        from ...core.report.findings import share_sentence
-        from .. import mapping, reading
+        from ...core.analyses.rider_groups import other_rider_tables, riders_table
+        from ...core.model import steptables
+        from ...core.render.findings import share_sentence
+        from ...core.riders.verdicts.judging import give_verdicts, learn
+        from ..inputs import reading
+        from ..outputs import mapping
 
         cards = call.table("CARDS", "indicators")
         survey, classifier = reading.survey_or_classifier(call)
@@ -56,13 +58,13 @@ class IdentifyCommuters(Algorithm):
             with job.stage(None, 0.6):
                 if survey is not None:
                     with job.stage(None, 0.5):
-                        classifier, _ = steps.learn(survey, cards.cards(job), cards.study, job)
-                judged, study, sums = steps.give_verdicts(cards.cards(job), cards.study, classifier, job)
-            steptables.write_table(path, "commuters", judged, study, job)
-        call.feedback.pushInfo(share_sentence(study.facts))
+                        classifier, _ = learn(survey, cards.cards(job), cards.dataset, job)
+                judged, dataset, sums = give_verdicts(cards.cards(job), cards.dataset, classifier, job)
+            steptables.write_table(path, "commuters", judged, dataset, job)
+        call.feedback.pushInfo(share_sentence(dataset.facts))
         tables = {
             table.name: table
-            for table in (riders_table(sums, study.settings.min_cards), *other_rider_tables(sums, study))
+            for table in (riders_table(sums, dataset.settings.min_cards), *other_rider_tables(sums, dataset))
         }
         outputs = mapping.write_outputs(call, tables, {}, RIDERS="riders", CLASSES="rider_classes", DAYS="days_a_week")
-        return {"OUTPUT": str(call.output()), "COMMUTERS": study.facts["commuters"], **outputs}
+        return {"OUTPUT": str(call.output()), "COMMUTERS": dataset.facts["commuters"], **outputs}

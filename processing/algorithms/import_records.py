@@ -2,12 +2,12 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from ...core.settings import settings_of
-from .. import parameters
-from ..algorithm import Algorithm
+from ...core.model.settings import settings_of
+from ..framework import parameters
+from ..framework.algorithm import Algorithm
 
 if TYPE_CHECKING:
-    from ..call import Call
+    from ..framework.call import Call
 
 
 class ImportRecords(Algorithm):
@@ -35,11 +35,11 @@ class ImportRecords(Algorithm):
         ]
 
     def execute(self, call: Call) -> dict[str, Any]:
-        from ...core import steptables
-        from ...core.commuters.identification import note_card_types
-        from ...core.records.importing import import_records
-        from ...core.report.quality import balance_sentence
-        from .. import land, reading
+        from ...core.ingest.importing import import_records
+        from ...core.ingest.quality import balance_sentence
+        from ...core.model import steptables
+        from ...core.riders.verdicts.judge import note_card_types
+        from ..inputs import land, reading
 
         stops = reading.stops(call)
         paths, layouts = reading.records(call)
@@ -51,8 +51,8 @@ class ImportRecords(Algorithm):
                 )
             with job.stage("Cleaning and writing the legs", 1):
                 legs = records.parts.then(steptables.flatten)
-                facts = steptables.write_table(path, "legs", legs, records.study, job, records.finish).facts
-            note_card_types(records.study, job)
+                facts = steptables.write_table(path, "legs", legs, records.dataset, job, records.finish).facts
+            note_card_types(records.dataset, job)
             if call.is_given("DROPPED"):
                 with call.into_file("DROPPED") as (dropped, _):
                     records.write_dropped(dropped)

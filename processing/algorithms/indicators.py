@@ -2,12 +2,12 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from ...core.settings import settings_of
-from .. import parameters
-from ..algorithm import Algorithm
+from ...core.model.settings import settings_of
+from ..framework import parameters
+from ..framework.algorithm import Algorithm
 
 if TYPE_CHECKING:
-    from ..call import Call
+    from ..framework.call import Call
 
 
 class Indicators(Algorithm):
@@ -30,11 +30,12 @@ class Indicators(Algorithm):
         ]
 
     def execute(self, call: Call) -> dict[str, Any]:
-        from ...core import steps, steptables
-        from ...core.records.legs import Journeys
+        from ...core.model import steptables
+        from ...core.model.legs import Journeys
+        from ...core.riders import percard
 
         journeys = call.table("JOURNEYS", "journeys")
         with call.into_file() as (path, job):
-            cards = steps.describe(journeys.rows(Journeys, job), journeys.study)
-            steptables.write_table(path, "indicators", cards, journeys.study, job)
+            cards = percard.describe(journeys.rows(Journeys, job), journeys.dataset)
+            steptables.write_table(path, "indicators", cards, journeys.dataset, job)
         return {"OUTPUT": str(call.output())}

@@ -2,12 +2,12 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from ...core.settings import settings_of
-from .. import parameters
-from ..algorithm import Algorithm
+from ...core.model.settings import settings_of
+from ..framework import parameters
+from ..framework.algorithm import Algorithm
 
 if TYPE_CHECKING:
-    from ..call import Call
+    from ..framework.call import Call
 
 
 class InferAlightings(Algorithm):
@@ -34,19 +34,22 @@ class InferAlightings(Algorithm):
         ]
 
     def execute(self, call: Call) -> dict[str, Any]:
-        from ...core import steps, steptables
-        from ...core.records.legs import Legs
-        from ...core.records.services import Services, calls_in
-        from ...core.report.quality import inference_advice
+        from ...core.ingest.quality import inference_advice
+        from ...core.model import steptables
+        from ...core.model.legs import Legs
+        from ...core.riders import percard
+        from ...core.riders.services import Services, calls_in
 
-        table, tallies = call.table("LEGS", "legs"), steps.Tallies()
-        study = table.study
+        table, tallies = call.table("LEGS", "legs"), percard.Tallies()
+        dataset = table.dataset
         with call.into_file() as (path, job):
             legs = table.rows(Legs, job)
             with job.stage(None, 0.2):
-                services = Services.of(legs.then(lambda part: calls_in(part[1], study)).collect(job), study)
-            inferred = steps.infer(legs, services, tallies).then(steptables.flatten)
-            facts = steptables.write_table(path, "legs", inferred, study, job, lambda: tallies.added_to(study)).facts
+                services = Services.of(legs.then(lambda part: calls_in(part[1], dataset)).collect(job), dataset)
+            inferred = percard.infer(legs, services, tallies).then(steptables.flatten)
+            facts = steptables.write_table(
+                path, "legs", inferred, dataset, job, lambda: tallies.added_to(dataset)
+            ).facts
         check = facts["inference_check"]
         call.feedback.pushInfo(inference_advice(check))
         return {

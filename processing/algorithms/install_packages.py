@@ -10,10 +10,11 @@ from qgis.core import (
     QgsProcessingParameterFile,
 )
 
-from ...core import packages
-from .. import installing, parameters
-from ..algorithm import Algorithm
-from ..resources import tr
+from ...core.base import packages
+from .. import installing
+from ..framework import parameters
+from ..framework.algorithm import Algorithm
+from ..framework.resources import tr
 
 
 class InstallPackages(Algorithm):

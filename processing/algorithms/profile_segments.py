@@ -2,13 +2,13 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from ...core.errors import InputError
-from ...core.settings import settings_of
-from .. import parameters
-from ..algorithm import Algorithm
+from ...core.base.errors import InputError
+from ...core.model.settings import settings_of
+from ..framework import parameters
+from ..framework.algorithm import Algorithm
 
 if TYPE_CHECKING:
-    from ..call import Call
+    from ..framework.call import Call
 
 
 class ProfileSegments(Algorithm):
@@ -39,16 +39,16 @@ class ProfileSegments(Algorithm):
         ]
 
     def execute(self, call: Call) -> dict[str, Any]:
-        from ...core.commuters.overview import gather_commuters
-        from ...core.report import charts
-        from ...core.segments.profiles import profile_segments
-        from .. import mapping
+        from ...core.analyses.segment_profiles import profile_segments
+        from ...core.render import charts
+        from ...core.riders.commuters import gather_commuters
+        from ..outputs import mapping
 
         cards = call.table("CARDS", "segments")
         with call.job() as job:
             with job.stage(None, 0.7):
-                commuters = gather_commuters(cards.cards(job), cards.study.settings.seed, job)
-            tables = {table.name: table for table in profile_segments(commuters, cards.study, job)}
+                commuters = gather_commuters(cards.cards(job), cards.dataset.settings.seed, job)
+            tables = {table.name: table for table in profile_segments(commuters, cards.dataset, job)}
         if not tables:
             raise InputError("Too few cards commute to form a segment. Give more records.")
         outputs = mapping.write_outputs(
@@ -59,8 +59,8 @@ class ProfileSegments(Algorithm):
                 path.write_bytes(
                     charts.all_weeks(
                         tables["segment_hours"].rows,
-                        cards.study.facts["segment_names"],
-                        cards.study.settings.day_start_hour,
+                        cards.dataset.facts["segment_names"],
+                        cards.dataset.settings.day_start_hour,
                     )
                 )
             outputs["PICTURE"] = str(call.output("PICTURE"))

@@ -2,11 +2,11 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from .. import parameters
-from ..algorithm import Algorithm
+from ..framework import parameters
+from ..framework.algorithm import Algorithm
 
 if TYPE_CHECKING:
-    from ..call import Call
+    from ..framework.call import Call
 
 
 class ProfileZones(Algorithm):
@@ -32,8 +32,9 @@ class ProfileZones(Algorithm):
         ]
 
     def execute(self, call: Call) -> dict[str, Any]:
-        from ...core.places.profiles import profile_zones
-        from .. import mapping, reading
+        from ...core.analyses.zone_profiles import profile_zones
+        from ..inputs import reading
+        from ..outputs import mapping
 
         with call.job() as job:
             inputs = reading.places(call)

@@ -2,11 +2,11 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from .. import parameters
-from ..algorithm import Algorithm
+from ..framework import parameters
+from ..framework.algorithm import Algorithm
 
 if TYPE_CHECKING:
-    from ..call import Call
+    from ..framework.call import Call
 
 
 class Report(Algorithm):
@@ -31,7 +31,7 @@ class Report(Algorithm):
         ]
 
     def execute(self, call: Call) -> dict[str, Any]:
-        from .. import results
+        from ..outputs import results
 
         summary, tables = results.open_results(call.path("RESULT"))
         summary["settings"]["title"] = call.settings.title or summary["settings"]["title"]

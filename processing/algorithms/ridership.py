@@ -2,12 +2,12 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from ...core.settings import settings_of
-from .. import parameters
-from ..algorithm import Algorithm
+from ...core.model.settings import settings_of
+from ..framework import parameters
+from ..framework.algorithm import Algorithm
 
 if TYPE_CHECKING:
-    from ..call import Call
+    from ..framework.call import Call
 
 
 class Ridership(Algorithm):
@@ -53,18 +53,19 @@ class Ridership(Algorithm):
         ]
 
     def execute(self, call: Call) -> dict[str, Any]:
-        from ...core.planning import hybrid, passes, ridership
-        from .. import mapping, reading
+        from ...core.analyses import part, ridership, weekday_attendance
+        from ..inputs import reading
+        from ..outputs import mapping
 
         cards = call.table("CARDS", "commuters")
         boardings, attendance = (
-            ridership.Ridership(cards.study, call.is_given("DETAIL")),
-            hybrid.Attendance(cards.study),
+            ridership.Ridership(cards.dataset, call.is_given("DETAIL")),
+            weekday_attendance.Attendance(cards.dataset),
         )
         with call.job() as job:
-            counters: list[passes.Counter] = [boardings, attendance] if call.is_given("ATTENDANCE") else [boardings]
+            counters: list[part.Counter] = [boardings, attendance] if call.is_given("ATTENDANCE") else [boardings]
             with job.stage(None, 0.8):
-                passes.count_over(cards.cards(job), reading.legs_of(call, cards, job), cards.study, counters, job)
+                part.count_over(cards.cards(job), reading.legs_of(call, cards, job), cards.dataset, counters, job)
             tables, facts = boardings.results()
             if attendance in counters:
                 mapped, commuters = mapping.map_table(call, cards, job)

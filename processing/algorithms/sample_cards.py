@@ -4,14 +4,14 @@ from typing import TYPE_CHECKING, Any
 
 from qgis.core import QgsProcessingParameterString
 
-from ...core.errors import InputError
-from ...core.settings import listed, settings_of
-from .. import parameters
-from ..algorithm import Algorithm
-from ..resources import tr
+from ...core.base.errors import InputError
+from ...core.model.settings import listed, settings_of
+from ..framework import parameters
+from ..framework.algorithm import Algorithm
+from ..framework.resources import tr
 
 if TYPE_CHECKING:
-    from ..call import Call
+    from ..framework.call import Call
 
 
 class SampleCards(Algorithm):
@@ -38,17 +38,18 @@ class SampleCards(Algorithm):
         ]
 
     def execute(self, call: Call) -> dict[str, Any]:
-        from ...core.commuters.diaries import choose_diaries
-        from .. import loading, reading, results
+        from ...core.riders.diaries import choose_diaries
+        from ..inputs import reading
+        from ..outputs import loading, results
 
         cards, folder = call.table("CARDS", "commuters"), "private/checked-cards"
         with call.into_folder(()) as (staging, job):
             legs, ids = reading.legs_of(call, cards, job), listed(call.text("CARD_IDS"))
-            diaries = choose_diaries(cards.cards(job), legs, cards.study, call.settings.sample_cards, job, ids)
+            diaries = choose_diaries(cards.cards(job), legs, cards.dataset, call.settings.sample_cards, job, ids)
             if not diaries:
                 raise InputError("There is no card to draw. Raise SAMPLE_CARDS, or name some in CARD_IDS.")
             layer, themes = results.write_diaries(
-                diaries, cards.study, lambda name: staging.path(f"{folder}/{name}"), job
+                diaries, cards.dataset, lambda name: staging.path(f"{folder}/{name}"), job
             )
         loading.load_later(call, call.output() / folder / results.DIARY_LAYERS, layer, themes[0])
         return {"OUTPUT": str(call.output())}

@@ -4,19 +4,19 @@ from typing import TYPE_CHECKING, Any
 
 from qgis.core import QgsProcessingParameterBoolean
 
-from ...core.settings import MAX_SAMPLE_CARDS, MIN_SAMPLE_CARDS, SAMPLE_CARDS, settings_of
-from .. import parameters
-from ..algorithm import Algorithm
-from ..resources import tr
+from ...core.model.settings import MAX_SAMPLE_CARDS, MIN_SAMPLE_CARDS, SAMPLE_CARDS, settings_of
+from ..framework import parameters
+from ..framework.algorithm import Algorithm
+from ..framework.resources import tr
 
 if TYPE_CHECKING:
-    from ..call import Call
+    from ..framework.call import Call
 
 
 class SampleData(Algorithm):
     """Makes up a city to try the plugin on: a month of records, stops, zones, regions, house sales and a survey.
 
-    Its riders follow the six patterns of the Beijing study, and it has what troubles real data: transfers, night
+    Its riders follow the six patterns of the Beijing dataset, and it has what troubles real data: transfers, night
     workers, people who work some days at home, busy riders who do not commute, dirty rows and wrong answers.
     2025-05-01 is its holiday. truth.parquet says who really commutes, and from where to where.
 

@@ -2,12 +2,12 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from ...core.settings import settings_of
-from .. import parameters
-from ..algorithm import Algorithm
+from ...core.model.settings import settings_of
+from ..framework import parameters
+from ..framework.algorithm import Algorithm
 
 if TYPE_CHECKING:
-    from ..call import Call
+    from ..framework.call import Call
 
 
 class SegmentCommuters(Algorithm):
@@ -32,16 +32,17 @@ class SegmentCommuters(Algorithm):
         ]
 
     def execute(self, call: Call) -> dict[str, Any]:
-        from ...core import steps, steptables
-        from ...core.engine.parts import spool
+        from ...core.base.partitions import spool
+        from ...core.model import steptables
+        from ...core.riders.segments.segmentation import segment
 
         table = call.table("CARDS", "commuters")
         with call.into_file() as (path, job):
             with job.stage(None, 0.15):
                 cards = spool(table.cards(job), job)
             with job.stage(None, 0.7):
-                commuters, study = steps.segment(cards, table.study, job)
-            steptables.write_table(path, "segments", commuters.add_to(cards, "segment"), study, job)
-        for number, name in enumerate(study.facts["segment_names"], 1):
+                commuters, dataset = segment(cards, table.dataset, job)
+            steptables.write_table(path, "segments", commuters.add_to(cards, "segment"), dataset, job)
+        for number, name in enumerate(dataset.facts["segment_names"], 1):
             call.feedback.pushInfo(f"{number}: {name}")
-        return {"OUTPUT": str(call.output()), "SEGMENTS": study.facts["segments"]}
+        return {"OUTPUT": str(call.output()), "SEGMENTS": dataset.facts["segments"]}

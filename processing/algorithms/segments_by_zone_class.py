@@ -2,13 +2,13 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from ...core.errors import InputError
-from ...core.settings import settings_of
-from .. import parameters
-from ..algorithm import Algorithm
+from ...core.base.errors import InputError
+from ...core.model.settings import settings_of
+from ..framework import parameters
+from ..framework.algorithm import Algorithm
 
 if TYPE_CHECKING:
-    from ..call import Call
+    from ..framework.call import Call
 
 
 class SegmentsByZoneClass(Algorithm):
@@ -34,11 +34,11 @@ class SegmentsByZoneClass(Algorithm):
         ]
 
     def execute(self, call: Call) -> dict[str, Any]:
-        from .. import mapping
+        from ..outputs import mapping
 
-        mapped, study = mapping.map_cards(call, "segments")
+        mapped, dataset = mapping.map_cards(call, "segments")
         if "segments_by_class" not in mapped.tables:
             raise InputError(
                 'The zones have no classes, or the cards no segments. Give the layer that "Classify zones" writes.'
             )
-        return mapping.write_outputs(call, mapped.tables, study.facts, OUTPUT="segments_by_class")
+        return mapping.write_outputs(call, mapped.tables, dataset.facts, OUTPUT="segments_by_class")

@@ -2,12 +2,12 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from ...core.settings import settings_of
-from .. import parameters
-from ..algorithm import Algorithm
+from ...core.model.settings import settings_of
+from ..framework import parameters
+from ..framework.algorithm import Algorithm
 
 if TYPE_CHECKING:
-    from ..call import Call
+    from ..framework.call import Call
 
 
 class TrainClassifier(Algorithm):
@@ -31,12 +31,12 @@ class TrainClassifier(Algorithm):
         ]
 
     def execute(self, call: Call) -> dict[str, Any]:
-        from ...core import steps
-        from .. import reading
+        from ...core.riders.verdicts.judging import learn
+        from ..inputs import reading
 
         cards, survey = call.table("CARDS", "indicators"), reading.survey(call)
         with call.into_file() as (path, job):
-            classifier, _ = steps.learn(survey, cards.cards(job), cards.study, job)
+            classifier, _ = learn(survey, cards.cards(job), cards.dataset, job)
             classifier.save(path)
         scores = classifier.training["test"]
         return {"OUTPUT": str(call.output()), "F1": scores["f1"], "AUC": scores["auc"]}

@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 from cities import analyse_without_qgis, make_city
 
-from commuter_patterns.core.errors import InputError
+from commuter_patterns.core.base.errors import InputError
 
 
 @pytest.fixture(scope="module")

@@ -8,7 +8,7 @@ import town
 from cities import all_inputs, cards_of, layer_of, make_city, parquet
 from qgis.core import QgsProcessingException
 
-from commuter_patterns.core.steptables import open_table
+from commuter_patterns.core.model.steptables import open_table
 
 
 @pytest.fixture(scope="module")
@@ -28,7 +28,7 @@ def test_planted_movers_are_found_and_stayers_are_not_named(run, city, result, l
     facts = compare(run, result, later / "result", tmp_path)
     truth = parquet(city / "truth.parquet").merge(parquet(later / "truth.parquet"), on="card_id")
     cards = truth.merge(parquet(tmp_path / "private" / "card-changes.parquet"))
-    stops = open_table(result / "private" / "cards.parquet", "segments").study.stops
+    stops = open_table(result / "private" / "cards.parquet", "segments").dataset.stops
     both = cards[cards.commuter_x & cards.commuter_y]
     for end in ("home", "work"):
         metres = stops.metres(*(pd.Index(stops.stop_id).get_indexer(both[f"{end}_stop_{side}"]) for side in "xy"))

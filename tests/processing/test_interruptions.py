@@ -13,7 +13,7 @@ import pytest
 from cities import basic_inputs
 from qgis.core import QgsProcessingException
 
-from commuter_patterns.core.engine.publishing import WORK, scratch_folder, staged_folder
+from commuter_patterns.core.base.publishing import WORK, scratch_folder, staged_folder
 
 # Dies, with no chance to tidy up, just before its nth move of a file into place.
 DIES_WHILE_PUBLISHING = """
@@ -61,7 +61,7 @@ def test_a_kill_while_publishing_never_looks_finished_and_is_undone(tmp_path, mo
 
 def test_a_killed_runs_scratch_is_cleared_and_a_live_ones_is_not(tmp_path):
     script = (
-        "import os, sys, pathlib; from commuter_patterns.core.engine.publishing import WORK, scratch_folder\n"
+        "import os, sys, pathlib; from commuter_patterns.core.base.publishing import WORK, scratch_folder\n"
         "with scratch_folder(pathlib.Path(sys.argv[1])) as scratch: (scratch / 'killed').touch(); os.kill(os.getpid(), 9)"
     )
     with scratch_folder(tmp_path) as live:

@@ -33,7 +33,7 @@ def test_no_subtraction_leaves_a_small_count(result):
 
 
 def test_the_subtractions_succeed_without_secondary_withholding(run, city, tmp_path, monkeypatch):
-    from commuter_patterns.core.places import withholding
+    from commuter_patterns.core.analyses import withholding
 
     monkeypatch.setattr(withholding._Overlap, "protect", lambda *_: False)
     run("analyse", **all_inputs(city), SEGMENTS=6, SAMPLE_CARDS=0, OUTPUT=tmp_path)

@@ -10,9 +10,9 @@ import pytest
 from cities import parquet
 from qgis.core import QgsProcessingException
 
-from commuter_patterns.core.commuters.indicators import SIX
-from commuter_patterns.core.records.formats import load_format
-from commuter_patterns.core.steptables import METADATA_KEY
+from commuter_patterns.core.ingest.records.formats import load_format
+from commuter_patterns.core.model.steptables import METADATA_KEY
+from commuter_patterns.core.riders.indicators import SIX
 
 STORED = Path(__file__).parent.parent / "stored" / "1"
 CARDS = STORED / "private" / "cards.parquet"

@@ -9,15 +9,15 @@ import duckdb
 import numpy as np
 import pandas as pd
 
-from commuter_patterns.core import steptables
-from commuter_patterns.core.analysis import Inputs, analyse
-from commuter_patterns.core.engine.job import Job
-from commuter_patterns.core.engine.publishing import staged_folder
-from commuter_patterns.core.following import Source
-from commuter_patterns.core.records.formats import load_format, parse_format
-from commuter_patterns.core.records.stoptable import read_stop_table
+from commuter_patterns.core.base.job import Job
+from commuter_patterns.core.base.publishing import staged_folder
+from commuter_patterns.core.ingest.records.formats import load_format, parse_format
+from commuter_patterns.core.ingest.stops.stoptable import read_stop_table
+from commuter_patterns.core.model import steptables
+from commuter_patterns.core.model.settings import SAMPLE_HOLIDAY, SAMPLE_INPUTS, Settings
+from commuter_patterns.core.pipeline import Inputs, analyse
+from commuter_patterns.core.reuse import Source
 from commuter_patterns.core.sample.city import write_city
-from commuter_patterns.core.settings import SAMPLE_HOLIDAY, SAMPLE_INPUTS, Settings
 
 
 def make_city(folder, cards, seed, **options):
@@ -70,7 +70,7 @@ def layer_of(result, name):
 def against_truth(result, city):
     """The truth beside what was found. `placed` is true where home and workplace are both in the true stop group."""
     both = parquet(city / "truth.parquet").merge(cards_of(result), "left", "card_id", suffixes=("_true", ""))
-    stops = steptables.open_table(result / "private" / "cards.parquet", "indicators").study.stops
+    stops = steptables.open_table(result / "private" / "cards.parquet", "indicators").dataset.stops
     group = pd.Series(stops.group, stops.stop_id)
     right = [both[end].map(group) == both[f"{end}_true"].map(group) for end in ("home_stop", "work_stop")]
     return both.assign(commuter=both["commuter"].fillna(False).astype(bool), placed=np.all(right, axis=0))

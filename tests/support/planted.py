@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from commuter_patterns.core.records.days import weekday
+from commuter_patterns.core.model.calendar import weekday
 from commuter_patterns.core.sample import landuse, network, people, travel
 
 

@@ -7,14 +7,15 @@ from pathlib import Path
 import duckdb
 import pandas as pd
 
-from commuter_patterns.core import steps, steptables
-from commuter_patterns.core.engine.job import Job
-from commuter_patterns.core.engine.parts import Parts
-from commuter_patterns.core.records.formats import load_format, parse_format
-from commuter_patterns.core.records.importing import import_records
-from commuter_patterns.core.records.services import Services, calls_in
-from commuter_patterns.core.records.stoptable import read_stop_table
-from commuter_patterns.core.settings import Settings
+from commuter_patterns.core.base.job import Job
+from commuter_patterns.core.base.partitions import Parts
+from commuter_patterns.core.ingest.importing import import_records
+from commuter_patterns.core.ingest.records.formats import load_format, parse_format
+from commuter_patterns.core.ingest.stops.stoptable import read_stop_table
+from commuter_patterns.core.model import steptables
+from commuter_patterns.core.model.settings import Settings
+from commuter_patterns.core.riders import percard
+from commuter_patterns.core.riders.services import Services, calls_in
 
 # Metres north of the equator. A and A2 are one group; N is a short walk from A, and P a longer one from B.
 STREET = {"A": 0, "A2": 100, "N": 450, "B": 3000, "P": 3900, "C": 6000, "D": 9000, "007": 12_000, "7": 15_000}
@@ -42,7 +43,7 @@ def ride(day, clock, origin, destination, route="1", minutes=20, card="c"):
 
 @dataclass
 class Followed:
-    study: object
+    dataset: object
     partitions: int
     notes: list
     unmatched: pd.DataFrame
@@ -58,7 +59,7 @@ class Followed:
 
     @property
     def reasons(self):
-        return self.study.facts["rows_dropped"]
+        return self.dataset.facts["rows_dropped"]
 
     def ends(self, table="legs"):
         names = ["board_stop", "alight_stop"] if table == "legs" else ["origin", "destination"]
@@ -87,21 +88,21 @@ def follow_files(files, layout=None, stops=STREET, partitions=0, infer=False, **
         records = import_records(paths, layouts, stops, Settings(**settings), job, partitions=partitions)
         parts = records.parts.collect(job)
         legs = Parts(len(parts), parts.__getitem__)
-        study = records.finish()
+        dataset = records.finish()
         if infer:
-            tallies = steps.Tallies()
-            parts[:] = steps.infer(
-                legs, Services.of([calls_in(part[1], study) for part in parts], study), tallies
+            tallies = percard.Tallies()
+            parts[:] = percard.infer(
+                legs, Services.of([calls_in(part[1], dataset) for part in parts], dataset), tallies
             ).collect(job)
-            study = tallies.added_to(study)
-        journeys = steps.chain(legs, study, steps.Tallies())
+            dataset = tallies.added_to(dataset)
+        journeys = percard.chain(legs, dataset, percard.Tallies())
         tables = {"legs": legs.then(steptables.flatten), "journeys": journeys.then(steptables.flatten)}
-        tables["indicators"] = steps.describe(journeys, study)
+        tables["indicators"] = percard.describe(journeys, dataset)
         for kind, table in tables.items():
-            steptables.write_table(folder / f"{kind}.out", kind, table, study, job)
+            steptables.write_table(folder / f"{kind}.out", kind, table, dataset, job)
         records.write_dropped(folder / "dropped.out")
         found = [_in_order(folder / f"{kind}.out") for kind in (*tables, "dropped")]
-        return Followed(study, len(parts), job.notes, records.unmatched_stops, *found)
+        return Followed(dataset, len(parts), job.notes, records.unmatched_stops, *found)
 
 
 def _in_order(path):

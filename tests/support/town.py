@@ -87,8 +87,8 @@ def placed_commuters(cards, places):
 
 
 def guesses_of(results):
-    return {guess["question"]: guess["taken_as"] for guess in results.study.facts["guesses"]}
+    return {guess["question"]: guess["taken_as"] for guess in results.dataset.facts["guesses"]}
 
 
 def notes_of(results):
-    return " ".join(results.study.notes)
+    return " ".join(results.dataset.notes)

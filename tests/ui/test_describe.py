@@ -4,7 +4,7 @@ from qgis.PyQt.QtTest import QTest
 from qgis.PyQt.QtWidgets import QApplication
 from tiny import follow_files, stops_text
 
-from commuter_patterns.core.records.proposal import ROUTE_IN_STOP
+from commuter_patterns.core.ingest.records.proposal import ROUTE_IN_STOP
 
 TAPS = """Fare export
 Fecha;Hora;Tarjeta;Evento;Estacion

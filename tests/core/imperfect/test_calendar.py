@@ -7,9 +7,9 @@ import pytest
 from tiny import follow, ride
 from town import MONDAY, analysed, journey, notes_of
 
-from commuter_patterns.core.errors import InputError
-from commuter_patterns.core.records.days import iso
-from commuter_patterns.core.records.publicholidays import country_days
+from commuter_patterns.core.base.errors import InputError
+from commuter_patterns.core.ingest.publicholidays import country_days
+from commuter_patterns.core.model.calendar import iso
 
 
 def test_the_count_of_commuters_is_no_sawtooth_in_the_length_of_the_period(tmp_path):
@@ -21,7 +21,7 @@ def test_the_count_of_commuters_is_no_sawtooth_in_the_length_of_the_period(tmp_p
     records = pd.DataFrame({"card_id": card, "board_time": time, "board_stop": "101", "alight_stop": "505"})
     counts = np.array(
         [
-            analysed(tmp_path, records, last_date=str((MONDAY + pd.Timedelta(days=last)).date()))[0].study.facts[
+            analysed(tmp_path, records, last_date=str((MONDAY + pd.Timedelta(days=last)).date()))[0].dataset.facts[
                 "commuters"
             ]
             for last in days[-5:]
@@ -38,15 +38,15 @@ def without_morning(records, day, kept):
 def test_a_holiday_that_nobody_listed_is_left_out(offices, tmp_path):
     records = without_morning(offices[0], 9, kept=10)
     results, _ = analysed(tmp_path, records)
-    assert results.study.working_days == 19
+    assert results.dataset.working_days == 19
     assert "holiday's on these working days, so they were left out: 2025-03-12" in notes_of(results)
-    assert analysed(tmp_path, records, makeup_days="2025-03-12")[0].study.working_days == 20
+    assert analysed(tmp_path, records, makeup_days="2025-03-12")[0].dataset.working_days == 20
 
 
 def test_a_holiday_by_custom_needs_less_proof(offices, tmp_path):
     """Carnival fell on 3 and 4 March 2025."""
     records = without_morning(offices[0], 1, kept=78)
-    assert [analysed(tmp_path, records, country=country)[0].study.working_days for country in ("", "BR")] == [20, 19]
+    assert [analysed(tmp_path, records, country=country)[0].dataset.working_days for country in ("", "BR")] == [20, 19]
 
 
 def test_a_make_up_day_that_the_package_lacks_shows_in_the_records(offices, tmp_path):
@@ -57,15 +57,15 @@ def test_a_make_up_day_that_the_package_lacks_shows_in_the_records(offices, tmp_
         for row in (*journey(card, 24 * 13 + 7.5, home, work), *journey(card, 24 * 13 + 17, work, home))
     ]
     results, _ = analysed(tmp_path, pd.concat([records, pd.DataFrame(sunday, columns=records.columns)]))
-    assert "2025-03-16" in map(iso, results.study.calendar.working_days)
+    assert "2025-03-16" in map(iso, results.dataset.calendar.working_days)
 
 
 def test_overlapping_exports_make_no_holidays(offices, tmp_path):
     records = offices[0]
     again = records[records.board_time < MONDAY + pd.Timedelta(days=17)]
     results, _ = analysed(tmp_path, {"a.csv": records, "b.csv": again})
-    assert (results.study.working_days, "holiday" in notes_of(results)) == (20, False)
-    assert sum(day["boardings"] for day in results.study.facts["days"]) == len(records)
+    assert (results.dataset.working_days, "holiday" in notes_of(results)) == (20, False)
+    assert sum(day["boardings"] for day in results.dataset.facts["days"]) == len(records)
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from town import MONDAY, WEEKDAYS, analysed, guesses_of, journey, notes_of, placed_commuters, town
 
-from commuter_patterns.core.errors import InputError
+from commuter_patterns.core.base.errors import InputError
 
 MIDDLE = "2025-05-17"
 
@@ -59,7 +59,7 @@ def half_of_the_rows_lost_for_a_week(records):
 def test_commuters_are_those_of_the_whole_data(whole, tmp_path, spoil):
     city, records, commuters = whole
     results, _ = analysed(tmp_path, spoil(records), city / "stops.csv")
-    assert results.study.facts["commuters"] == pytest.approx(commuters, rel=0.05)
+    assert results.dataset.facts["commuters"] == pytest.approx(commuters, rel=0.05)
     assert "Card ids in two spellings" in guesses_of(results) or any(
         words in notes_of(results) for words in ("left out", "no records on some working days")
     )
@@ -70,8 +70,8 @@ def test_ids_salted_anew_give_the_longer_stretch(whole, tmp_path):
     salted = records.assign(card_id=records.card_id.mask(records.board_time < "2025-05-14", "x" + records.card_id))
     results, _ = analysed(tmp_path, salted, city / "stops.csv")
     stretch, _ = analysed(tmp_path, records, city / "stops.csv", first_date="2025-05-14")
-    assert results.study.calendar.working_days == stretch.study.calendar.working_days
-    assert results.study.facts["commuters"] == pytest.approx(stretch.study.facts["commuters"], abs=2)
+    assert results.dataset.calendar.working_days == stretch.dataset.calendar.working_days
+    assert results.dataset.facts["commuters"] == pytest.approx(stretch.dataset.facts["commuters"], abs=2)
     assert "issued anew" in notes_of(results)
     assert "14 working days from 2025-05-14" in notes_of(results)
 
@@ -84,7 +84,7 @@ def test_stop_ids_dealt_anew_give_the_stretch_that_fits_the_stops(offices, tmp_p
     after = records.board_time >= MONDAY + pd.Timedelta(days=10)
     changed = {end: records[end].mask(after, records[end].map(other)) for end in ("board_stop", "alight_stop")}
     results, cards = analysed(tmp_path, records.assign(**changed))
-    assert (results.study.working_days, placed_commuters(cards, places)) == (8, 1)
+    assert (results.dataset.working_days, placed_commuters(cards, places)) == (8, 1)
 
 
 @pytest.mark.parametrize("share", [0.01, 0.25, 0.5])
@@ -108,7 +108,7 @@ def test_the_riders_of_a_small_missing_line_are_judged_on_their_other_days(tmp_p
     lost = (records.route == "row 3") & (records.board_time >= MONDAY + pd.Timedelta(days=9))
     riders = records.card_id[records.route == "row 3"].unique()
     results, cards = analysed(tmp_path, records[~lost])
-    assert (results.study.working_days, set(cards.visible_days[riders])) == (20, {7})
+    assert (results.dataset.working_days, set(cards.visible_days[riders])) == (20, {7})
     assert placed_commuters(cards, places) == 1
     line = results.tables["line_ridership"].rows.query("route == 'row 3'").boardings.sum()
     assert line == pytest.approx((records.route == "row 3").sum() / 20, rel=0.35)
@@ -141,15 +141,15 @@ def line_opens(records):
 def test_real_changes_raise_no_alarm(whole, tmp_path, change, days, rel):
     city, records, commuters = whole
     results, _ = analysed(tmp_path, change(records), city / "stops.csv")
-    assert results.study.working_days == days
-    assert results.study.facts["commuters"] == pytest.approx(commuters, rel=rel)
+    assert results.dataset.working_days == days
+    assert results.dataset.facts["commuters"] == pytest.approx(commuters, rel=rel)
 
 
 def test_whole_records_and_a_sample_of_cards_have_no_gaps(whole, tmp_path):
     city, records, _ = whole
     for own in (records, records[records.card_id.str[-1] == "3"]):
-        study = analysed(tmp_path, own, city / "stops.csv")[0].study
-        assert (study.working_days, study.gaps) == (22, [])
+        dataset = analysed(tmp_path, own, city / "stops.csv")[0].dataset
+        assert (dataset.working_days, dataset.gaps) == (22, [])
 
 
 def test_riders_who_take_transit_one_way_only_are_no_sample_of_rows(tmp_path):
@@ -163,10 +163,10 @@ def test_a_line_that_runs_on_fridays_makes_no_commuters(offices, tmp_path):
     ]
     market = pd.DataFrame(market, columns=offices[0].columns).assign(route="market")
     results, cards = analysed(tmp_path, pd.concat([offices[0], market]))
-    assert (results.study.gaps, set(cards.commuter[cards.index.str.startswith("m")])) == ([], {False})
+    assert (results.dataset.gaps, set(cards.commuter[cards.index.str.startswith("m")])) == ([], {False})
 
 
 def test_the_check_can_be_switched_off(whole, tmp_path):
     city, records, _ = whole
     results, _ = analysed(tmp_path, records.sample(frac=0.25, random_state=0), city / "stops.csv", check_records=False)
-    assert results.study.working_days == 22
+    assert results.dataset.working_days == 22

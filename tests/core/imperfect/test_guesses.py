@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 from town import MONDAY, WEEKDAYS, analysed, entries_of, guesses_of, notes_of, placed_commuters, stops, town
 
-from commuter_patterns.core.errors import InputError
-from commuter_patterns.core.records.days import iso
+from commuter_patterns.core.base.errors import InputError
+from commuter_patterns.core.model.calendar import iso
 
 TIMES = ("board_time", "alight_time")
 
@@ -27,14 +27,14 @@ def by_number(records):
 
 @pytest.fixture(scope="module")
 def true_km(offices, tmp_path_factory):
-    return analysed(tmp_path_factory.mktemp("true"), offices[0])[0].study.facts["mean_commute_km"]
+    return analysed(tmp_path_factory.mktemp("true"), offices[0])[0].dataset.facts["mean_commute_km"]
 
 
 @pytest.mark.parametrize("exits", [True, False])
 def test_a_row_number_is_not_taken_for_the_stop_id(offices, true_km, tmp_path, exits):
     records, table = by_number(offices[0])
     results, _ = analysed(tmp_path, records if exits else entries_of(records), table)
-    assert results.study.facts["mean_commute_km"] == true_km
+    assert results.dataset.facts["mean_commute_km"] == true_km
     assert guesses_of(results)["The stop ids in stop-list.csv"] == "stop_code"
 
 
@@ -101,8 +101,8 @@ def test_lines_are_matched_to_the_feed_by_where_riders_board(offices, tmp_path, 
         feed.writestr("stop_times.txt", table.assign(trip_id=row).to_csv(index=False))
     records = offices[0].assign(route=offices[0].route.str[4:])
     results, _ = analysed(tmp_path, records, tmp_path / "feed.zip")
-    study = results.study
-    assert {study.routes[route] == study.stops.stop_id[stop][:-2] for route, stop in study.route_stops} == {True}
+    dataset = results.dataset
+    assert {dataset.routes[route] == dataset.stops.stop_id[stop][:-2] for route, stop in dataset.route_stops} == {True}
     assert guesses_of(results)["The lines' names in the feed"] == named_by
 
 
@@ -113,7 +113,7 @@ def test_each_file_has_its_own_order_of_day_and_month(offices, tmp_path, first_s
     april = records.board_time >= MONDAY + pd.Timedelta(days=15)
     files = {"a.csv": written(records[~april], first_style, 14), "b.csv": written(records[april], "%m/%d/%Y %H:%M", 14)}
     results, _ = analysed(tmp_path, files)
-    days = results.study.calendar.working_days
+    days = results.dataset.calendar.working_days
     assert (len(days), iso(days[0]), iso(days[-1])) == (20, "2025-03-17", "2025-04-11")
     assert guesses_of(results)["The times in b.csv"] == "%m/%d/%Y %H:%M"
     if "/" in first_style:
@@ -149,7 +149,7 @@ def test_unmarked_utc_is_refused_west_of_greenwich_too(whole, tmp_path, hours, z
         with pytest.raises(InputError, match=r"do not look local.*TIMES_IN_UTC"):
             analysed(tmp_path, shifted(records, hours), city / "stops.csv", **settings)
     results, _ = analysed(tmp_path, shifted(records, hours), city / "stops.csv", time_zone=zone, times_in_utc=True)
-    assert results.study.facts["commuters"] == commuters
+    assert results.dataset.facts["commuters"] == commuters
 
 
 def test_one_mode_in_utc_is_named_and_the_remedy_works(whole, tmp_path):
@@ -158,7 +158,7 @@ def test_one_mode_in_utc_is_named_and_the_remedy_works(whole, tmp_path):
     with pytest.raises(InputError, match=r"On metro, .* UTC_MODES"):
         analysed(tmp_path, records, city / "stops.csv")
     results, _ = analysed(tmp_path, records, city / "stops.csv", time_zone="America/Bogota", utc_modes="Metro")
-    assert results.study.facts["commuters"] == commuters
+    assert results.dataset.facts["commuters"] == commuters
 
 
 def test_one_week_in_utc_is_named(whole, tmp_path):
@@ -175,7 +175,7 @@ def test_one_week_in_utc_is_named(whole, tmp_path):
 def test_a_rounded_clock_gives_no_minutes(offices, tmp_path, rounding):
     records = offices[0].assign(**{name: offices[0][name].dt.floor(step) for name, step in rounding.items()})
     results, _ = analysed(tmp_path, records)
-    assert (results.study.facts["commuters"], results.study.facts["mean_commute_minutes"]) == (120, None)
+    assert (results.dataset.facts["commuters"], results.dataset.facts["mean_commute_minutes"]) == (120, None)
     assert results.tables["direct_services"].rows.empty
 
 

@@ -7,7 +7,7 @@ from cities import parquet
 from sklearn.metrics import f1_score
 from town import analysed, entries_of, notes_of, placed_commuters, town
 
-from commuter_patterns.core.report.findings import method_sentence, share_sentence
+from commuter_patterns.core.render.findings import method_sentence, share_sentence
 
 
 @pytest.mark.parametrize("changes", [False, True], ids=["the gate's line", "second lines boarded at the change"])
@@ -17,7 +17,7 @@ def test_boardings_alone_show_a_commute(tmp_path, changes, infer_exits):
     results, cards = analysed(tmp_path, entries_of(records), infer_exits=infer_exits)
     assert f1_score(cards.index.isin(places.index), cards.commuter.fillna(False).astype(bool)) >= 0.98
     assert placed_commuters(cards, places) >= 0.97
-    assert results.study.facts["undetermined_cards"] == 0
+    assert results.dataset.facts["undetermined_cards"] == 0
 
 
 @pytest.fixture(scope="module")
@@ -36,7 +36,7 @@ def test_the_same_lines_at_the_same_hours_show_a_commute(buses_without_stops):
 
 def test_no_share_takes_the_undetermined_for_a_no(buses_without_stops):
     results, _ = buses_without_stops
-    facts = results.study.facts
+    facts = results.dataset.facts
     commuters, undetermined, cards = facts["commuters"], facts["undetermined_cards"], facts["cards"]
     assert undetermined > 50
     assert facts["commuter_share"]["cards"] == round(commuters / (cards - undetermined), 4)
@@ -56,7 +56,7 @@ def test_no_share_takes_the_undetermined_for_a_no(buses_without_stops):
 def test_the_advice_fits_the_cause(offices, tmp_path, stop, advice):
     records = entries_of(offices[0])
     results, _ = analysed(tmp_path, records.assign(board_stop=records.board_stop.mask(records.card_id < "w", stop)))
-    assert results.study.facts["undetermined_cards"] > 5
+    assert results.dataset.facts["undetermined_cards"] > 5
     assert advice in notes_of(results)
 
 

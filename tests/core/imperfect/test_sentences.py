@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 from town import WEEKDAYS, analysed, entries_of, journey, stops
 
-from commuter_patterns.core.report.findings import findings
-from commuter_patterns.core.segments.naming import name_segment
+from commuter_patterns.core.render.findings import findings
+from commuter_patterns.core.riders.segments.naming import name_segment
 
 
 def corridor(minutes):
@@ -21,7 +21,7 @@ def corridor(minutes):
 
 
 def opening(results):
-    return " ".join(findings(results.study.facts, results.tables))
+    return " ".join(findings(results.dataset.facts, results.tables))
 
 
 @pytest.mark.parametrize(
@@ -57,7 +57,7 @@ def test_a_groups_boardings_do_not_bear_one_stops_name(tmp_path):
 def test_a_flows_distance_is_its_commuters(offices, tmp_path):
     results, cards = analysed(tmp_path, offices[0], min_cards=3)
     flows = results.tables["routes"].rows.query("segment == 0")
-    assert "hexagons" in results.study.facts["routes"]["ends"]
+    assert "hexagons" in results.dataset.facts["routes"]["ends"]
     assert flows.distance_km.between(
         cards.commute_km[offices[1].index].min(), cards.commute_km[offices[1].index].max()
     ).all()

@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 from town import DAYS, analysed, entries_of, placed_commuters, town
 
-from commuter_patterns.core.commuters.survey import parse_survey
+from commuter_patterns.core.ingest.survey import parse_survey
 
 
 def weekly(weekdays, start, hours):

@@ -19,12 +19,12 @@ def test_the_line_comes_from_trips_performed(offices, tmp_path, absent):
     trips = table[["service_date", "trip_id_performed", "pattern_id"]].assign(route_id=offices[0].route)
     trips.drop_duplicates().drop(columns=absent).to_csv(tmp_path / "trips_performed.csv", index=False)
     results, _ = analysed(tmp_path, {"fare_transactions.csv": table})
-    assert results.study.routes == sorted(offices[0].route.unique())
+    assert results.dataset.routes == sorted(offices[0].route.unique())
 
 
 def test_a_pattern_is_never_taken_for_a_line(offices, tmp_path):
     results, cards = analysed(tmp_path, transactions(offices[0]))
-    assert (results.study.routes, placed_commuters(cards, offices[1])) == ([], 1)
+    assert (results.dataset.routes, placed_commuters(cards, offices[1])) == ([], 1)
     assert "trips_performed.csv" in notes_of(results)
 
 

@@ -1,0 +1,164 @@
+"""What became of each commuter between two periods, and how much of that noise alone would give."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.sparse.csgraph import connected_components
+
+from ...base import database, geodesy
+from ...base.arrays import UNKNOWN, Array, look_up
+from ...base.job import Job
+from ...base.partitions import Columns, Parts
+from ...ingest.records.cardids import caseless_sql
+from ...model.calendar import Calendar
+from ...model.dataset import Dataset
+from ...model.legs import Cards, Legs
+from ...model.steptables import StepTable
+from ...model.stops import Stops
+from ...riders.indicators import describe_cards
+from ...riders.journeys import chain_journeys
+from ...riders.segments.documents import WORDS, Documents
+from ...riders.segments.lda import DenseLDA
+from ...riders.verdicts.classifier import Classifier
+from ...riders.verdicts.judge import Judge
+
+COLUMNS = ("commuter", "segment", "home_stop", "work_stop", "home_share", "work_share")
+JOINED = (*COLUMNS, "undetermined")
+# A place that holds less of a card's evidence than this is one of several, and which comes first is chance.
+SETTLED_SHARE = 0.55
+ALIKE = 0.85
+# Under these, the ids of one period do not mean the same people in the other.
+MIN_STILL_RIDING, MAX_MOVED = 0.1, 0.6
+
+
+@dataclass(frozen=True)
+class Side:
+    """The same cards in one period. `commuter` is 1, 0, or -1 for a card that did not ride on a working day."""
+
+    columns: Columns
+    stops: Stops
+
+    def points(self, end: str) -> Array:
+        return self.stops.points[self.columns[f"{end}_stop"]]
+
+
+def card_changes(before: Side, after: Side, families: tuple[Array, Array], move_metres: float) -> pd.DataFrame:
+    """A column of flags for each kind of change. `families` is from `match_segments`."""
+    was, now = before.columns["commuter"], after.columns["commuter"]
+    stayed = (was == 1) & (now == 1)
+
+    def far(one: str, other: str) -> Array:
+        return geodesy.metres_between(before.points(one), after.points(other)) > move_metres
+
+    def moved(end: str) -> Array:
+        settled = np.minimum(before.columns[f"{end}_share"], after.columns[f"{end}_share"]) >= SETTLED_SHARE
+        # A home and a workplace that have only changed places are no move.
+        return stayed & far(end, end) & settled & (far("home", "work") | far("work", "home"))
+
+    one, other = (
+        look_up(family, np.maximum(side.columns["segment"], 0) - 1)
+        for family, side in zip(families, (before, after), strict=True)
+    )
+    flags = {
+        "stayed": stayed,
+        "stopped_riding": (was == 1) & (now == UNKNOWN),
+        "fell_under": (was == 1) & (now == 0),
+        "began_riding": (was == UNKNOWN) & (now == 1),
+        "rose_over": (was == 0) & (now == 1),
+        "moved_home": moved("home"),
+        "moved_work": moved("work"),
+        "changed_segment": stayed & (one != other),
+    }
+    return pd.DataFrame(
+        flags | {"elsewhere": (was == 1) & (now != UNKNOWN) & far("home", "home") & far("home", "work")}
+    )
+
+
+def were_reissued(changes: pd.DataFrame) -> bool:
+    """Either the earlier commuters' ids are gone, or they now belong to people who live somewhere else."""
+    riding = (changes["stayed"] | changes["fell_under"]).sum()
+    return bool(
+        riding < MIN_STILL_RIDING * (riding + changes["stopped_riding"].sum())
+        or changes["elsewhere"].sum() > MAX_MOVED * riding
+    )
+
+
+def joined(before: StepTable, after: StepTable, job: Job) -> tuple[Array, Side, Side]:
+    """Every card that commutes in either period."""
+    with job.connection(all_threads=True) as connection:
+        values = []
+        for name, table in (("earlier", before), ("later", after)):
+            stop_ids = table.dataset.stops.stop_id
+            database.register(connection, f"{name}_stops", {"stop_id": stop_ids, "code": np.arange(len(stop_ids))})
+            connection.execute(
+                f"CREATE VIEW {name} AS SELECT {caseless_sql('card_id')} AS card_id, card_id AS spelling, segment, "  # nosec B608
+                "coalesce(commuter, false)::INTEGER AS commuter, (commuter IS NULL)::INTEGER AS undetermined, "
+                f"home.code AS home_stop, work.code AS work_stop, home_share, work_share FROM {database.parquet([table.path])} "
+                f"LEFT JOIN {name}_stops AS home ON home_stop = home.stop_id "
+                f"LEFT JOIN {name}_stops AS work ON work_stop = work.stop_id"
+            )
+            values += [f"coalesce({name}.{column}, {UNKNOWN}) AS {name}_{column}" for column in JOINED]
+        connection.execute(
+            "CREATE TABLE wanted AS SELECT card_id FROM earlier WHERE commuter UNION SELECT card_id FROM later WHERE commuter"
+        )
+        sides = " ".join(f"LEFT JOIN {name} USING (card_id)" for name in ("earlier", "later"))
+        rows = job.execute(
+            connection,
+            f"SELECT coalesce(later.spelling, earlier.spelling) AS id, {', '.join(values)} FROM wanted {sides} ORDER BY id",  # nosec B608
+        ).fetchnumpy()
+    earlier, later = (
+        {column: np.asarray(rows[f"{name}_{column}"]) for column in JOINED} for name in ("earlier", "later")
+    )
+    return np.asarray(rows["id"], object), Side(earlier, before.dataset.stops), Side(later, after.dataset.stops)
+
+
+def match_segments(before: Array, after: Array) -> tuple[Array, Array]:
+    """From each segment's departures by weekday and hour: a family number for each earlier and each later one.
+
+    A segment is of one family with its likest in the other period, if that is alike enough. So segments that were
+    split or merged count as the same.
+    """
+    one, other = (
+        np.sqrt(hours / hours.sum(axis=1, keepdims=True)) for hours in (before.sum(axis=1), after.sum(axis=1))
+    )
+    likeness = one @ other.T
+    likest = (likeness == likeness.max(axis=0, initial=0)) | (likeness == likeness.max(axis=1, initial=0)[:, None])
+    links = np.zeros((len(one) + len(other),) * 2, bool)
+    links[: len(one), len(one) :] = likest & (likeness >= ALIKE)
+    family = connected_components(links, directed=False)[1]
+    return family[: len(one)], family[len(one) :]
+
+
+def noise(
+    legs: Parts[tuple[Cards, Legs]], dataset: Dataset, classifier: Classifier | None, departures: Array, job: Job
+) -> dict[str, Any]:
+    """The changes between one period's odd and even working days, in which nobody can have moved for good."""
+    working, resting = dataset.calendar.working_days, dataset.calendar.rest_days
+    # Saturday and Sunday each fall to both halves in turn.
+    halves = [
+        replace(dataset, calendar=Calendar(working[turn::2], rest_days=[day for day in resting if day % 2 == turn]))
+        for turn in range(2)
+    ]
+    topics = DenseLDA(max(len(departures), 1), components_=departures.reshape(-1, WORDS) + 1.0)
+
+    def side(cards: Cards, journeys: Any, half: Dataset) -> Side:
+        table = describe_cards(cards, journeys, half)
+        table |= Judge.of(half, classifier).verdicts(table)
+        table["commuter"], table["segment"] = np.maximum(table["commuter"], 0), np.full(len(table["n_day"]), UNKNOWN)
+        if len(rows := np.flatnonzero(table["commuter"])) and len(departures):
+            table["segment"][rows] = 1 + topics.predict(
+                Documents.of(table["departures"][rows], table["n_trip"][rows]).counts()
+            )
+        row = pd.Index(table["card_id"], dtype=object).get_indexer(pd.Index(cards.card_id, dtype=object))
+        return Side({name: look_up(table[name], row) for name in COLUMNS}, dataset.stops)
+
+    def of_part(part: tuple[Cards, Legs]) -> pd.Series:
+        journeys = chain_journeys(part[1], dataset)
+        odd, even = (side(part[0], journeys, half) for half in halves)
+        return card_changes(odd, even, (np.arange(len(departures)),) * 2, dataset.settings.move_metres).sum()
+
+    return {str(name): int(count) for name, count in pd.DataFrame(legs.then(of_part).collect(job)).sum().items()}

@@ -1,0 +1,78 @@
+"""Two periods' totals, each with the change that chance alone could give."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ...base.arrays import Array
+from ...model.calendar import WORKING
+from ...model.table import Table
+
+# Noise is this many standard errors, which chance passes about one time in twenty.
+STANDARD_ERRORS = 2
+# Part-week work is told by weeks, so its count does not carry over to a period that is this much longer.
+UNLIKE_LENGTHS = 1.25
+MORE, LESS, UNCLEAR, INCOMPARABLE = "Up", "Down", "No clear change", "Not comparable"
+
+
+def count_noise(cards: Any) -> Any:
+    """For a difference of two counts, from the cards that are in one of them and may not be in the other."""
+    return np.ceil(STANDARD_ERRORS * np.sqrt(cards))
+
+
+def with_readings(rows: pd.DataFrame, noise: Any, comparable: Any) -> pd.DataFrame:
+    """Rows of `before` and `after`, with their `change`, its `noise`, and a `reading` of the two."""
+    change = (rows["after"] - rows["before"]).astype(float).where(np.broadcast_to(comparable, len(rows)))
+    noise = pd.Series(noise, rows.index, dtype=float).where(change.notna())
+    reading = np.select([change.isna(), change.abs() <= noise, change > 0], [INCOMPARABLE, UNCLEAR, MORE], LESS)
+    return rows.assign(change=change.astype("Int64"), noise=np.ceil(noise).astype("Int64"), reading=reading)
+
+
+def totals_table(
+    before: Mapping[str, Any], after: Mapping[str, Any], commute_km: tuple[Array, Array], facts: Mapping[str, Any]
+) -> Table:
+    """From the two summaries, their commuters' distances, and the comparison's own facts."""
+    both, like = (before, after), facts["like_for_like"]
+    same_cover, lengths = not facts["coverage_differs"], sorted(summary["working_days"] for summary in both)
+    whole = same_cover and not like["cards_left_out"]
+    part_week = [summary["part_week_cards"] for summary in both]
+    journeys = [summary["working_day_journeys"] / summary["working_days"] for summary in both]
+    daily = [[day["boardings"] for day in summary["days"] if day["status"] == WORKING] for summary in both]
+    journey_error = np.hypot(
+        *(mean * _error_of_mean(days) / np.mean(days) for mean, days in zip(journeys, daily, strict=True))
+    )
+    metres = [1000 * (summary["mean_commute_km"] or 0) for summary in both]
+    metre_error = 1000 * np.hypot(*map(_error_of_mean, commute_km))
+
+    measures = {
+        "Working days": (before["working_days"], after["working_days"], 0, True),
+        "Commuters": (before["commuters"], after["commuters"], like["noise"], whole),
+        "Commuters, like for like": (like["before"], like["after"], like["noise"], True),
+        "Part-week workers": (
+            *part_week,
+            count_noise(sum(part_week)),
+            same_cover and lengths[1] <= UNLIKE_LENGTHS * lengths[0],
+        ),
+        "Journeys a working day": (*journeys, STANDARD_ERRORS * journey_error, same_cover),
+        "Mean commute (m)": (*metres, STANDARD_ERRORS * metre_error, same_cover and min(metres) > 0),
+    }
+    if whole or like["before"] is None:
+        del measures["Commuters, like for like"]
+    rows = pd.DataFrame.from_dict(measures, "index", columns=["before", "after", "noise", "comparable"])
+    counts = rows[["before", "after"]].astype(float).round().astype(int)
+    note = (
+        "Noise is the change that chance alone passes one time in twenty. Commuting is judged as a share of each "
+        "period's working days, and journeys are by the day, so lengths may differ."
+    )
+    if "Commuters, like for like" in measures:
+        note += " Like for like leaves out the cards that only one period's records can judge."
+    rows = with_readings(counts, rows["noise"], rows["comparable"].to_numpy(bool))
+    return Table("totals", "The two periods", rows.rename_axis("measure").reset_index(), note)
+
+
+def _error_of_mean(values: Any) -> float:
+    return float(np.nan_to_num(pd.Series(values, dtype=float).sem()))

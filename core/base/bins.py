@@ -1,0 +1,83 @@
+"""Rows dealt into files as they lie in memory, to be taken up again a file at a time."""
+
+from __future__ import annotations
+
+import errno
+import threading
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from .arrays import Array
+from .job import Job
+
+
+@dataclass(frozen=True)
+class Bin:
+    """A file of pieces, each so many rows of its own type."""
+
+    path: Path
+    types: list[np.dtype]
+    sizes: Array
+
+    def __len__(self) -> int:
+        return int(self.sizes.sum())
+
+    def pieces(self) -> Iterator[Array]:
+        with self.path.open("rb") as file:
+            for piece in np.flatnonzero(self.sizes):
+                yield np.frombuffer(file.read(self.sizes[piece] * self.types[piece].itemsize), self.types[piece])
+
+    def read(self) -> list[Array]:
+        """All its rows, in one array for each type."""
+        spans, filled = [], Counter[np.dtype]()
+        for piece in np.flatnonzero(self.sizes):
+            kind, start = self.types[piece], filled[self.types[piece]]
+            filled[kind] += self.sizes[piece] * kind.itemsize
+            spans.append((kind, slice(start, filled[kind])))
+        data = {kind: np.empty(size, np.uint8) for kind, size in filled.items()}
+        with self.path.open("rb") as file:
+            for kind, span in spans:
+                if file.readinto(data[kind][span].data) < span.stop - span.start:
+                    raise OSError(errno.EIO, "A temporary file was cut off", str(self.path))
+        return [own.view(kind) for kind, own in data.items()]
+
+
+class Dealer:
+    def __init__(self, paths: list[Path], files: ExitStack) -> None:
+        self._paths, self._files = paths, [files.enter_context(path.open("wb")) for path in paths]
+        self._types: list[np.dtype] = []
+        self._sizes: list[Array] = []
+        self._lock = threading.Lock()
+
+    def deal(self, bin_of_row: Array, rows: Array) -> None:
+        """From any thread. `rows` is a structured array."""
+        bin_of_row = bin_of_row.astype(np.uint16, copy=False)
+        sizes = np.bincount(bin_of_row, minlength=len(self._files))
+        ordered = rows.view(f"V{rows.itemsize}").take(np.argsort(bin_of_row, kind="stable")).view(np.uint8).data
+        ends = (np.cumsum(sizes) * rows.itemsize).tolist()
+        with self._lock:
+            for file, start, end in zip(self._files, [0, *ends], ends, strict=False):
+                file.write(ordered[start:end])
+            self._types.append(rows.dtype)
+            self._sizes.append(sizes)
+
+    def bins(self) -> list[Bin]:
+        """Those that got any rows."""
+        sizes = np.array(self._sizes, int).reshape(-1, len(self._paths)).T
+        return [Bin(path, self._types, own) for path, own in zip(self._paths, sizes, strict=True) if own.any()]
+
+
+@contextmanager
+def dealing(count: int, job: Job) -> Iterator[Dealer]:
+    """The bins can be read once this has ended."""
+    with ExitStack() as files:
+        yield Dealer([job.new_path() for _ in range(count)], files)
+
+
+def as_rows(columns: Mapping[str, Array]) -> Array:
+    return np.asarray(np.rec.fromarrays(list(columns.values()), names=list(columns)))

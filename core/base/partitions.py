@@ -1,0 +1,95 @@
+"""A table too large for memory, as partitions that each hold whole cards."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Generic, TypeAlias, TypeVar
+
+import numpy as np
+
+from .arrays import Array
+from .job import Job
+
+T = TypeVar("T")
+U = TypeVar("U")
+
+Columns: TypeAlias = dict[str, Array]
+
+# Binary columns hold values below this, so it can stand between them.
+SEPARATOR = b"\xff"
+# Of the memory limit, by the size of a table's files. With its ids as Python's strings it takes some 1.6 times that.
+HELD_SHARE = 0.08
+
+
+@dataclass(frozen=True)
+class Parts(Generic[T]):
+    count: int
+    read: Callable[[int], T]
+
+    def then(self, step: Callable[[T], U]) -> Parts[U]:
+        """The parts after a step, which runs only when one is read."""
+        return Parts(self.count, lambda index: step(self.read(index)))
+
+    def collect(self, job: Job) -> list[T]:
+        return job.map(self.read, range(self.count))
+
+
+def spool(parts: Parts[Columns], job: Job, paths: Sequence[Path] = ()) -> Parts[Columns]:
+    """Compute every part now, and keep it on disk: at the `paths`, or else for this run only."""
+    paths = paths or [job.new_path(".arrays") for _ in range(parts.count)]
+    job.map(lambda index: save_columns(paths[index], parts.read(index)), range(parts.count))
+    return spooled(paths, job)
+
+
+def spooled(paths: Sequence[Path], job: Job) -> Parts[Columns]:
+    """A table that is small beside the memory limit stays in memory, so readers must not change its parts."""
+
+    def read(index: int) -> Columns:
+        return load_columns(paths[index])
+
+    is_small = sum(path.stat().st_size for path in paths) < HELD_SHARE * job.memory_mb * 1e6
+    return Parts(len(paths), cache(read) if is_small else read)
+
+
+def take(columns: Mapping[str, Array], rows: Array) -> Columns:
+    return {name: column[rows] for name, column in columns.items()}
+
+
+def concatenate(parts: list[Columns]) -> Columns:
+    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+
+
+def save_columns(path: Path, columns: Mapping[str, Array]) -> None:
+    """Arrays as they lie in memory, which is far quicker than Parquet. Nothing is pickled."""
+    kinds = {name: _kind(column) for name, column in columns.items()}
+    # Linux writes a file out to disk at once if it replaces another.
+    path.unlink(missing_ok=True)
+    with path.open("wb") as file:
+        file.write(json.dumps(kinds).encode() + b"\n")
+        for name, column in columns.items():
+            if kinds[name] != "array":
+                packed = SEPARATOR.join(column) if kinds[name] == "bytes" else json.dumps(column.tolist()).encode()
+                column = np.frombuffer(packed, np.uint8)
+            np.save(file, column, allow_pickle=False)
+
+
+def load_columns(path: Path) -> Columns:
+    columns = {}
+    with path.open("rb") as file:
+        for name, kind in json.loads(file.readline()).items():
+            column = np.load(file, allow_pickle=False)
+            if kind != "array":
+                packed = column.tobytes()
+                column = np.fromiter(packed.split(SEPARATOR) if kind == "bytes" else json.loads(packed), object)
+            columns[name] = column
+    return columns
+
+
+def _kind(column: Array) -> str:
+    if column.dtype != object:
+        return "array"
+    return "bytes" if len(column) and not isinstance(column[0], str) else "text"

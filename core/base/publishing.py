@@ -1,0 +1,215 @@
+"""The one writer: a run's outputs are staged, and replace the earlier ones only when all are complete."""
+
+from __future__ import annotations
+
+import errno
+import filecmp
+import json
+import os
+import shutil
+import sqlite3
+import uuid
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from .errors import InputError
+
+PRIVATE = "private"
+MANIFEST = "files-written.json"
+# It is made from the rest of a result, so nothing is lost when it is written again.
+REPORT = "report.html"
+WORK = ".commuter-patterns-work"
+
+
+@dataclass
+class Staging:
+    """Where a run works. `scratch` is for temporary files, `path` for outputs.
+
+    `carried_over` names files of the earlier run that are part of this one as they stand.
+    """
+
+    folder: Path
+    work: Path
+    carried_over: set[str] = field(default_factory=set)
+
+    @property
+    def scratch(self) -> Path:
+        return self.work / "scratch"
+
+    def path(self, name: str) -> Path:
+        staged = self.work / "new" / name
+        staged.parent.mkdir(parents=True, exist_ok=True)
+        return staged
+
+
+@contextmanager
+def staged_folder(
+    folder: Path, writer: str, inputs: Iterable[Path] = (), expected: Sequence[str] = ()
+) -> Iterator[Staging]:
+    """Stage a whole result. It replaces what the same `writer` last put in the folder, and touches nothing else.
+
+    `expected` names outputs that are sure to come, so that a clash is found before the work and not after.
+    """
+    inputs = {path.resolve() for path in inputs}
+    # The work holds card ids, so even a killed run leaves them only under private/.
+    with _workplace(folder / PRIVATE / WORK, folder) as staging:
+        manifest = written_to(folder)
+        earlier = manifest.get(writer, [])
+        _refuse_foreign(folder, expected, earlier)
+        yield staging
+        names = _names_in(staging.work / "new")
+        _refuse_foreign(folder, names, earlier)
+        kept = {name for name in earlier if name in staging.carried_over or (folder / name).resolve() in inputs}
+        for name in kept.intersection(names):
+            if not filecmp.cmp(folder / name, staging.path(name), shallow=False):
+                raise _replaces_input(folder / name)
+        manifest[writer] = sorted({*names, *kept})
+        staging.path(MANIFEST).write_text(json.dumps(manifest, indent=1), encoding="utf-8")
+        # The manifest leaves first and comes last: a folder that has one is whole.
+        leaving = [MANIFEST, *(part for name in reversed(earlier) if name not in kept for part in (*_logs(name), name))]
+        _swap(staging.work, folder, leaving, [*(name for name in names if name not in kept), MANIFEST])
+
+
+@contextmanager
+def staged_file(target: Path, inputs: Sequence[Path] = ()) -> Iterator[Staging]:
+    """Stage one file that the user named, as `staging.path(target.name)`. Its style or schema may lie beside it."""
+    refuse_loss(target, inputs)
+    # GDAL would take a folder whose name ends in .xlsx for an archive.
+    with _workplace(target.with_name(f"{WORK}-{target.name.replace('.', '_')}"), target.parent) as staging:
+        yield staging
+        names = sorted((path.name for path in (staging.work / "new").iterdir()), key=target.name.__eq__)
+        for name in names:
+            refuse_loss(target.with_name(name), inputs)
+        for log in _logs(target.name):
+            target.with_name(log).unlink(missing_ok=True)
+        for name in names:
+            staging.path(name).replace(target.with_name(name))
+
+
+def refuse_loss(target: Path, inputs: Iterable[Path] = ()) -> None:
+    """A file that the user named may replace neither an input nor a part of a result, except its report."""
+    target = target.resolve()
+    if target in {path.resolve() for path in inputs}:
+        raise _replaces_input(target)
+    if target.is_dir():
+        raise InputError(f"The output {target} is a folder. Give the name of a file.")
+    for folder in target.parents[:3]:
+        name = target.relative_to(folder).as_posix()
+        if name != REPORT and any(name in names for names in written_to(folder).values()):
+            raise InputError(f"{target} is part of a result, and the output would replace it. Choose another file.")
+
+
+@contextmanager
+def scratch_folder(parent: Path) -> Iterator[Path]:
+    """For a run that has no folder of its own. It first clears what killed runs left under `parent`."""
+    parent.mkdir(parents=True, exist_ok=True)
+    # Opening a workplace empties it, unless a run still holds it. One without scratch may be about to be taken.
+    for left in parent.glob(f"{WORK}-*/scratch"):
+        with suppress(InputError, OSError, sqlite3.Error), _workplace(left.parent, parent):
+            pass
+    with _workplace(parent / f"{WORK}-{uuid.uuid4().hex}", parent) as staging:
+        yield staging.scratch
+
+
+def written_to(folder: Path) -> dict[str, list[str]]:
+    """The files that each algorithm last wrote to the folder, relative to it."""
+    try:
+        manifest = dict(json.loads((folder / MANIFEST).read_text(encoding="utf-8")))
+        inside = folder.resolve()
+        return {
+            writer: [name for name in names if (folder / name).resolve().is_relative_to(inside)]
+            for writer, names in manifest.items()
+        }
+    except FileNotFoundError:
+        return {}
+    except (ValueError, TypeError):
+        raise InputError(f"{folder / MANIFEST} is damaged. Choose another output folder.") from None
+
+
+@contextmanager
+def _workplace(work: Path, folder: Path) -> Iterator[Staging]:
+    created = [parent for parent in work.parents if not parent.exists()]
+    work.parent.mkdir(parents=True, exist_ok=True)
+    work.mkdir(mode=0o700, exist_ok=True)
+    # SQLite's lock works on every system, also between threads, and dies with its process.
+    if not os.access(work, os.W_OK):
+        raise PermissionError(errno.EACCES, "Permission denied", str(work))
+    with closing(sqlite3.connect(work / "lock", timeout=0, isolation_level=None)) as lock:
+        try:
+            lock.execute("PRAGMA journal_mode = OFF")
+            lock.execute("BEGIN EXCLUSIVE")
+        except sqlite3.OperationalError as error:
+            if "locked" not in str(error):
+                raise OSError(errno.EIO, str(error), str(folder)) from None
+            raise InputError(f"Another run is writing to {folder}. Wait for it, or choose another output.") from None
+        _clear(work, folder)
+        staging = Staging(folder, work)
+        staging.scratch.mkdir()
+        try:
+            yield staging
+        finally:
+            _clear(work, folder)
+            lock.close()
+            with suppress(OSError):
+                (work / "lock").unlink()
+                for empty in (work, *created):
+                    empty.rmdir()
+
+
+def _swap(work: Path, folder: Path, leaving: list[str], coming: list[str]) -> None:
+    journal = work / "journal.json"
+    draft = work / "scratch" / journal.name
+    draft.write_text(json.dumps({"leaving": leaving, "coming": coming}), encoding="utf-8")
+    draft.replace(journal)
+    for name in leaving:
+        _move(folder / name, work / "old" / name)
+    for name in coming:
+        _move(work / "new" / name, folder / name)
+    journal.unlink()
+    for name in leaving:
+        with suppress(OSError):
+            (folder / name).parent.rmdir()
+
+
+def _clear(work: Path, folder: Path) -> None:
+    """Undo a swap that was cut short, then remove the temporary files."""
+    journal = work / "journal.json"
+    if journal.exists():
+        moves = json.loads(journal.read_text(encoding="utf-8"))
+        for name in reversed(moves["coming"]):
+            if not (work / "new" / name).exists():
+                _move(folder / name, work / "new" / name)
+        for name in reversed(moves["leaving"]):
+            _move(work / "old" / name, folder / name)
+        journal.unlink()
+    for name in ("scratch", "new", "old"):
+        shutil.rmtree(work / name, ignore_errors=True)
+
+
+def _logs(name: str) -> list[str]:
+    """What a program that edits a GeoPackage keeps beside it. SQLite would apply that to a new file of the same name."""
+    return [f"{name}-{log}" for log in ("wal", "shm", "journal")] if name.lower().endswith((".gpkg", ".sqlite")) else []
+
+
+def _move(source: Path, target: Path) -> None:
+    if source.exists():
+        target.parent.mkdir(parents=True, exist_ok=True)
+        source.replace(target)
+
+
+def _names_in(folder: Path) -> list[str]:
+    return sorted(path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file())
+
+
+def _refuse_foreign(folder: Path, names: Iterable[str], earlier: list[str]) -> None:
+    for name in names:
+        if (folder / name).exists() and name not in earlier:
+            raise InputError(
+                f"{folder / name} is in the way, and no earlier run wrote it. Move it, or choose another output folder."
+            )
+
+
+def _replaces_input(path: Path) -> InputError:
+    return InputError(f"{path} is an input of this run, and the output would replace it. Choose another output.")

@@ -1,0 +1,77 @@
+"""Sums by key, to which partitions add from their threads. Memory grows with the keys, not with the partitions."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+
+from .arrays import Array, begins_run, narrow, run_lengths, stable_order
+
+PENDING_ROWS = 2_000_000
+
+
+class Totals:
+    """Whole numbers only, so that the order of adding cannot change them."""
+
+    def __init__(self, *names: str) -> None:
+        self._names = ("rows", "cards", *names)
+        self._keys = [np.zeros(0, np.int64)]
+        self._sums = [[np.zeros(0, np.int8)] for _ in self._names]
+        self._lock = threading.Lock()
+
+    def add(self, key: Array, card: Array, *values: Array) -> None:
+        """Count the rows and the distinct cards of each key, and sum the values. Rows are sorted by card."""
+        order = stable_order(key)
+        key = key[order]
+        starts = np.flatnonzero(begins_run(key))
+        summed = (begins_run(key, card[order]), *(column[order] for column in values))
+        self._keep(key[starts], [run_lengths(starts, len(key)), *(_sum_runs(column, starts) for column in summed)])
+
+    def add_by_group(self, key: Array, card: Array, group_of_card: Array, groups: int) -> None:
+        """As `add(key * groups + group_of_card[card], card)`, at twice the speed where a key and a card fit 32 bits."""
+        # Cards are renumbered in the order of their groups, so the group need not be part of what is sorted.
+        order = np.argsort(group_of_card, kind="stable")
+        card_bits = len(order).bit_length()
+        kind = np.uint32 if int(key.max(initial=0)).bit_length() + card_bits <= 32 else np.int64
+        both = key.astype(kind) << kind(card_bits)
+        both |= np.argsort(order).astype(kind).take(card)
+        both.sort()
+        starts = np.flatnonzero(begins_run(both))
+        pairs = both.take(starts).astype(np.int64)
+        cell = (pairs >> card_bits) * groups + group_of_card[order].take(pairs & ((1 << card_bits) - 1))
+        first = np.flatnonzero(begins_run(cell))
+        self._keep(cell[first], [run_lengths(starts[first], len(both)), run_lengths(first, len(cell))])
+
+    def _keep(self, keys: Array, sums: Iterable[Array]) -> None:
+        with self._lock:
+            self._keys.append(keys)
+            for pieces, piece in zip(self._sums, sums, strict=True):
+                pieces.append(narrow(piece))
+            if sum(map(len, self._keys[1:])) > max(PENDING_ROWS, len(self._keys[0])):
+                self._merge()
+
+    def column(self, name: str) -> Array:
+        self._merge()
+        return self._sums[self._names.index(name)][0].astype(np.int64)
+
+    def table(self, where: Array | slice = slice(None)) -> pd.DataFrame:
+        """Indexed by key, in order."""
+        return pd.DataFrame({name: self.column(name)[where] for name in self._names}, self._keys[0][where])
+
+    def _merge(self) -> None:
+        """A column at a time, so that millions of keys are never in memory twice."""
+        if len(self._keys) == 1:
+            return
+        key = np.concatenate(self._keys)
+        order = np.argsort(key, kind="stable")
+        starts = np.flatnonzero(begins_run(key[order]))
+        self._keys = [key[order[starts]]]
+        for pieces in self._sums:
+            pieces[:] = [narrow(_sum_runs(np.concatenate(pieces)[order], starts))]
+
+
+def _sum_runs(column: Array, starts: Array) -> Array:
+    return np.add.reduceat(column, starts, dtype=np.int64)

@@ -1,1 +1,0 @@
-"""From journeys to each card's regularity, home, workplace and verdict."""

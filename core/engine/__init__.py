@@ -1,1 +1,0 @@
-"""What every step stands on: threads, DuckDB, arrays sorted by card, step tables and safe writing."""

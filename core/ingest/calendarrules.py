@@ -1,0 +1,136 @@
+"""Choose the working days to analyse, from the user's calendar settings and the days that the records hold."""
+
+from __future__ import annotations
+
+import datetime
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..base.arrays import Array
+from ..base.errors import InputError
+from ..base.job import Job
+from ..model.calendar import (
+    ALWAYS,
+    HOLIDAY,
+    WEEKEND,
+    WORKING,
+    Calendar,
+    iso,
+    service_day,
+    some_dates,
+    weekday,
+    weekend_days,
+)
+from ..model.legs import HOUR
+from ..model.settings import WEEKDAYS, Settings, listed
+from .publicholidays import CountryDays, country_days, day_number
+
+
+@dataclass(frozen=True)
+class CalendarRules:
+    """The user's calendar settings, checked before any record is read."""
+
+    settings: Settings
+    weekend: list[int]
+    holidays: list[int]
+    makeup_days: list[int]
+    first_day: int
+    last_day: int
+
+    @classmethod
+    def of(cls, settings: Settings) -> CalendarRules:
+        first = _days(settings.first_date, "FIRST_DATE") or [-ALWAYS]
+        last = _days(settings.last_date, "LAST_DATE") or [ALWAYS]
+        if first[0] > last[0]:
+            raise InputError("FIRST_DATE is after LAST_DATE. Swap them.")
+        country_days(settings.country, [])
+        weekend = weekend_days(settings)
+        holidays, makeup = _days(settings.holidays, "HOLIDAYS"), _days(settings.makeup_days, "MAKEUP_DAYS")
+        return cls(settings, weekend, holidays, makeup, first[0], last[0])
+
+    def choose(self, boardings: pd.Series, job: Job) -> tuple[Calendar, pd.DataFrame]:
+        """The calendar for records with these boardings in each hour since 1970, and each day's boardings and status."""
+        settings = self.settings
+        hours = boardings.index.to_numpy()
+        day_of_hour = service_day(hours * HOUR, settings)
+        per_day = boardings.groupby(day_of_hour).sum()
+        days = per_day.index.to_numpy()
+        _refuse_swapped_dates(days[per_day >= 0.2 * per_day.max()])
+        status = self._status(days)
+        asked = (days >= self.first_day) & (days <= self.last_day)
+        if not asked.any():
+            raise InputError(
+                f"The records run from {iso(days[0])} to {iso(days[-1])}, outside the dates asked for. "
+                "Change FIRST_DATE and LAST_DATE."
+            )
+        status[~asked] = "outside the dates"
+        busiest = per_day[status == WORKING].to_numpy().max(initial=0)
+        quiet = (status == WORKING) & (per_day.to_numpy() * 100 < busiest * settings.quiet_day_percent)
+        status[quiet] = "too few boardings"
+        if quiet.any():
+            job.note(
+                f"Left out for having under {settings.quiet_day_percent:g}% of the busiest working day's boardings: "
+                f"{some_dates(days[quiet])}. That is usual at the edge of an export."
+            )
+        working, first_day = days[status == WORKING], self.first_day
+        if len(working) > settings.max_working_days and not (settings.first_date or settings.last_date):
+            latest = working[-settings.latest_working_days :]
+            job.note(
+                f"The records hold {len(working)} working days. People move and change jobs, so only the latest "
+                f"{len(latest)} were analysed, from {iso(latest[0])}. Give FIRST_DATE and LAST_DATE for another period."
+            )
+            working, first_day = latest, int(latest[0])
+            status[days < first_day] = "outside the dates"
+        table = pd.DataFrame({"boardings": per_day.to_numpy(), "status": status}, days)
+        return Calendar(working.tolist(), first_day, self.last_day), table
+
+    def country_days(self, days: Array) -> CountryDays:
+        years = np.unique(days.astype("datetime64[D]").astype("datetime64[Y]").astype(int) + 1970)
+        return country_days(self.settings.country, years.tolist())
+
+    def _status(self, days: Array) -> Array:
+        country = self.country_days(days)
+        status = np.full(len(days), WORKING, object)
+        status[np.isin(weekday(days), self.weekend)] = WEEKEND
+        # The user's own lists come last, so that they overrule the country's.
+        for chosen, name in (
+            (country.holidays, HOLIDAY),
+            (country.makeup_days, WORKING),
+            (self.holidays, HOLIDAY),
+            (self.makeup_days, WORKING),
+        ):
+            status[np.isin(days, chosen)] = name
+        return status
+
+
+def day_table(days: pd.DataFrame) -> list[dict[str, Any]]:
+    """The days of `CalendarRules.choose`, as summary.json lists them."""
+    numbers = days.index.to_numpy()
+    named = {"date": [iso(day) for day in numbers], "weekday": np.array(WEEKDAYS)[weekday(numbers)]}
+    return list(pd.DataFrame(named | {name: days[name].to_numpy() for name in days}).to_dict("records"))
+
+
+def _refuse_swapped_dates(busy_days: Array) -> None:
+    """Where a file changes its order of day and month, days that follow one another land a month apart."""
+    gaps = np.diff(busy_days, prepend=-ALWAYS, append=ALWAYS)
+    is_alone = np.minimum(gaps[:-1], gaps[1:]) > 5
+    lone = pd.DatetimeIndex(busy_days[is_alone].astype("datetime64[D]"))
+    if not is_alone.all() and len(lone) >= 3 and lone.day.max() <= 12 and pd.Series(lone.day).value_counts().max() >= 3:
+        raise InputError(
+            f"The records have lone days a month apart, such as {some_dates(busy_days[is_alone][:3])}, so some of their "
+            "dates seem to have day and month the other way round. Export them again with one order, or put each order "
+            "into files of its own."
+        )
+
+
+def _days(text: str, setting: str) -> list[int]:
+    days = []
+    for item in listed(text.replace(" ", ",")):
+        try:
+            days.append(day_number(datetime.datetime.strptime(item, "%Y-%m-%d").date()))
+        except ValueError:
+            raise InputError(f'"{item}" in {setting} is no date. Write year-month-day, such as 2025-05-01.') from None
+    return days

@@ -1,0 +1,1 @@
+"""Checks that find gaps, changed ids and wrong clocks in the clean legs."""

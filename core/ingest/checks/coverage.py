@@ -1,0 +1,116 @@
+"""Settle the working days once the legs are clean, and say what was left out and why."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from ...base.arrays import Array
+from ...base.errors import InputError
+from ...base.job import Job
+from ...model.calendar import HOLIDAY, WEEKEND, WORKING, iso, some_dates
+from ...model.dataset import Dataset
+from ...model.legs import Legs
+from ..calendarrules import CalendarRules, day_table
+from . import gaps
+from .activity import Activity
+from .continuity import CHANGING_IDS, NEW_CARD_IDS, SAMPLED_ROWS, check_continuity
+
+# A smaller share of the boardings, missing on some days, is allowed for without a word.
+NOTABLE_GAP = 0.002
+_LEFT_OUT = {
+    gaps.LIKE_HOLIDAY: "Riding looks like a holiday's on these working days, so they were left out: {}. To keep one, "
+    "add it to MAKEUP_DAYS.",
+    gaps.INCOMPLETE: "A tenth or more of the usual lines, stops, modes or hours is missing from the records of these "
+    "working days, so they were left out: {}. Check that the export is whole, and that the stops have the ids of all days.",
+    gaps.FEW_BOARDINGS: f"These working days have under {gaps.THIN_DAY:.0%} of the usual boardings, so they were left "
+    "out: {}. Check that the export is whole. To keep one, add it to MAKEUP_DAYS.",
+}
+_FAULTS = {
+    CHANGING_IDS: "Next to no card is seen for more than a few days, so the ids seem to change from day to day or week "
+    "to week. Ask for an export in which a card keeps one id all month.",
+    SAMPLED_ROWS: "Even the most regular cards are seen going out and coming back on half of their days or "
+    "fewer, so the records seem to be a sample of rows. That hides most commuters. Ask for all rows,"
+    " or for a sample of cards with all of theirs.",
+}
+
+
+def settle_coverage(dataset: Dataset, days: pd.DataFrame, activity: Activity, sample: Legs, job: Job) -> Dataset:
+    """The dataset with its final calendar and gaps. `days` is from `CalendarRules.choose`, and `sample` holds whole cards."""
+    days, fault, found = days.copy(), "", []
+    counted = days.index.isin(activity.days) & (days.index >= dataset.calendar.first_day)
+    counted &= days.index <= dataset.calendar.last_day
+    days.loc[counted, "boardings"] = activity.totals(days.index[counted].to_numpy())
+
+    def having(*statuses: str) -> Array:
+        return days.index[counted & days["status"].isin(statuses)].to_numpy()
+
+    if dataset.settings.check_records:
+        rules = CalendarRules.of(dataset.settings)
+        if len(worked := gaps.worked_weekend_days(activity, having(WORKING), having(WEEKEND))):
+            days.loc[worked, "status"] = WORKING
+            job.note(
+                f"Riding looks like a working day's on these weekend days, so they count as such: {some_dates(worked)}. "
+                "To undo that, add them to HOLIDAYS."
+            )
+        possible = np.array(rules.country_days(days.index.to_numpy()).possible, int)
+        for status, odd in gaps.odd_days(
+            activity, having(WORKING), possible, dataset.settings.min_working_days
+        ).items():
+            if len(odd := np.setdiff1d(odd, rules.makeup_days)):
+                days.loc[odd, "status"] = status
+                job.note(_LEFT_OUT[status].format(some_dates(odd)))
+
+        continuity = check_continuity(sample, having(WORKING), dataset)
+        if len(others := np.setdiff1d(having(WORKING), continuity.days)):
+            days.loc[others, "status"] = continuity.status
+            ids = "Card ids" if continuity.status == NEW_CARD_IDS else "The ids of the stops, or of the cards,"
+            job.note(
+                f"{ids} were issued anew within the period, so no card can be followed through it. Only the longest "
+                f"unbroken stretch was analysed: {len(continuity.days)} working days from {iso(continuity.days[0])} to "
+                f"{iso(continuity.days[-1])}. Ask for an export with one set of ids."
+            )
+        fault, found = continuity.fault, gaps.find_gaps(activity, having(WORKING))
+
+    if len(quiet := gaps.quiet_mornings(activity, having(WORKING))):
+        job.note(
+            f"Riding looks like a holiday's on these working days: {some_dates(quiet)}. "
+            "If they were holidays, add them to HOLIDAYS, with the right year. If they come every week, check WEEKEND."
+        )
+    rest_days = _beside_working_days(having(WEEKEND, HOLIDAY, gaps.LIKE_HOLIDAY), days[counted])
+    calendar = replace(dataset.calendar, working_days=having(WORKING).tolist(), rest_days=rest_days.tolist())
+    dataset = replace(
+        dataset, calendar=calendar, gaps=found, facts=dataset.facts | {"days": day_table(days), "fault": fault}
+    )
+    _note_gaps(dataset, int(activity.totals(having(WORKING)).sum()), job)
+    return dataset
+
+
+def refuse_unfollowable(dataset: Dataset) -> None:
+    """Such records still give legs and journeys, so only a verdict on their cards is refused."""
+    if fault := dataset.facts.get("fault"):
+        raise InputError(f"{_FAULTS[fault]} If the records are whole, switch off CHECK_RECORDS.")
+
+
+def _beside_working_days(rest_days: Array, days: pd.DataFrame) -> Array:
+    """The days off that follow a working day which is analysed, or that open the period."""
+    others = days[~days.index.isin(rest_days)]
+    if others.empty:
+        return rest_days[:0]
+    before = np.maximum(np.searchsorted(others.index, rest_days) - 1, 0)
+    return rest_days[others["status"].to_numpy()[before] == WORKING]
+
+
+def _note_gaps(dataset: Dataset, boardings: int, job: Job) -> None:
+    for kind, plural, names in (("route", "Lines", dataset.routes), ("stop", "Stops", dataset.stops.name)):
+        own = [gap for gap in dataset.gaps if gap.kind == kind]
+        if sum(gap.boardings for gap in own) > NOTABLE_GAP * boardings:
+            # A cell of the grid is named by where somebody boarded.
+            example = "" if kind == "stop" and dataset.stops.is_cell[own[0].code] else f"{names[own[0].code]}, "
+            job.note(
+                f"{plural} that have no records on some working days: {len(own):,}, such as {example}on "
+                f"{some_dates(own[0].days)}. They opened, closed or are missing from the export. Their usual riders were "
+                "judged on the other days."
+            )

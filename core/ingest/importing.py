@@ -1,0 +1,297 @@
+"""From files to clean legs: the steps of reading, put together."""
+
+from __future__ import annotations
+
+import zoneinfo
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from ..base.arrays import UNKNOWN, Array, order_with_ties, pair_key
+from ..base.bins import Bin
+from ..base.errors import InputError
+from ..base.geodesy import Plane
+from ..base.job import Guess, Job
+from ..base.partitions import Columns, Parts, take
+from ..model import steptables
+from ..model.dataset import Dataset, describe_input
+from ..model.legs import HOUR, Cards, Fate, Legs, Records
+from ..model.settings import Settings, listed
+from .calendarrules import CalendarRules
+from .checks.activity import Activity
+from .checks.clockcheck import hides_ride_times, refuse_odd_clock
+from .checks.coverage import settle_coverage
+from .records import tides
+from .records.batches import Batch, make_batches
+from .records.cleaning import clean
+from .records.fetching import as_records, columns_of, sample_of
+from .records.formats import Layout
+from .records.partitioning import Partitions, partition
+from .records.rowcounts import RowCounts
+from .records.servicedates import on_calendar_dates, uses_service_dates
+from .records.timestyles import choose_time_styles
+from .stops.gtfs import route_stops
+from .stops.hops import Hops
+from .stops.stopmatching import match_stops
+from .stops.stoptable import StopTable
+from .text.delimited import BLANKS, refuse_ruined_ids
+from .text.files import tables_in
+
+# So few bad rows cannot be a smaller city, whatever their share.
+TOLERATED_ROWS = 20
+
+CentreCheck: TypeAlias = Callable[[Plane, str], None]
+
+
+@dataclass(frozen=True)
+class _Decoding:
+    """What takes the rows of a partition to clean legs, once all records have been seen."""
+
+    codes: dict[str, Array]
+    copied_modes: list[int]
+    service_dates: bool
+
+    def records(self, columns: Columns, settings: Settings) -> Records:
+        records = as_records(columns, self.codes)
+        if not self.service_dates:
+            return records
+        board_time, alight_time = on_calendar_dates(records.board_time, records.alight_time, settings)
+        return replace(records, board_time=board_time, alight_time=alight_time)
+
+
+@dataclass
+class Import:
+    """Partitioned records, cleaned a partition at a time as `parts` is read.
+
+    `finish` then strikes the balance, and leaves out the days that the records do not cover.
+    """
+
+    dataset: Dataset
+    unmatched_stops: pd.DataFrame
+    _partitions: list[Bin]
+    _decoding: _Decoding
+    _sample: Legs
+    _days: pd.DataFrame
+    _activity: Activity
+    _job: Job
+    _earlier_guesses: int
+    _counts: dict[int, dict[str, Array]] = field(default_factory=dict)
+
+    @property
+    def parts(self) -> Parts[tuple[Cards, Legs]]:
+        return Parts(len(self._partitions), self._read)
+
+    def finish(self) -> Dataset:
+        counts = {name: np.sum([part[name] for part in self._counts.values()], axis=0) for name in self._counts[0]}
+        fates = {fate.name.lower(): int(rows) for fate, rows in zip(Fate, counts["fates"], strict=True)}
+        kept = fates.pop("kept")
+        dropped = {reason: rows for reason, rows in fates.items() if rows}
+        if not kept:
+            reasons = ", ".join(f"{rows:,} for {reason.replace('_', ' ')}" for reason, rows in dropped.items())
+            raise InputError(
+                f"Every row was dropped: {reasons}. Check the columns and codes in the format, and the dates."
+            )
+        rows_read = self.dataset.facts["rows_read"]
+        if (share := dropped.get("no_travel", 0) / rows_read) > 0.2:
+            self._job.note(
+                f'{share:.0%} of the rows were taken for no travel. Check that "rows" in the format names every kind of ride.'
+            )
+        if kept + sum(dropped.values()) != rows_read:
+            raise RuntimeError("Rows kept and dropped do not add up to the rows read.")
+        if respelled := int(counts.pop("respelled")):
+            why = f"{respelled:,} ids differ from another only in case or in leading zeros, and ride as one card would."
+            self._job.guess(Guess("Card ids in two spellings", "One card", why, "The export"))
+        dataset = settle_coverage(self.dataset, self._days, self._activity, self._sample, self._job)
+        facts = {
+            "rows_kept": kept,
+            "rows_dropped": dropped,
+            "guesses": [asdict(guess) for guess in self._job.guesses[self._earlier_guesses :]],
+        }
+        facts |= {name: int(count) for name, count in counts.items() if name != "fates"}
+        return replace(dataset, facts=facts | dataset.facts)
+
+    def write_dropped(self, path: Path) -> None:
+        steptables.join_parts([self._dropped_path(index) for index in sorted(self._counts)], path, self._job)
+
+    def _dropped_path(self, index: int) -> Path:
+        return self._partitions[index].path.with_suffix(".dropped")
+
+    def _read(self, index: int) -> tuple[Cards, Legs]:
+        card_ids, columns, respelled = columns_of(self._partitions[index])
+        records = self._decoding.records(columns, self.dataset.settings)
+        del columns
+        refuse_ruined_ids(card_ids, "the records")
+        cleaned = clean(records, card_ids, self.dataset, self._decoding.copied_modes)
+        # Rows outside the dates are no fault, and may be most of the export, so they are only counted.
+        dropped = np.flatnonzero((cleaned.fate != Fate.KEPT) & (cleaned.fate != Fate.OUTSIDE_DATES))
+        columns = _in_order(records.take(dropped).columns() | {"reason": cleaned.fate[dropped]}) | {"card_id": card_ids}
+        words = steptables.vocabularies(self.dataset) | {"fate": np.array([fate.name.lower() for fate in Fate], object)}
+        steptables.write_part(self._dropped_path(index), columns, steptables.DROPPED, words, self._job)
+        legs, group_of = cleaned.legs, self.dataset.stops.group_of
+        self._activity.add(legs)
+        self._counts[index] = {
+            "respelled": np.array(respelled),
+            "fates": np.bincount(cleaned.fate, minlength=len(Fate)),
+            "legs": np.array(len(legs)),
+            "legs_from_unknown_place": np.sum(group_of(legs.board_stop) == UNKNOWN),
+            "legs_without_stop": np.sum(legs.board_stop == UNKNOWN),
+            "legs_with_recorded_end": np.sum(group_of(legs.alight_stop) != UNKNOWN),
+        }
+        self._partitions[index].path.unlink()
+        return cleaned.cards, legs
+
+
+def import_records(
+    paths: Sequence[Path],
+    layouts: Sequence[Layout],
+    stop_table: StopTable | None,
+    settings: Settings,
+    job: Job,
+    other_inputs: Sequence[dict[str, Any]] = (),
+    partitions: int = 0,
+    check_centre: CentreCheck | None = None,
+) -> Import:
+    """`check_centre` may refuse records that bring their own coordinates, by where those put the city."""
+    rules, earlier_guesses = CalendarRules.of(settings), len(job.guesses)
+    for zone in {settings.time_zone, *(layout.time_zone for layout in layouts)} - {""}:
+        _check_time_zone(zone)
+    inputs = [*(describe_input("records", path) for path in paths), *other_inputs]
+    with job.stage("Reading the records", 0.9):
+        tables = [table for path in paths for table in tables_in(path)]
+        tables = [table for table in tables if not tides.is_other_table(table)] or tables
+        lines = tides.with_lines(make_batches(tables, layouts, job), job)
+        if not stop_table and not any(batch.shape.has("board_lat") for batch in lines.batches):
+            raise InputError("The records hold no coordinates. Give a stop layer, table or GTFS feed as STOPS.")
+        batches = choose_time_styles(lines.batches, settings, job)
+        parted = partition(batches, settings, job, placing=stop_table is None, count=partitions)
+
+    with job.stage("Matching stops and days", 1):
+        counts, layout = parted.counts, batches[0].shape.layout
+        _refuse_unreadable(parted, settings)
+        _check_clock_settings(parted, batches, settings, job)
+        if counts.exits:
+            job.map(lambda part: counts.add_tap_ends(columns_of(part)[1]), parted.bins)
+
+        uses, tick = counts.uses("stop"), HOUR if counts.whole_hours else 1
+        routes, route_codes = _vocabulary(counts.uses("route"), fold=False, renamed=lines.line_of)
+        modes, mode_codes = _vocabulary(counts.uses("mode"), fold=True)
+        card_types, type_codes = _vocabulary(counts.uses("card_type"), fold=True)
+        stop_codes = pd.Series(np.arange(len(uses)), uses.index)
+        codes = _recoding(counts, stop=stop_codes, route=route_codes, mode=mode_codes, card_type=type_codes)
+        sample_ids, sample = sample_of(parted, job)
+        rows = as_records(sample, codes)
+        rows = rows.take(np.lexsort([rows.alight_time, rows.alight_stop, rows.board_stop, rows.board_time, rows.card]))
+
+        has_date_column = any(batch.shape.has_date_column for batch in batches)
+        service_dates = uses_service_dates(rows, has_date_column, settings, job)
+        boardings = counts.boardings()
+        if service_dates:
+            hours = boardings.index.to_numpy() * HOUR
+            boardings = boardings.groupby(on_calendar_dates(hours, hours, settings)[0] // HOUR).sum()
+        calendar, days = rules.choose(boardings, job)
+
+        hops = Hops.of(rows, tick)
+        matched = match_stops(uses, hops, stop_table, counts.located(), layout, settings, job)
+        if check_centre and not stop_table:
+            check_centre(matched.stops.plane, "the records")
+        codes |= _recoding(counts, stop=matched.code_of)
+        decoding = _Decoding(
+            codes, _copied_modes(counts.ends().groupby(codes["mode"]).sum(), modes, job), service_dates
+        )
+
+        facts = {"unmatched_stops": len(matched.unmatched), "exits_inferred": False, "rows_read": counts.rows}
+        dataset = Dataset(
+            settings, matched.stops, calendar, routes, modes, card_types, tick, inputs=inputs, facts=facts
+        )
+        legs = clean(decoding.records(sample, settings), sample_ids, dataset, decoding.copied_modes).legs
+        refuse_odd_clock(legs, modes, settings)
+        served = route_stops(stop_table, matched.code_of_row, routes, legs, job) if stop_table else []
+        dataset = replace(dataset, route_stops=served, times_rides=not hides_ride_times(legs))
+
+    if not dataset.times_rides:
+        job.note(
+            "The times of boarding or alighting are rounded, or copied from one another, so they cannot show how long "
+            "a journey takes. Ask for an export with minutes in both."
+        )
+    return Import(
+        dataset, matched.unmatched, parted.bins, decoding, legs, days, Activity(dataset), job, earlier_guesses
+    )
+
+
+def _recoding(counts: RowCounts, **codes: pd.Series) -> dict[str, Array]:
+    """From the code of each spelling in some vocabularies, the new code for each of the row counts' own."""
+    return {
+        name: own.reindex(counts.vocabularies[name].words(), fill_value=UNKNOWN).to_numpy(np.int32)
+        for name, own in codes.items()
+    }
+
+
+def _check_clock_settings(partitions: Partitions, batches: Sequence[Batch], settings: Settings, job: Job) -> None:
+    if partitions.counts.has_mixed_offsets():
+        raise InputError(
+            "The records' times have different UTC offsets, which summer time does not explain, so some are not local. "
+            "Give the city's time zone, such as Europe/Berlin, as TIME_ZONE."
+        )
+    modes = {mode.casefold() for mode in partitions.counts.uses("mode").index}
+    if unknown := [mode for mode in listed(settings.utc_modes) if mode.casefold() not in modes]:
+        raise InputError(f'No record is of the mode "{unknown[0]}". Correct UTC_MODES, or map "mode" in a format file.')
+    if not settings.time_zone and not any(batch.shape.layout.time_zone for batch in batches):
+        job.guess(Guess("The clock", "Local time", "No time zone was given.", "TIME_ZONE and TIMES_IN_UTC"))
+
+
+def _in_order(rows: Columns) -> Columns:
+    """By card, time and then every column, since rows reach a partition as the threads happen to bring them."""
+    key = pair_key(rows["card"] + 1, rows["board_time"])
+    return take(rows, order_with_ties(key, lambda tied: [rows[name][tied] for name in sorted(rows)]))
+
+
+def _check_time_zone(zone: str) -> None:
+    try:
+        zoneinfo.ZoneInfo(zone)
+    except (KeyError, ValueError, OSError):
+        raise InputError(f'"{zone}" is no time zone. Give a name from the IANA list, such as Asia/Shanghai.') from None
+
+
+def _refuse_unreadable(partitions: Partitions, settings: Settings) -> None:
+    counts = partitions.counts
+    bad = counts.malformed + counts.untimed
+    too_many = bad * 100 > settings.max_unreadable_percent * counts.rows and (
+        bad > TOLERATED_ROWS or bad * 2 > counts.rows
+    )
+    if bad and (too_many or counts.boardings().empty):
+        if counts.untimed >= counts.malformed:
+            raise partitions.unreadable_time(f"{counts.untimed:,} of {counts.rows:,} times")
+        raise InputError(
+            f"{counts.malformed:,} of {counts.rows:,} rows have more values than the header has names. "
+            "Export the records again with quotes round values that hold the separator."
+        )
+    if counts.boardings().empty:
+        raise InputError(
+            f'None of the {counts.rows:,} rows is a ride or an entry. Check the codes under "rows" in the format.'
+        )
+
+
+def _vocabulary(uses: pd.Series, fold: bool, renamed: Mapping[str, str] | None = None) -> tuple[list[str], pd.Series]:
+    """The sorted words, and the code of each spelling in the records. Where any is `renamed`, the others are unknown."""
+    spellings = pd.Series(uses.index, uses.index, dtype=object)
+    if renamed:
+        spellings = spellings.map(renamed).dropna().astype(object)
+    spellings = spellings[~spellings.isin(BLANKS)]
+    codes, words = pd.factorize(
+        spellings.str.normalize("NFKC").str.casefold().str.rstrip(".") if fold else spellings, sort=True
+    )
+    return list(words), pd.Series(codes, spellings.index)
+
+
+def _copied_modes(ends: pd.DataFrame, modes: list[str], job: Job) -> list[int]:
+    copied = ends.index[ends["same"] * 2 > ends["rides"]].tolist()
+    for mode in copied:
+        job.note(
+            f"Most {modes[mode] + ' ' if mode != UNKNOWN else ''}rides end at the stop where they began, so the export "
+            "has copied the stop. Their ends were taken as unknown."
+        )
+    return copied

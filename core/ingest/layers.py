@@ -1,0 +1,128 @@
+"""A user's layers, and the zones that their polygons make."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import shapely
+
+from ..base.arrays import UNKNOWN, Array
+from ..base.errors import InputError
+from ..base.geodesy import Plane, centre_of
+from ..base.job import Guess, Job
+from ..model.stops import Stops
+from ..model.zones import Zones
+from .text.delimited import amounts, describe_columns, find_column, tidy_ids
+
+ID_NAMES = ("zone_id", "taz", "taz_id", "zone", "region_id", "id", "code", "geoid", "adcode", "name", "nombre")
+LABEL_NAMES = ("zone_name", "region_name", "name", "region", "nombre", "名称")
+MAX_ZONES, MAX_FEATURES = 200_000, 2_000_000
+
+
+@dataclass(frozen=True)
+class Features:
+    """A user's layer: its attributes as text, and shapely geometries in WGS 84."""
+
+    source: str
+    fields: pd.DataFrame
+    geometry: Array
+
+    def field_named(self, name: str, parameter: str) -> str:
+        if found := find_column(self.fields.columns, [name]):
+            return found
+        raise InputError(
+            f"{self.source} has no field {name}: {describe_columns(self.fields.columns)}. Give one of those as {parameter}."
+        )
+
+    def amounts(self, name: str, parameter: str, usual_names: Sequence[str] = ()) -> Array:
+        """The numbers in the field that the user named, or else in one that is plainly named."""
+        found = self.field_named(name or find_column(self.fields.columns, usual_names) or usual_names[0], parameter)
+        values = amounts(self.fields[found], f"The field {found} of {self.source}").to_numpy()
+        if not np.isfinite(values).any():
+            raise InputError(f"The field {found} of {self.source} holds no numbers. Give another as {parameter}.")
+        return values
+
+    def plane(self) -> Plane:
+        """For work that has no stops to centre on."""
+        return Plane(*centre_of(*shapely.get_coordinates(self.geometry).T))
+
+    def points(self, plane: Plane) -> Array:
+        return plane.xy(*self.centres())
+
+    def centres(self) -> tuple[Array, Array]:
+        """Longitudes and latitudes; NaN for a feature without geometry."""
+        centres = shapely.centroid(self.geometry)
+        centres[shapely.is_empty(centres)] = None
+        return shapely.get_x(centres), shapely.get_y(centres)
+
+    def polygons(self, plane: Plane) -> Array:
+        """Valid polygons on the city's plane; empty for a feature that has none."""
+        shapes = plane.project(self.geometry)
+        # UTM has no coordinates for the far side of the earth.
+        shapes[shapely.is_missing(shapes) | ~np.isfinite(shapely.length(shapes))] = shapely.Polygon()
+        broken = ~shapely.is_valid(shapes) | (shapely.get_type_id(shapes) == shapely.GeometryType.GEOMETRYCOLLECTION)
+        # A buffer of nothing drops the stray lines and points that a repair leaves.
+        shapes[broken] = shapely.buffer(shapely.make_valid(shapes[broken]), 0)
+        if not shapely.area(shapes).any():
+            raise InputError(
+                f"{self.source} holds no polygons near the stops. Give a polygon layer, and check its CRS."
+            )
+        return shapes
+
+
+def zones_from(layer: Features, id_field: str, plane: Plane, job: Job, parameter: str = "ZONE_ID_FIELD") -> Zones:
+    """Features that share an id are one zone."""
+    shapes = layer.polygons(plane)
+    name = layer.field_named(id_field, parameter) if id_field else _id_field(layer.fields)
+    ids = np.array(tidy_ids(layer.fields[name]) if name else np.arange(1, len(shapes) + 1).astype(str), object)
+    if (ids == "").any():
+        raise InputError(
+            f"{np.sum(ids == ''):,} features of {layer.source} have no {name}. Fill it in, or give another {parameter}."
+        )
+    if not id_field and not (name and find_column([name], ID_NAMES)):
+        job.note(
+            f"The features of {layer.source} are identified by {name or 'their order'}. {parameter} chooses a field."
+        )
+    if not id_field:
+        why = "It is the likeliest field that is filled in." if name else "No field tells them apart."
+        job.guess(Guess(f"The ids in {layer.source}", name or "Their order", why, parameter))
+    usable = shapely.area(shapes) > 0
+    if not usable.all():
+        job.note(f"{np.sum(~usable):,} features of {layer.source} have no area and were left out.")
+    unique, first, zone = np.unique(ids[usable], return_index=True, return_inverse=True)
+    geometry = shapes[usable][first]
+    for shared in np.flatnonzero(np.bincount(zone) > 1):
+        geometry[shared] = shapely.union_all(shapes[usable][zone == shared])
+    if len(unique) < usable.sum():
+        job.note(f"Features of {layer.source} that share a value of {name} were merged into one zone.")
+    label = find_column(layer.fields.columns, LABEL_NAMES)
+    names = np.array(layer.fields[label].fillna("").astype(str), object)[usable][first] if label else unique
+    of_feature = np.full(len(ids), UNKNOWN)
+    of_feature[usable] = zone
+    return Zones(layer.source, unique, np.where(names == "", unique, names), geometry, plane, of_feature)
+
+
+def require_overlap(zones: Zones, stops: Stops) -> None:
+    if (zones.containing(stops.xy) == UNKNOWN).all():
+        middle = zones.plane.lon_lat(
+            np.median(shapely.get_coordinates(shapely.centroid(zones.geometry)), axis=0)[None]
+        )[0]
+        raise InputError(
+            f"No stop lies in {zones.kind}. The stops are round latitude {stops.plane.lat:.2f}, longitude "
+            f"{stops.plane.lon:.2f}, and its polygons round {middle[1]:.2f}, {middle[0]:.2f}. Check that both are of "
+            "one city, that each has the right CRS, and that latitude and longitude are not swapped."
+        )
+
+
+def _id_field(fields: pd.DataFrame) -> str | None:
+    """A plainly named field, even one with gaps for the user to fill; or else any that tells the features apart."""
+    share = (fields.notna() & (fields != "")).mean()
+    filled = list(fields.columns[share == 1])
+    return (
+        find_column(filled, ID_NAMES)
+        or find_column(fields.columns[share > 0.5], ID_NAMES)
+        or next((name for name in filled if fields[name].is_unique), None)
+    )

@@ -1,0 +1,61 @@
+"""A country's public holidays and make-up working days, from the `holidays` package."""
+
+from __future__ import annotations
+
+import datetime
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from ..base.errors import InputError
+
+# Days that close offices in some places, such as Carnival in Brazil, are filed under these.
+OTHER_CATEGORIES = ("bank", "catholic", "de_facto", "government", "optional", "unofficial")
+
+
+@dataclass(frozen=True)
+class CountryDays:
+    """Days are numbered from 1970. The `possible` ones are holidays only in a part of the country, or by custom."""
+
+    holidays: list[int] = field(default_factory=list)
+    possible: list[int] = field(default_factory=list)
+    makeup_days: list[int] = field(default_factory=list)
+
+
+def country_days(country: str, years: list[int]) -> CountryDays:
+    """`country` is a code with an optional part, such as GB or ES-Barcelona, in any case.
+
+    Without a part, the package knows only the days that all parts share: for GB not even Easter Monday. So a day that
+    most parts keep counts as the country's.
+    """
+    if not country.strip():
+        return CountryDays()
+    import holidays
+
+    code, _, typed_part = (text.strip() for text in country.partition("-"))
+    try:
+        whole = holidays.country_holidays(code.upper(), years=years)
+    except NotImplementedError:
+        raise InputError(f'COUNTRY "{country}" is unknown. Give an ISO code such as CN, MX or AU-VIC.') from None
+    spelled = {name.casefold(): name for name in (*whole.subdivisions_aliases, *whole.subdivisions)}
+    if typed_part and typed_part.casefold() not in spelled:
+        known = f"one of {', '.join(whole.subdivisions)} after it" if whole.subdivisions else "it alone"
+        raise InputError(f'COUNTRY "{country}" names no known part of {code.upper()}. Give the ISO code with {known}.')
+    parts: list[str | None] = [spelled[typed_part.casefold()]] if typed_part else [*whole.subdivisions] or [None]
+
+    def days_of(part: str | None, categories: list[str] | None = None) -> list[int]:
+        return _numbers(holidays.country_holidays(code.upper(), part, years, categories=categories))
+
+    kept_by = Counter(day for part in parts for day in days_of(part))
+    certain = {day for day, count in kept_by.items() if 2 * count > len(parts)}
+    others = [name for name in OTHER_CATEGORIES if name in whole.supported_categories]
+    possible = {*kept_by, *(day for part in parts if others for day in days_of(part, others))}
+    return CountryDays(sorted(certain), sorted(possible - certain), _numbers(whole.weekend_workdays))
+
+
+def day_number(date: datetime.date) -> int:
+    return (date - datetime.date(1970, 1, 1)).days
+
+
+def _numbers(dates: Iterable[datetime.date]) -> list[int]:
+    return [day_number(date) for date in dates]

@@ -1,0 +1,67 @@
+"""Take up a partition's rows again, or those of a sample of the cards."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+
+from ...base import database
+from ...base.arrays import NO_TIME, UNKNOWN, Array, unpacked_times
+from ...base.bins import Bin
+from ...base.job import Job
+from ...base.partitions import Columns, concatenate, take
+from ...base.texts import sorted_codes
+from ...model.legs import Kind, Records
+from ..text.delimited import BLANKS
+from .batches import TIME_COLUMNS
+from .cardids import same_cards, spread_sql
+from .partitioning import Partitions
+from .rowcounts import VOCABULARIES
+
+
+def columns_of(partition: Bin) -> tuple[Array, Columns, int]:
+    """Its sorted card ids; its columns, with `card` as a position among those or -1; and the ids that respell another."""
+    groups = partition.read()
+    card_ids, card = sorted_codes([rows["card_id"] for rows in groups])
+
+    def column(name: str) -> Array:
+        return np.concatenate([unpacked_times(rows[name]) if name in TIME_COLUMNS else rows[name] for rows in groups])
+
+    columns = {name: column(name) for name in set(groups[0].dtype.names) - {"card_id"}}
+    position = same_cards(card_ids, columns | {"card": card})
+    respelled = int(np.count_nonzero(position != np.arange(len(position))))
+    position[pd.Index(card_ids, object).isin(BLANKS)] = UNKNOWN
+    return card_ids, {"card": position.take(card)} | columns, respelled
+
+
+def as_records(columns: Columns, codes: Mapping[str, Array]) -> Records:
+    """`codes` takes the row counts' code for each word of a vocabulary to its new one. Absent columns are unknown."""
+    columns = columns | {name: codes[VOCABULARIES[name]].take(columns[name]) for name in columns.keys() & VOCABULARIES}
+    absent = {name: np.int32(UNKNOWN) for name in VOCABULARIES}
+    absent |= {"alight_time": np.int64(NO_TIME), "sequence": np.int8(0)}
+    rows = len(columns["card"])
+    return Records(**columns, **{name: np.full(rows, value) for name, value in absent.items() if name not in columns})
+
+
+def sample_of(partitions: Partitions, job: Job) -> tuple[Array, Columns]:
+    """The ids and all rows of travel of some cards. Which cards depends on their ids and the number of rows alone."""
+    ids: list[Array] = []
+    parts = []
+    for partition in partitions.sampled_bins:
+        card_ids, columns, _ = columns_of(partition)
+        with job.connection() as connection:
+            database.register(connection, "ids", {"id": card_ids})
+            spread = connection.sql(f"SELECT {spread_sql('id::VARCHAR')} AS spread FROM ids").fetchnumpy()["spread"]  # nosec B608
+        chosen = np.append(spread < partitions.sampled_under, False)[columns["card"]]
+        part = take(
+            columns, np.flatnonzero(chosen & (columns["kind"] < Kind.NO_TRAVEL) & (columns["board_time"] != NO_TIME))
+        )
+        parts.append(part | {"card": part["card"] + sum(map(len, ids))})
+        ids.append(card_ids)
+    columns = concatenate(parts)
+    used, card = np.unique(columns["card"], return_inverse=True)
+    card_ids = np.concatenate(ids)[used]
+    order = np.argsort(card_ids, kind="stable")
+    return card_ids[order], columns | {"card": np.argsort(order).astype(np.int32)[card]}

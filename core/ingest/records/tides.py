@@ -1,0 +1,91 @@
+"""TIDES names a fare transaction's trip, and keeps each trip's line in another table, `trips_performed`."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import pandas as pd
+
+from ...base.errors import InputError
+from ...base.job import Guess, Job
+from ..text.delimited import find_column, read_table, tidy_ids
+from ..text.files import TableFile, tables_in
+from .batches import Batch
+from .formats import Source
+from .translation import ID_SEPARATOR
+
+TRIPS = "trips_performed"
+# The standard's other tables, which lie beside the fare transactions in an export and hold no rides.
+OTHER_TABLES = (
+    *(TRIPS, "devices", "operators", "passenger_events", "station_activities", "stop_visits", "train_cars"),
+    *("vehicle_locations", "vehicle_train_cars", "vehicles"),
+)
+# The columns by which a transaction finds its trip, the one with the fewest different values first.
+KEYS = (("pattern_id",), ("trip_id_scheduled",), ("service_date", "trip_id_performed"))
+
+
+@dataclass(frozen=True)
+class Lines:
+    """The batches, with what finds a trip in place of the line, and the line for each such value."""
+
+    batches: list[Batch]
+    line_of: dict[str, str]
+
+
+def is_other_table(file: TableFile) -> bool:
+    return file.name.lower().split(".")[0] in OTHER_TABLES
+
+
+def trip_files(paths: Sequence[Path]) -> list[TableFile]:
+    """The tables of trips among the records, or beside them."""
+    beside = {path for folder in {path.parent for path in paths} for path in folder.glob(f"{TRIPS}.*")}
+    candidates = sorted(beside | {path for path in paths if path.suffix.lower() == ".zip"})
+    found = (file for path in candidates if path.suffix.lower() != ".xlsx" for file in tables_in(path))
+    return [file for file in found if file.name.lower().startswith(f"{TRIPS}.") and not file.is_parquet]
+
+
+def with_lines(batches: Sequence[Batch], job: Job) -> Lines:
+    """A `pattern_id` is one path of a line, so taken as the line it would make every return look like a transfer."""
+    lines = Lines([], {})
+    for batch in batches:
+        shape = batch.shape
+        keys = [key for key in KEYS if all(shape.position(name) is not None for name in key)]
+        if keys and shape.position("fare_action") is not None and not shape.has("route"):
+            files = trip_files([file.path for file in batch.files])
+            if key := _fill(lines.line_of, [key for key in keys if key[-1] in batch.filled], files):
+                columns = shape.layout.columns | {"route": Source(key)}
+                batch = replace(batch, shape=replace(shape, layout=replace(shape.layout, columns=columns)))
+                why = f"Each transaction's {' and '.join(key)} was looked up there."
+                job.guess(Guess("The lines", f"route_id in {files[0]}", why, '"route" in a format file'))
+            else:
+                job.note(
+                    f"The records name trips and no lines, so their lines are unknown. Put {TRIPS}.csv beside them, "
+                    "with route_id and the ids of their trips."
+                )
+        lines.batches.append(batch)
+    return lines
+
+
+def _fill(line_of: dict[str, str], keys: list[tuple[str, ...]], files: list[TableFile]) -> tuple[str, ...]:
+    """Add the trips' lines under the first key that gives each trip one line, and return that key."""
+    if not files:
+        return ()
+    trips = pd.concat([read_table(file, ("route_id", "trip_id_performed")) for file in files], ignore_index=True)
+    if not find_column(trips.columns, ["route_id"]):
+        raise InputError(
+            f"{files[0]} lacks the column route_id, so it cannot give the lines. Add it, or move the file."
+        )
+    for key in keys:
+        names = [find_column(trips.columns, [name]) for name in ("route_id", *key)]
+        if None not in names:
+            line, *parts = (pd.Series(tidy_ids(trips[name]), dtype=object) for name in names)
+            pairs = pd.DataFrame(
+                {"key": parts[0] if len(parts) == 1 else parts[0] + ID_SEPARATOR + parts[1], "line": line}
+            )
+            pairs = pairs[(parts[-1] != "") & (line != "")].drop_duplicates()
+            if len(pairs) and pairs["key"].is_unique:
+                line_of.update(zip(pairs["key"], pairs["line"], strict=True))
+                return key
+    return ()

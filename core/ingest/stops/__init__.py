@@ -1,0 +1,1 @@
+"""Reading stops, and matching them to the records' own."""

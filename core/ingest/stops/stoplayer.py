@@ -1,0 +1,39 @@
+"""Stops and their groups as a layer."""
+
+from __future__ import annotations
+
+import numpy as np
+import pandas as pd
+import shapely
+
+from ...base.errors import InputError
+from ...base.job import Job
+from ...model.settings import Settings
+from ...model.stops import stops_from
+from ...model.table import Table
+from .stoptable import GROUP_FIELD, StopTable
+
+
+def grouped_stop_layer(table: StopTable, settings: Settings, job: Job) -> Table:
+    """Given back as the stops, it makes the same groups and the same stations."""
+    known = table.by_id(table.id_choices()[0], settings, job).assign(given="")
+    known = known[known["stop"].isin(known.index)]
+    if known.empty:
+        raise InputError(f"No stop in {table.source} has both an id and a position. Check its fields and coordinates.")
+    stops = stops_from(known[known["stop"] == known.index], settings)
+    stop = pd.Index(stops.stop_id).get_indexer(known["stop"])
+    group = stops.group[stop]
+    rows = pd.DataFrame(
+        {
+            "stop_id": known.index,
+            "stop_name": known["name"].to_numpy(),
+            "parent_station": np.where(known["stop"] == known.index, None, known["stop"]),
+            GROUP_FIELD: stops.stop_id[group],
+            "group_name": stops.name[group],
+            "group_size": np.bincount(stops.group)[group],
+        }
+    )
+    points = shapely.points(stops.lon[stop], stops.lat[stop])
+    return Table(
+        "stops", "Stops", rows, f"{len(rows):,} stops in {len(set(group)):,} groups.", points, "Point", "EPSG:4326"
+    )

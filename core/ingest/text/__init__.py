@@ -1,0 +1,1 @@
+"""Finding and opening text tables, however they were saved or packed."""

@@ -1,0 +1,89 @@
+"""A result folder's own legs, under private/legs/: what a rerun, and the algorithms that need legs, start from.
+
+They are kept as arrays in NumPy's format, which is written and read some ten times faster than a step table.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import fields
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from ..base.arrays import NO_TIME, UNKNOWN, Array, narrow
+from ..base.errors import InputError
+from ..base.job import Job
+from ..base.partitions import Columns, Parts, load_columns, save_columns
+from .legs import Cards, Legs
+from .steptables import StepTable
+
+FOLDER = "legs"
+
+
+def name_of(index: int) -> str:
+    return f"private/{FOLDER}/{index:04}.arrays"
+
+
+def keep(legs: Parts[tuple[Cards, Legs]], path_of: Callable[[str], Path]) -> Parts[tuple[Cards, Legs]]:
+    """The same parts, each saved as it is read."""
+
+    def read(index: int) -> tuple[Cards, Legs]:
+        cards, rides = legs.read(index)
+        columns = rides.columns()
+        timed = rides.alight_time != NO_TIME
+        columns["duration"] = np.where(timed, columns.pop("alight_time") - rides.board_time, UNKNOWN)
+        columns["legs"] = np.bincount(columns.pop("card"), minlength=len(cards))
+        save_columns(
+            path_of(name_of(index)), cards.columns() | {name: narrow(column) for name, column in columns.items()}
+        )
+        return cards, rides
+
+    return Parts(legs.count, read)
+
+
+def kept(path_of: Callable[[str], Path], count: int) -> Parts[tuple[Cards, Legs]]:
+    def read(index: int) -> tuple[Cards, Legs]:
+        path = path_of(name_of(index))
+        try:
+            columns = load_columns(path)
+            cards = Cards(columns["card_id"], columns["card_type"])
+            board_time, duration = columns["board_time"].astype(np.int64), columns["duration"]
+            columns |= {name: columns[name].astype(np.int32) for name in ("mode", "route", "board_stop", "alight_stop")}
+            columns |= {
+                "board_time": board_time,
+                "alight_time": np.where(duration == UNKNOWN, NO_TIME, board_time + duration),
+            }
+            columns["card"] = np.repeat(np.arange(len(cards), dtype=np.int32), columns["legs"])
+            return cards, Legs(**{column.name: columns[column.name] for column in fields(Legs)})
+        except (ValueError, KeyError, EOFError, FileNotFoundError):
+            raise InputError(
+                f"{path} is missing or damaged. Delete private/{FOLDER} and run the analysis again."
+            ) from None
+
+    return Parts(count, read)
+
+
+def legs_for(cards: StepTable, legs: StepTable | None, job: Job) -> Parts[tuple[Cards, Legs]]:
+    """The legs behind a cards table: those given, or else the ones that its result folder keeps."""
+    if legs is None:
+        folder = cards.path.parent.parent
+        if cards.path.name != "cards.parquet" or not (folder / name_of(0)).exists():
+            raise InputError(
+                f"{cards.path.name} is not in a result folder that keeps its legs. Give the table of legs as LEGS."
+            )
+        return kept(folder.joinpath, len(cards.part_rows))
+    if len(legs.part_rows) != len(cards.part_rows) or legs.dataset.source() != cards.dataset.source():
+        raise InputError(
+            f"{legs.path.name} and {cards.path.name} come from different imports. Give tables from one chain of steps."
+        )
+    return legs.rows(Legs, job)
+
+
+def rows_of(cards: Cards, table: Columns) -> Array:
+    """Each card's row in the cards table, or -1 for one without a journey on a working day."""
+    rows = pd.Index(table["card_id"], dtype=object).get_indexer(pd.Index(cards.card_id, dtype=object))
+    if (rows != UNKNOWN).sum() != len(table["card_id"]):
+        raise InputError("The legs and the cards come from different imports. Give tables from one chain of steps.")
+    return rows

@@ -1,0 +1,209 @@
+"""Step tables: the Parquet files that pass between algorithms. Their columns are defined here and nowhere else."""
+
+from __future__ import annotations
+
+import json
+import zlib
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, fields, replace
+from pathlib import Path
+from typing import Any, TypeVar
+
+import duckdb
+import numpy as np
+
+from ..base import coding, database
+from ..base.arrays import Rows, begins_run
+from ..base.errors import InputError
+from ..base.job import Job
+from ..base.partitions import Columns, Parts
+from .dataset import Dataset, describe_input
+from .legs import Cards, Inference, Journeys, Legs
+
+R = TypeVar("R", Legs, Journeys)
+
+VERSION = 2
+# Where a result folder keeps its cards.
+CARDS = "private/cards.parquet"
+METADATA_KEY = "commuter_patterns"
+
+_CARD = {"card_id": "card", "card_type": "card_type"}
+_RIDE = {"mode": "mode", "route": "route", "board_time": "time", "board_stop": "stop"}
+_RIDE |= {"alight_time": "time", "alight_stop": "stop"}
+DROPPED = {"card_id": "card", "reason": "fate", **_RIDE}
+LEGS = {**_CARD, **_RIDE, "transfer": "flag", "inferred": "inference"}
+JOURNEYS = {
+    **_CARD,
+    **{"depart_time": "time", "origin": "stop", "arrive_time": "time", "destination": "stop"},
+    **{"legs": "count", "route_sequence": "count", "first_route": "route", "last_route": "route"},
+    **{"transfer_stop": "stop", "inferred": "inference"},
+}
+ADDED_IN_2 = ("commuting_journeys", "rest_day_shifts", "doubtful_days", "visible_days", "visible_travel_days")
+INDICATORS = {
+    **_CARD,
+    **dict.fromkeys(("n_day", "n_trip", "n_route", "n_symmetry"), "count"),
+    **dict.fromkeys(
+        ("e_time", "e_place", "first_departure", "first_spread", "last_departure", "last_spread"), "number"
+    ),
+    **{"home_stop": "stop", "work_stop": "stop", "home_share": "number", "work_share": "number"},
+    **{"night_worker": "flag", "commuting_days": "count", "commute_km": "number", "commute_minutes": "number"},
+    **{
+        "workplace_days": "count",
+        "busiest_week": "number",
+        "three_weekdays": "number",
+        "known_journeys": "count",
+        "departures": "bytes",
+    },
+    **dict.fromkeys(ADDED_IN_2, "count"),
+}
+COMMUTERS = {**INDICATORS, "commuter": "verdict", "probability": "number", "part_week": "flag"}
+SEGMENTS = {**COMMUTERS, "segment": "count"}
+
+# Each kind of table, with the algorithm that makes it.
+KINDS = {
+    "legs": (LEGS, "Import records"),
+    "journeys": (JOURNEYS, "Chain journeys"),
+    "indicators": (INDICATORS, "Regularity indicators"),
+    "commuters": (COMMUTERS, "Identify commuters"),
+    "segments": (SEGMENTS, "Segment commuters"),
+}
+
+
+@dataclass(frozen=True)
+class StepTable:
+    path: Path
+    kind: str
+    dataset: Dataset
+    part_rows: list[int]
+    version: int = VERSION
+
+    def cards(self, job: Job) -> Parts[Columns]:
+        """A table that has a row a card."""
+
+        def read(index: int) -> Columns:
+            card_ids, columns = self._read(index, job)
+            columns = {"card_id": card_ids[columns.pop("card")], **columns}
+            return columns if self.version > 1 else _cards_from_version_1(columns, self.dataset)
+
+        return Parts(len(self.part_rows), read)
+
+    def rows(self, table: type[R], job: Job) -> Parts[tuple[Cards, R]]:
+        def read(index: int) -> tuple[Cards, R]:
+            card_ids, columns = self._read(index, job)
+            columns["inferred"] = np.maximum(columns["inferred"], Inference.NONE).astype(np.int8)
+            cards = Cards(card_ids, columns["card_type"][begins_run(columns["card"])])
+            return cards, table(**{column.name: columns[column.name] for column in fields(table)})
+
+        return Parts(len(self.part_rows), read)
+
+    def _read(self, index: int, job: Job) -> tuple[Any, Columns]:
+        start = sum(self.part_rows[:index])
+        rows = f"file_row_number >= {start} AND file_row_number < {start + self.part_rows[index]}"
+        source = f"(FROM {database.parquet([self.path], ', file_row_number = true')} WHERE {rows})"
+        try:
+            with job.connection() as connection:
+                kinds = {
+                    name: kind
+                    for name, kind in KINDS[self.kind][0].items()
+                    if self.version > 1 or name not in ADDED_IN_2
+                }
+                return coding.read_coded(connection, source, kinds, vocabularies(self.dataset), "file_row_number")
+        except (duckdb.Error, UnicodeError):
+            job.check()
+            raise _damaged(self.path) from None
+
+
+def open_table(path: Path, wanted: str) -> StepTable:
+    """A table of the wanted kind, or of a later kind that has all its columns."""
+    remedy = f'Give the {wanted} table that "{KINDS[wanted][1]}" writes.'
+    try:
+        with database.connect() as connection:
+            listed = database.file_list([path])
+            stored = dict(connection.sql(f"SELECT key, value FROM parquet_kv_metadata({listed})").fetchall())  # nosec B608
+            rows = connection.sql(f"SELECT count(*) FROM {database.parquet([path])}").fetchall()[0][0]  # nosec B608
+        text = stored[METADATA_KEY.encode()]
+    except (duckdb.Error, KeyError, UnicodeError):
+        raise InputError(f"{path.name} is missing, damaged or not a table of this plugin. {remedy}") from None
+    try:
+        header = json.loads(text)
+        if header["version"] > VERSION:
+            raise InputError(f"{path.name} comes from a newer Commuter Patterns. Update the plugin.")
+        if not KINDS[wanted][0].items() <= KINDS[header["kind"]][0].items():
+            raise InputError(f"{path.name} is a table of {header['kind']}. {remedy}")
+        if rows != sum(header["part_rows"]) or stored[b"checksum"] != str(zlib.crc32(text)).encode():
+            raise ValueError
+        dataset = Dataset.from_json(header["study"])
+    except (ValueError, KeyError, TypeError):
+        raise _damaged(path) from None
+    dataset = replace(dataset, inputs=[*dataset.inputs, describe_input(wanted, path)])
+    return StepTable(path, header["kind"], dataset, header["part_rows"], header["version"])
+
+
+def write_table(
+    path: Path,
+    kind: str,
+    parts: Parts[Columns],
+    dataset: Dataset,
+    job: Job,
+    finish: Callable[[], Dataset] | None = None,
+) -> Dataset:
+    """Write the parts in order. `finish` gives the dataset anew, where reading the parts adds to it."""
+    paths = [job.new_path(".parquet") for _ in range(parts.count)]
+
+    def write(index: int) -> int:
+        columns = parts.read(index)
+        write_part(paths[index], columns, KINDS[kind][0], vocabularies(dataset), job)
+        return len(columns["card_type"])
+
+    with job.stage(None, 0.7):
+        part_rows = job.map(write, range(parts.count))
+    dataset = finish() if finish else dataset
+    dataset = replace(dataset, notes=list(dict.fromkeys([*dataset.notes, *job.notes])))
+    header = json.dumps({"version": VERSION, "kind": kind, "part_rows": part_rows, "study": dataset.to_json()})
+    metadata = f"{METADATA_KEY}: {database.literal(header)}, checksum: '{zlib.crc32(header.encode())}'"
+    with job.stage(None, 1):
+        join_parts(paths, path, job, f", KV_METADATA {{{metadata}}}")
+    return dataset
+
+
+def write_part(path: Path, columns: Columns, kinds: Mapping[str, str], words: Mapping[str, Any], job: Job) -> None:
+    """`card_id` lists the ids; `card`, where a card has several rows, gives each row's position among them."""
+    if "card" in columns:
+        columns, words = columns | {"card_id": columns["card"]}, {**words, "card": columns["card_id"]}
+    else:
+        kinds = {**kinds, "card_id": "text"}
+    with job.connection() as connection:
+        coding.write_decoded(connection, path, columns, kinds, words)
+
+
+def join_parts(paths: list[Path], target: Path, job: Job, options: str = "") -> None:
+    with job.connection(all_threads=True) as connection:
+        job.execute(
+            connection,
+            f"COPY (FROM {database.parquet(paths)}) TO {database.literal(target)} "
+            f"(FORMAT parquet, WRITE_BLOOM_FILTER false{options})",
+        )
+    for path in paths:
+        path.unlink()
+
+
+def flatten(part: tuple[Cards, Rows]) -> Columns:
+    """Legs or journeys as `write_table` takes them."""
+    cards, columns = part[0], part[1].columns()
+    return columns | {"card_id": cards.card_id, "card_type": cards.card_type[columns["card"]]}
+
+
+def vocabularies(dataset: Dataset) -> dict[str, Any]:
+    words = {name: dataset.vocabulary(name) for name in ("stop", "route", "mode", "card_type")}
+    return words | {"inference": np.array([rule.name.lower() if rule else None for rule in Inference], object)}
+
+
+def _cards_from_version_1(cards: Columns, dataset: Dataset) -> Columns:
+    """That version took every card as visible on all working days, and counted no days off."""
+    none = np.zeros_like(cards["n_day"])
+    added = (cards["commuting_days"], none, none, none + dataset.working_days, cards["n_day"])
+    return cards | dict(zip(ADDED_IN_2, added, strict=True))
+
+
+def _damaged(path: Path) -> InputError:
+    return InputError(f"{path.name} is damaged, or another program has changed it. Run the step that made it again.")

@@ -1,0 +1,88 @@
+"""The stops of one dataset: where each is, and which group it belongs to."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from ..base import geodesy, grid
+from ..base.arrays import UNKNOWN, Array, Rows, look_up
+from .settings import Settings
+from .stopgroups import TOLERANCE, group_stops
+
+
+@dataclass(frozen=True)
+class Stops(Rows):
+    """Sorted by id; a stop's position is its code. A group is the code of its most central stop.
+
+    A stop that the records name and the layer lacks has no coordinates and no group.
+    """
+
+    stop_id: Array
+    name: Array
+    lon: Array
+    lat: Array
+    group: Array
+
+    @cached_property
+    def points(self) -> Array:
+        """Positions in space, with a last row of NaN for the unknown stop."""
+        return np.asfortranarray(geodesy.positions(np.append(self.lon, np.nan), np.append(self.lat, np.nan)))
+
+    @cached_property
+    def plane(self) -> geodesy.Plane:
+        return geodesy.Plane(*geodesy.centre_of(self.lon, self.lat))
+
+    @cached_property
+    def xy(self) -> Array:
+        return np.where(self.is_placed[:, None], self.plane.xy(self.lon, self.lat), np.nan)
+
+    @property
+    def is_placed(self) -> Array:
+        return self.group != UNKNOWN
+
+    @cached_property
+    def is_cell(self) -> Array:
+        """Made from the records' own coordinates, and no stop of the network."""
+        return np.isfinite(grid.cell_centres(pd.Series(self.stop_id, dtype=object), 1)[0])
+
+    @cached_property
+    def group_names(self) -> Array:
+        """What to call each group in a count of all its stops, which the name of one of them would misstate."""
+        others = pd.Series(self.name).groupby(self.group).nunique().reindex(range(len(self)), fill_value=1) - 1
+        nearby = " and " + others.astype(str) + np.where(others == 1, " stop nearby", " stops nearby")
+        return np.where((others > 0) & ~self.is_cell, pd.Series(self.name, dtype=object) + nearby, self.name)
+
+    def group_of(self, stops: Array) -> Array:
+        return look_up(self.group, stops)
+
+    def metres(self, one: Array, other: Array) -> Array:
+        """Ground distance; NaN where either place is unknown."""
+        one, other = np.asarray(one, np.intp), np.asarray(other, np.intp)
+        return geodesy.length_of(axis.take(one) - axis.take(other) for axis in self.points.T)
+
+    def farther_than(self, one: Array, other: Array, metres: float) -> Array:
+        return self.metres(one, other) > metres + TOLERANCE
+
+
+def stops_from(rows: pd.DataFrame, settings: Settings) -> Stops:
+    """From rows indexed and sorted by id. Their `given` labels a group made earlier, or is empty."""
+    stop_id, name, given = (np.asarray(column, object) for column in (rows.index, rows["name"], rows["given"]))
+    lon, lat = rows["lon"].to_numpy(float), rows["lat"].to_numpy(float)
+    group = np.full(len(stop_id), UNKNOWN, np.int32)
+    is_placed = np.isfinite(lon)
+    has_label = is_placed & (given != "")
+    free = np.flatnonzero(is_placed & ~has_label)
+    if len(free):
+        points = geodesy.positions(lon[free], lat[free])
+        group[free] = free[group_stops(points, settings.group_metres, settings.group_span_metres)]
+    if has_label.any():
+        rows = np.flatnonzero(has_label)
+        # A group that is named after one of its stops keeps that stop as its centre.
+        rows = rows[np.argsort(stop_id[rows] != given[rows], kind="stable")]
+        _, first, label = np.unique(given[rows], return_index=True, return_inverse=True)
+        group[rows] = rows[first][label]
+    return Stops(stop_id, name, lon, lat, group)

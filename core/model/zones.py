@@ -1,0 +1,61 @@
+"""Zones and regions: a user's polygons, or hexagons, with the zone that each stop lies in."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+import shapely
+
+from ..base.arrays import UNKNOWN, Array, best_of_runs
+from ..base.geodesy import Plane
+from ..base.grid import coordinate_names
+from ..base.hexagons import Hexagons
+from .stops import Stops
+
+
+@dataclass(frozen=True)
+class Zones:
+    """Sorted by id, on the city's plane. `of_feature` gives the zone of each feature of the user's layer, or -1."""
+
+    kind: str
+    ids: Array
+    names: Array
+    geometry: Array
+    plane: Plane
+    of_feature: Array = field(default_factory=lambda: np.zeros(0, int))
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    @cached_property
+    def square_km(self) -> Array:
+        return self.plane.square_km(self.geometry)
+
+    def containing(self, xy: Array) -> Array:
+        """One zone for each point, or -1. On a border, or where zones overlap, the smallest takes it."""
+        known = np.flatnonzero(np.isfinite(xy).all(axis=1))
+        zone, point = shapely.STRtree(shapely.points(xy[known])).query(self.geometry, "intersects")
+        order = np.lexsort([zone, point])
+        best = order[best_of_runs(point[order], -shapely.area(self.geometry).round(-1)[zone[order]])]
+        found = np.full(len(xy), UNKNOWN)
+        found[known[point[best]]] = zone[best]
+        return found
+
+
+def zones_of_stops(zones: Zones, stops: Stops) -> Array:
+    """Each stop's zone. Outside them all, and for the unknown stop, it is the number after the last zone."""
+    zone = zones.containing(stops.xy)
+    return np.append(np.where(zone == UNKNOWN, len(zones), zone), len(zones))
+
+
+def hexagon_names(hexagons: Hexagons, stops: Stops) -> Array:
+    """Each is named after the stop nearest its centre, or by the centre itself where it has only cells of the grid."""
+    names = coordinate_names(*stops.plane.lon_lat(hexagons.centres).T)
+    named = np.flatnonzero(stops.is_placed & ~stops.is_cell)
+    named = named[np.argsort(hexagons.of_point[named], kind="stable")]
+    cell = hexagons.of_point[named]
+    nearest = best_of_runs(cell, -np.hypot(*(stops.xy[named] - hexagons.centres[cell]).T))
+    names[cell[nearest]] = stops.name[named[nearest]]
+    return names

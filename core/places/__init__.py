@@ -1,1 +1,0 @@
-"""Commuters counted by zone and by route, with small counts withheld."""

@@ -1,1 +1,0 @@
-"""Answers for a service plan: ridership, excess commuting, direct services, and change between periods."""

@@ -1,1 +1,0 @@
-"""From an agency's export to clean legs and journeys."""

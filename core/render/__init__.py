@@ -1,0 +1,1 @@
+"""A result as a report, charts, a workbook and views for the explorer."""

@@ -1,0 +1,187 @@
+"""The report's charts, as SVG. Their text stays text, so the reader's own fonts draw names in any script."""
+
+from __future__ import annotations
+
+import io
+import threading
+import warnings
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, ParamSpec
+
+import matplotlib
+import numpy as np
+import pandas as pd
+from matplotlib.colors import LinearSegmentedColormap, PowerNorm
+from matplotlib.figure import Figure
+from matplotlib.ticker import PercentFormatter, StrMethodFormatter
+
+from ..model.colours import EVERYONE, OUTLINE, class_colour, segment_colour
+from ..model.settings import WEEKDAYS
+from ..riders.segments.selection import REPEATS
+
+P = ParamSpec("P")
+
+INK = "#22282e"
+_STYLE: Any = {
+    "svg.fonttype": "none",
+    "svg.hashsalt": "commuter-patterns",
+    "text.parse_math": False,
+    "font.size": 10,
+    "font.sans-serif": ["DejaVu Sans", "Verdana", "Arial"],
+    **dict.fromkeys(("text.color", "axes.labelcolor", "xtick.color", "ytick.color"), INK),
+    **dict.fromkeys(("axes.spines.top", "axes.spines.right", "legend.frameon"), False),
+    "axes.edgecolor": OUTLINE,
+}
+# matplotlib's settings are global, and two runs may draw at once.
+_DRAWING = threading.Lock()
+
+
+def chart(draw: Callable[P, Figure]) -> Callable[P, bytes]:
+    @wraps(draw)
+    def as_svg(*arguments: P.args, **options: P.kwargs) -> bytes:
+        picture = io.BytesIO()
+        with _DRAWING, matplotlib.rc_context(matplotlib.rcParamsDefault | _STYLE), warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Glyph .* missing")
+            draw(*arguments, **options).savefig(picture, format="svg", metadata={"Date": None, "Creator": None})
+        return picture.getvalue()
+
+    return as_svg
+
+
+def new_axes(
+    width: float, height: float, left: float = 0.7, bottom: float = 0.5, top: float = 0.15
+) -> tuple[Figure, Any]:
+    """Sizes and margins in inches. Fixed margins take half the time that a fitted layout does."""
+    figure = Figure((width, height))
+    return figure, figure.add_axes(
+        (left / width, bottom / height, 1 - (left + 0.25) / width, 1 - (bottom + top) / height)
+    )
+
+
+def week_grid(hours: pd.DataFrame, segment: int, day_start_hour: int) -> pd.DataFrame:
+    """A row a weekday, and a column for each hour of the service day."""
+    grid = hours[hours["segment"] == segment].pivot(index="weekday", columns="hour", values="departure_rate")
+    return grid.reindex(
+        index=[day for day in WEEKDAYS if day in grid.index], columns=np.roll(range(24), -day_start_hour)
+    ).astype(float)
+
+
+@chart
+def week(hours: pd.DataFrame, segment: int, day_start_hour: int) -> Figure:
+    figure, axes = new_axes(4.6, 1.55, left=0.45, bottom=0.3, top=0.05)
+    _draw_week(axes, hours, segment, day_start_hour)
+    return figure
+
+
+@chart
+def all_weeks(hours: pd.DataFrame, names: list[str], day_start_hour: int) -> Figure:
+    figure = Figure((6, 1.7 * len(names)), layout="constrained")
+    for segment, (name, axes) in enumerate(zip(names, figure.subplots(len(names), squeeze=False).flat, strict=True), 1):
+        figure.colorbar(_draw_week(axes, hours, segment, day_start_hour), ax=axes, label="per 100")
+        axes.set_title(f"{segment} · {name}", loc="left")
+    return figure
+
+
+def _draw_week(axes: Any, hours: pd.DataFrame, segment: int, day_start_hour: int) -> Any:
+    grid = week_grid(hours, segment, day_start_hour)
+    ramp = LinearSegmentedColormap.from_list("", ["#f4f5f6", segment_colour(segment)]).with_extremes(bad="#f4f5f6")
+    scale = PowerNorm(0.7, 0, max(hours["departure_rate"].max(), 1))
+    mesh = axes.pcolormesh(grid.to_numpy(), cmap=ramp, norm=scale, edgecolors="white", linewidth=0.8)
+    axes.set_xticks(range(0, 24, 4), [f"{hour:02}:00" for hour in grid.columns[::4]])
+    axes.set_yticks(np.arange(len(grid)) + 0.5, [day[:3] for day in grid.index])
+    axes.invert_yaxis()
+    axes.tick_params(axis="y", length=0)
+    axes.spines[:].set_visible(False)
+    return mesh
+
+
+@chart
+def segment_curve(curve: pd.DataFrame, chosen: int) -> Figure:
+    figure = Figure((7.5, 2.5))
+    panels = figure.subplots(1, 2, gridspec_kw={"left": 0.07, "right": 0.98, "bottom": 0.2, "top": 0.88})
+    for axes, column, title in zip(
+        panels, ("perplexity", "stability"), ("Perplexity (lower is better)", "Stability"), strict=True
+    ):
+        axes.plot(curve["k"].to_numpy(int), curve[column], "o-", color=EVERYONE, markersize=4)
+        axes.plot(chosen, curve.set_index("k")[column].get(chosen, np.nan), "o", color=segment_colour(2), markersize=9)
+        axes.set(xticks=curve["k"].to_numpy(int), xlabel="Segments")
+        axes.set_title(title, loc="left", fontsize=10)
+    panels[1].axhline(REPEATS, color=OUTLINE, linestyle="--")
+    panels[1].set_ylim(0, 1.05)
+    return figure
+
+
+@chart
+def riding_by_day(days: pd.DataFrame) -> Figure:
+    dates = np.array(days["date"].tolist(), "datetime64[D]").astype(int)
+    working = (days["status"] == "working").to_numpy()
+    # One stray date would squeeze the month into a line.
+    near = (dates >= dates[working].min() - 10) & (dates <= dates[working].max() + 10)
+    figure, axes = new_axes(7.5, 2.3, left=0.95, bottom=0.35, top=0.35)
+    for rows, colour, name in ((working, EVERYONE, "Working days analysed"), (~working, "#c3c9cf", "Other days")):
+        axes.bar(dates[rows & near], days["boardings"][rows & near], color=colour, label=name)
+    ticks = np.unique(np.linspace(*dates[near][[0, -1]], 6)[:-1].round().astype(int))
+    axes.set_xticks(ticks, ticks.astype("datetime64[D]").astype(str))
+    axes.yaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
+    axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2, borderpad=0)
+    return figure
+
+
+@chart
+def boardings_by_time(rows: pd.DataFrame, names: list[str], day_start_hour: int) -> Figure:
+    hours = np.array([(int(time[:2]) - day_start_hour) % 24 + int(time[3:]) / 60 for time in rows["half_hour"]])
+    groups = {"other_riders": ("Other riders", "#c3c9cf")}
+    groups |= {
+        f"segment_{number}": (f"{number} · {name}", segment_colour(number)) for number, name in enumerate(names, 1)
+    }
+    if "undetermined" in rows:
+        groups["undetermined"] = ("Undetermined", "#e9e2d0")
+    figure, axes = new_axes(
+        7.5, 3.2 + 0.22 * (len(groups) // 2), left=0.9, bottom=0.35, top=0.3 + 0.22 * ((len(groups) + 1) // 2)
+    )
+    edges = np.arange(49) / 2
+    stacked = np.zeros(48)
+    for column, (name, colour) in groups.items():
+        top = stacked + np.bincount((2 * hours).astype(int), rows[column].fillna(0).to_numpy(float), 48)
+        axes.stairs(top, edges, baseline=stacked, fill=True, color=colour, label=name)
+        stacked = top
+    axes.set_xticks(range(0, 25, 4), [f"{(day_start_hour + hour) % 24:02}:00" for hour in range(0, 25, 4)])
+    axes.set(xlim=(0, 24), ylabel="Boardings in half an hour")
+    axes.yaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
+    axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2, borderpad=0)
+    return figure
+
+
+@chart
+def classifier_scores(rows: pd.DataFrame) -> Figure:
+    figure, axes = new_axes(7.5, 0.3 * len(rows) + 0.7, left=2)
+    axes.hlines(rows["classifier"], rows["f1_low"], rows["f1_high"], color=OUTLINE, linewidth=3)
+    axes.plot(rows["f1"], rows["classifier"], "o", color=EVERYONE)
+    axes.set_xlabel("F1, with its 95% interval")
+    axes.invert_yaxis()
+    return figure
+
+
+@chart
+def class_spread(rows: pd.DataFrame) -> Figure:
+    shares = rows.pivot(index="segment", columns="zone_class", values="share").astype(float)
+    names = rows.groupby("segment")["segment_name"].first()
+    shares.index = [f"{number} · {name}" if number else name for number, name in names.items()]
+    if "population_share" in rows:
+        shares = pd.concat([rows.groupby("zone_class")["population_share"].first().to_frame("Population").T, shares])
+    figure, axes = new_axes(7.5, 0.36 * len(shares) + 0.6, left=2.6, bottom=0.35)
+    start = np.zeros(len(shares))
+    for number in [*shares.columns[1:], 0]:
+        width = shares[number].fillna(0).to_numpy(float)
+        colour = class_colour(number, shares.columns.max()) if number else "#d9d9d9"
+        bars = axes.barh(shares.index, width, left=start, color=colour, edgecolor="white")
+        ink = "white" if number > 0.45 * shares.columns.max() else INK
+        axes.bar_label(
+            bars, [str(number) if number and share > 0.035 else "" for share in width], label_type="center", color=ink
+        )
+        start += width
+    axes.set_xlim(0, 1)
+    axes.xaxis.set_major_formatter(PercentFormatter(1))
+    axes.invert_yaxis()
+    return figure

@@ -1,0 +1,140 @@
+"""From the records to a row a card. A result folder keeps this part, so that a rerun need not read the records again."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from .base.job import Job
+from .base.packages import plugin_version
+from .base.partitions import Columns, Parts, spool, spooled
+from .ingest.importing import CentreCheck, import_records
+from .ingest.records.formats import Layout
+from .ingest.records.tides import trip_files
+from .ingest.stops.stoptable import StopTable
+from .model import legcache
+from .model.dataset import Dataset, describe_input
+from .model.legs import Cards, Legs
+from .model.settings import Settings, settings_of
+from .riders import percard
+from .riders.services import Services, calls_in
+from .riders.verdicts.judge import require_enough_days
+
+INDEX = f"private/{legcache.FOLDER}/index.json"
+DROPPED = "private/dropped-rows.parquet"
+SHAPING_STEPS = ("stops", "records", "exits", "journeys", "indicators")
+
+
+@dataclass(frozen=True)
+class Source:
+    records: Sequence[Path]
+    layouts: Sequence[Layout]
+    stops: StopTable | None = None
+    check_centre: CentreCheck | None = None
+
+    def fingerprint(self, settings: Settings) -> str:
+        """Changes with anything that could change the legs or the indicators."""
+        files, stops = [*self.records, *(file.path for file in trip_files(self.records))], None
+        if table := self.stops:
+            files += [file.path for file in table.feed.values()]
+            stops = [
+                table.source,
+                table.id_fields,
+                list(table.fields.columns),
+                table.fields.to_numpy().tolist(),
+                table.lon.tolist(),
+                table.lat.tolist(),
+            ]
+        shaping = {name: getattr(settings, name) for name in (*settings_of(*SHAPING_STEPS), "table_encoding")}
+        described = [describe_input("records", path) for path in files]
+        return hashlib.sha256(
+            repr([plugin_version(), described, self.layouts, stops, shaping]).encode(errors="replace")
+        ).hexdigest()
+
+
+@dataclass(frozen=True)
+class Followed:
+    """`reused` names the files of the earlier result that this one still stands on."""
+
+    dataset: Dataset
+    cards: Parts[Columns]
+    legs: Parts[tuple[Cards, Legs]]
+    unmatched_stops: pd.DataFrame
+    reused: Sequence[str] = ()
+
+
+def follow(
+    source: Source, settings: Settings, path_of: Callable[[str], Path], job: Job, partitions: int = 0
+) -> Followed:
+    # Taken first, so that a file which changes while it is read is read again next time.
+    fingerprint, notes_before = source.fingerprint(settings), len(job.notes)
+    with job.stage(None, 0.6):
+        records = import_records(
+            source.records, source.layouts, source.stops, settings, job, (), partitions, source.check_centre
+        )
+    # Days can still be left out, but too few of them are refused before the long work.
+    require_enough_days(records.dataset)
+    # Inference needs every route's stops first, hence two passes.
+    with job.stage("Cleaning the legs", 0.45):
+        cleaned = legcache.keep(records.parts, path_of)
+        calls = cleaned.then(lambda part: calls_in(part[1], records.dataset) if settings.infer_exits else None).collect(
+            job
+        )
+        dataset = records.finish()
+        require_enough_days(dataset)
+        with job.stage(None, 0):
+            records.write_dropped(path_of(DROPPED))
+    with job.stage("Following each card", 1):
+        legs, tallies = legcache.kept(path_of, len(calls)), percard.Tallies()
+        complete = legs
+        if settings.infer_exits and dataset.facts["legs_with_recorded_end"] < dataset.facts["legs"]:
+            complete = legcache.keep(percard.infer(legs, Services.of(calls, dataset), tallies), path_of)
+        names = [_cards_name(index) for index in range(legs.count)]
+        cards = spool(
+            percard.describe(percard.chain(complete, dataset, tallies), dataset), job, [path_of(name) for name in names]
+        )
+    dataset = tallies.added_to(dataset)
+    index = {
+        "fingerprint": fingerprint,
+        "parts": legs.count,
+        "files": {name: _stamp(path_of(name)) for name in (DROPPED, *names, *map(legcache.name_of, range(legs.count)))},
+        "notes": job.notes[notes_before:],
+        "unmatched_stops": records.unmatched_stops.to_dict("list"),
+        "study": dataset.to_json(),
+    }
+    path_of(INDEX).write_text(json.dumps(index), encoding="utf-8")
+    return Followed(dataset, cards, legs, records.unmatched_stops)
+
+
+def followed_earlier(source: Source, settings: Settings, folder: Path, job: Job) -> Followed | None:
+    """What the folder's last run kept, if it is whole and came from just these records, stops and settings."""
+    try:
+        index = json.loads((folder / INDEX).read_bytes())
+        if index["fingerprint"] != source.fingerprint(settings):
+            return None
+        if any(_stamp(folder / name) != stamp for name, stamp in index["files"].items()):
+            return None
+        dataset = replace(Dataset.from_json(index["study"]), settings=settings)
+    except (OSError, ValueError, KeyError, TypeError):
+        return None
+    job.listener.say("The records are as they were in the last run, so its legs are used again.")
+    for note in index["notes"]:
+        job.note(note)
+    cards = spooled([folder / _cards_name(part) for part in range(index["parts"])], job)
+    legs = legcache.kept(folder.joinpath, index["parts"])
+    return Followed(dataset, cards, legs, pd.DataFrame(index["unmatched_stops"]), [INDEX, *index["files"]])
+
+
+def _cards_name(index: int) -> str:
+    return f"private/{legcache.FOLDER}/{index:04}.cards"
+
+
+def _stamp(path: Path) -> list[Any]:
+    status = path.stat()
+    return [status.st_size, status.st_mtime_ns]

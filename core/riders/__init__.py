@@ -1,0 +1,1 @@
+"""From legs to a row for each card: exits, journeys, indicators, home, workplace, verdict and segment."""

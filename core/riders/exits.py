@@ -1,0 +1,170 @@
+"""Give legs without an exit their likeliest end: by where the card boards next, then by its habits."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+
+from ..base.arrays import (
+    NO_TIME,
+    UNKNOWN,
+    Array,
+    begins_run,
+    ends_run,
+    following,
+    numbered,
+    pair_key,
+    run_lengths,
+    same_known,
+    tally,
+)
+from ..model.calendar import service_day
+from ..model.dataset import Dataset
+from ..model.legs import DAY, HOUR, Inference, Legs
+from .journeys import in_time_to_transfer
+from .services import Services, service_of
+
+# A habit is an end that the card reached at least twice, and on most such rides.
+HABIT_RIDES, HABIT_SHARE = 2, 0.5
+SAME_PLACE_METRES = 500
+# A boarding across the street from the last one says that the rider came back another way.
+SHORTEST_RIDE_METRES = 100
+# What each clue weighs. A habit or a favourite stop weighs its share of the card's rides.
+FIRST_OF_DAY_WEIGHT, NEXT_DAY_WEIGHT, LATER_WEIGHT = 0.6, 0.55, 0.15
+HABIT_WEIGHTS, FAVOURITE_WEIGHT = (1.0, 0.3), 1.0
+FAVOURITES = 5
+PART_OF_DAY_HOURS = 3
+
+
+def infer_alightings(legs: Legs, services: Services) -> Legs:
+    """Only ends are inferred, never their times. Ends that were inferred earlier are inferred anew."""
+    lacking = (legs.alight_stop == UNKNOWN) | (legs.inferred != Inference.NONE)
+    needs = np.zeros(legs.card[-1] + 1 if len(legs) else 0, bool)
+    needs[legs.card[lacking]] = True
+    rows = np.flatnonzero(needs[legs.card])
+    if not len(rows):
+        return legs
+    stop, rule = legs.alight_stop.copy(), legs.inferred.copy()
+    stop[lacking], rule[lacking] = UNKNOWN, Inference.NONE
+    own = replace(legs, alight_stop=stop, inferred=rule).take(rows)
+    _fill(own, services)
+    stop[rows], rule[rows] = own.alight_stop, own.inferred
+    return replace(legs, alight_stop=stop, inferred=rule)
+
+
+def check_inference(legs: Legs, services: Services) -> dict[str, int]:
+    """Hide every exit of these legs, infer them again, and count how many come out right."""
+    stops = services.dataset.stops
+    hidden = replace(
+        legs, alight_stop=np.full_like(legs.alight_stop, UNKNOWN), alight_time=np.full_like(legs.alight_time, NO_TIME)
+    )
+    known = (stops.group_of(legs.alight_stop) != UNKNOWN) & (legs.inferred == Inference.NONE)
+    found = infer_alightings(hidden, services).alight_stop[known] if known.any() else legs.alight_stop[known]
+    right = stops.metres(found, legs.alight_stop[known]) <= SAME_PLACE_METRES
+    return {"legs": int(known.sum()), "inferred": int((found != UNKNOWN).sum()), "right": int(right.sum())}
+
+
+class _Clue(NamedTuple):
+    """For each leg, a place where it may have ended, what that weighs, and the rule to credit."""
+
+    place: Array
+    weight: Array | float
+    rule: Array | int
+
+
+def _fill(legs: Legs, services: Services) -> None:
+    """A later boarding on the same day decides. For the other legs, the clues that agree with one another do."""
+    dataset = services.dataset
+    day, service = service_day(legs.board_time, dataset.settings), service_of(legs, dataset)
+    opens = begins_run(legs.card, day)
+    next_stop = np.where(ends_run(begins_run(legs.card)), UNKNOWN, following(legs.board_stop))
+
+    def reached(rows: Array, place: Array) -> Array:
+        """The stop of each leg's service that is nearest the place, unless the leg began there."""
+        stop, start = services.nearest(service[rows], place), legs.board_stop[rows]
+        stays = same_known(dataset.stops.group_of(stop), dataset.stops.group_of(start)) & (legs.route[rows] != UNKNOWN)
+        return np.where(stays | (dataset.stops.metres(stop, start) < SHORTEST_RIDE_METRES), UNKNOWN, stop)
+
+    rows = np.flatnonzero((legs.alight_stop == UNKNOWN) & ~ends_run(opens))
+    legs.alight_stop[rows] = reached(rows, next_stop[rows])
+    legs.inferred[rows] = np.where(legs.alight_stop[rows] == UNKNOWN, Inference.NONE, Inference.NEXT_BOARDING)
+
+    rows = np.flatnonzero(legs.alight_stop == UNKNOWN)
+    first_stop = reached(rows, _first_of_day(legs, opens, dataset)[rows])
+    chained = legs.alight_stop.copy()
+    chained[rows] = first_stop
+    tomorrow = following(day)[rows] == day[rows] + 1
+    next_day = (
+        np.where(tomorrow, NEXT_DAY_WEIGHT, LATER_WEIGHT),
+        np.where(tomorrow, Inference.NEXT_DAY, Inference.GUESS),
+    )
+    clues = [
+        *_habits(legs, chained, rows, day, service, dataset),
+        _Clue(next_stop[rows], *next_day),
+        *_favourites(legs, rows),
+    ]
+    clues = [
+        _Clue(first_stop, FIRST_OF_DAY_WEIGHT, Inference.FIRST_OF_DAY),
+        *(clue._replace(place=reached(rows, clue.place)) for clue in clues),
+    ]
+    legs.alight_stop[rows], legs.inferred[rows] = _vote(clues, dataset)
+
+
+def _first_of_day(legs: Legs, opens: Array, dataset: Dataset) -> Array:
+    """For each day's last leg, where the day began. The last leg of a day's only journey goes on, and not back."""
+    starts = np.flatnonzero(opens)
+    first = np.repeat(starts, run_lengths(starts, len(legs)))
+    journey = np.cumsum(~(in_time_to_transfer(legs, dataset) & (legs.route != UNKNOWN)))
+    return np.where(ends_run(opens) & (journey != journey[first]), legs.board_stop[first], UNKNOWN)
+
+
+def _habits(legs: Legs, ends: Array, rows: Array, day: Array, service: Array, dataset: Dataset) -> Iterator[_Clue]:
+    """Where the card usually goes from this place on this service: in this part of the day, and at any time."""
+    place, end_group = dataset.stops.group_of(legs.board_stop), dataset.stops.group_of(ends)
+    any_time = numbered(pair_key(legs.card, pair_key(place + 1, service)))[0]
+    part_of_day = (legs.board_time - day.astype(np.int64) * DAY - dataset.settings.day_start_hour * HOUR) // (
+        PART_OF_DAY_HOURS * HOUR
+    )
+    for case, weight in zip((numbered(pair_key(any_time, part_of_day))[0], any_time), HABIT_WEIGHTS, strict=True):
+        wanted = np.zeros(int(case.max()) + 1, bool)
+        wanted[case[rows]] = True
+        seen = tally(case, end_group, len(wanted), wanted[case] & (place != UNKNOWN))
+        usual, rides = seen.commonest()
+        stop = tally(case, ends, len(wanted), same_known(end_group, usual[case])).commonest()[0]
+        # A leg's own day's first is a clue already, and one ride is no habit.
+        own = same_known(end_group[rows], usual[case[rows]])
+        rides, total = rides[case[rows]] - own, seen.total()[case[rows]] - (end_group[rows] != UNKNOWN)
+        is_habit = (rides >= HABIT_RIDES) & (rides > HABIT_SHARE * total)
+        yield _Clue(
+            stop[case[rows]], weight * rides / (total + 0.5), np.where(is_habit, Inference.HABIT, Inference.GUESS)
+        )
+
+
+def _favourites(legs: Legs, rows: Array) -> Iterator[_Clue]:
+    boardings = tally(legs.card, legs.board_stop, int(legs.card[-1]) + 1)
+    card, total = legs.card[rows], np.maximum(boardings.total(), 1)
+    for _ in range(FAVOURITES):
+        stop, count = boardings.commonest()
+        yield _Clue(stop[card], (FAVOURITE_WEIGHT * count / total)[card], Inference.GUESS)
+        boardings = boardings.without(stop)
+
+
+def _vote(clues: list[_Clue], dataset: Dataset) -> tuple[Array, Array]:
+    """The place with the most weight near it, under the strongest rule that points near it."""
+    place = np.array([clue.place for clue in clues])
+    weight = np.array([np.where(clue.place == UNKNOWN, 0, clue.weight) for clue in clues])
+    rule = np.array([np.where(clue.place == UNKNOWN, Inference.NONE, clue.rule) for clue in clues], np.int8)
+    # Among places that agree, a clue's own weight picks the stop.
+    support, credit = 1.1 * weight, rule.copy()
+    for one, other in combinations(range(len(clues)), 2):
+        rows = np.flatnonzero((place[one] != UNKNOWN) & (place[other] != UNKNOWN))
+        rows = rows[dataset.stops.metres(place[one, rows], place[other, rows]) <= SAME_PLACE_METRES]
+        for to, by in ((one, other), (other, one)):
+            support[to, rows] += weight[by, rows]
+            credit[to, rows] = np.minimum(credit[to, rows], rule[by, rows])
+    best = np.where(place == UNKNOWN, -1, support).argmax(axis=0), np.arange(place.shape[1])
+    return place[best], credit[best]

@@ -1,0 +1,81 @@
+"""The steps of an analysis, on partitions. A single algorithm adds reading and writing to one; `analysis` chains them."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ..base.arrays import shuffle_key
+from ..base.partitions import Columns, Parts
+from ..model.dataset import Dataset
+from ..model.legs import Cards, Inference, Journeys, Legs
+from .exits import check_inference, infer_alightings
+from .indicators import describe_cards
+from .journeys import chain_journeys
+from .services import Services
+
+if TYPE_CHECKING:
+    pass
+
+CHECKED_LEGS, MIN_CHECKED_LEGS = 100_000, 100
+
+
+class Tallies:
+    """Counts that partitions add to as they pass, each on its own thread."""
+
+    def __init__(self) -> None:
+        self._parts: dict[str, list[dict[str, int]]] = defaultdict(list)
+
+    def add(self, topic: str, counts: dict[str, int]) -> None:
+        self._parts[topic].append(counts)
+
+    def added_to(self, dataset: Dataset) -> Dataset:
+        totals = {
+            topic: {name: sum(part[name] for part in parts) for name in parts[0]}
+            for topic, parts in self._parts.items()
+        }
+        facts: dict[str, Any] = totals.get("chain", {})
+        if "ends" in totals:
+            inferred = {rule: count for rule, count in totals["ends"].items() if count}
+            facts |= {"inferred_ends": inferred, "exits_inferred": bool(inferred), "inference_check": None}
+            if (check := totals["check"])["legs"] >= MIN_CHECKED_LEGS:
+                shares = {f"{name}_share": round(check[name] / check["legs"], 4) for name in ("inferred", "right")}
+                facts["inference_check"] = {"legs": check["legs"], **shares}
+        return with_facts(dataset, **facts)
+
+
+def with_facts(dataset: Dataset, **facts: Any) -> Dataset:
+    return replace(dataset, facts=dataset.facts | facts)
+
+
+def infer(legs: Parts[tuple[Cards, Legs]], services: Services, tallies: Tallies) -> Parts[tuple[Cards, Legs]]:
+    """With the inference tested on a fixed sample of the cards whose exits are known."""
+    dataset = services.dataset
+    every = max(dataset.facts["rows_kept"] // CHECKED_LEGS, 1)
+
+    def step(part: tuple[Cards, Legs]) -> tuple[Cards, Legs]:
+        cards, rides = part
+        sampled = shuffle_key(cards.card_id, 0) % np.uint64(every) == 0
+        tallies.add("check", check_inference(rides.take(sampled[rides.card]), services))
+        rides = infer_alightings(rides, services)
+        counts = np.bincount(rides.inferred, minlength=len(Inference)).tolist()
+        tallies.add("ends", {rule.name.lower(): counts[rule] for rule in Inference if rule})
+        return cards, rides
+
+    return legs.then(step)
+
+
+def chain(legs: Parts[tuple[Cards, Legs]], dataset: Dataset, tallies: Tallies) -> Parts[tuple[Cards, Journeys]]:
+    def step(part: tuple[Cards, Legs]) -> tuple[Cards, Journeys]:
+        journeys = chain_journeys(part[1], dataset)
+        tallies.add("chain", {"journeys": len(journeys)})
+        return part[0], journeys
+
+    return legs.then(step)
+
+
+def describe(journeys: Parts[tuple[Cards, Journeys]], dataset: Dataset) -> Parts[Columns]:
+    return journeys.then(lambda part: describe_cards(*part, dataset))

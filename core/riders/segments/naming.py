@@ -1,0 +1,43 @@
+"""A segment's name, from when its commuters travel."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ...base.arrays import Array
+
+# Shares of a segment's departures within its busiest two hours, and within its next busiest two.
+PEAK, FAINT = 0.3, 0.1
+FLEXIBLE = "Flexible hours"
+
+
+def name_segment(departures: Array, night_share: float, day_start_hour: int) -> str:
+    """`departures` counts each clock hour's."""
+    shares = np.roll(departures, -day_start_hour) / departures.sum()
+    windows = shares[:-1] + shares[1:]
+
+    def peak(hours: Array) -> tuple[int, int]:
+        """The busiest of some hours, on the clock, and the busier of the two windows that hold it."""
+        top = int(np.where(hours, shares, -1).argmax())
+        return day_start_hour + top, max(range(max(top - 1, 0), min(top + 1, 23)), key=windows.__getitem__)
+
+    main_hour, main = peak(np.full(24, True))
+    second_hour, second = peak(np.abs(np.arange(24) - main - 0.5) > 3)
+    early, late = (f"{hour % 24:02}:00" for hour in sorted((main_hour, second_hour)))
+    part_of_day = "Morning" if main_hour < 12 else "Afternoon" if main_hour < 18 else "Evening"
+    if night_share > 0.5:
+        return f"Night shift, {late} and {early}"
+    if windows[main] < PEAK:
+        return f"{FLEXIBLE}, most at {main_hour % 24:02}:00"
+    if windows[second] < FAINT and shares[np.abs(np.arange(24) - main) > 3].sum() < 2 * FAINT:
+        return f"{part_of_day} only, {main_hour % 24:02}:00"
+    if windows[second] < windows[main] / 2:
+        return f"{part_of_day} peak, {main_hour % 24:02}:00"
+    return f"{'Late shift' if min(main_hour, second_hour) >= 12 else 'Two peaks'}, {early} and {late}"
+
+
+def distinct(names: list[str]) -> list[str]:
+    return [
+        f"{name} ({names[: index + 1].count(name)})" if names.count(name) > 1 else name
+        for index, name in enumerate(names)
+    ]

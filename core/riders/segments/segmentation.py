@@ -1,0 +1,120 @@
+"""Put every commuter in a segment (the paper's section 4.3)."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ...base.arrays import UNKNOWN, Array
+from ...base.job import Job
+from ...base.partitions import Columns, Parts
+from ...model.dataset import Dataset
+from ...model.settings import Settings
+from ..commuters import Commuters, gather_commuters
+from ..percard import with_facts
+from .documents import WORDS, Documents, outline
+from .lda import BLOCK_ROWS, DenseLDA
+from .naming import FLEXIBLE, distinct, name_segment
+from .selection import REPEATS, SWEEP_DOCUMENTS, choose_count, try_counts
+
+FIT_DOCUMENTS = 20_000
+FINAL_STARTS = 24
+
+
+@dataclass(frozen=True)
+class Segmentation:
+    """`segment` numbers each commuter's from 1. `topics` has a row for each segment, and a column a word."""
+
+    segment: Array
+    topics: Array
+    facts: dict[str, Any]
+
+
+def segment_commuters(commuters: Commuters, settings: Settings, job: Job) -> Segmentation:
+    documents = Documents.of_commuters(commuters)
+    if len(documents) < settings.min_cards:
+        job.note(f"Fewer than {settings.min_cards} cards commute, so there are no segments and the maps are empty.")
+        return Segmentation(
+            np.full(len(documents), UNKNOWN), np.zeros((0, WORDS)), {"segments": 0, "segment_names": []}
+        )
+    # The commuters come in a seeded order, so the first of them are a sample.
+    sample = documents.take(slice(max(FIT_DOCUMENTS, SWEEP_DOCUMENTS))).counts()
+    with job.stage(None, 0.6):
+        candidates = [settings.segments] if settings.segments else range(2, settings.max_segments + 1)
+        curve = try_counts(sample, [count for count in candidates if count > 1], settings.seed, job)
+    count = settings.segments or choose_count(curve)
+    with job.stage(None, 0.2):
+        [model] = job.map(
+            lambda lda: lda.fit(sample, outline(sample)), [DenseLDA(count, FINAL_STARTS, random_state=settings.seed)]
+        )
+    with job.stage(None, 1):
+        topic, topics = _assign(documents, model, settings.min_cards, job)
+
+    profiles = departures_by_segment(documents, topic, len(topics)).sum(axis=1)
+    # By the hour at which the first third of a segment's departures is over: earliest first, whatever their sizes.
+    progress = np.roll(profiles, -settings.day_start_hour, axis=1).cumsum(axis=1) / profiles.sum(axis=1, keepdims=True)
+    order = np.argsort([np.interp(0.3, shares, np.arange(24)) for shares in progress], kind="stable")
+    night = np.bincount(topic, commuters["night_worker"]) / np.bincount(topic)
+    names = distinct([name_segment(profiles[index], night[index], settings.day_start_hour) for index in order])
+    stability = curve.set_index("k")["stability"].get(count)
+    _note_doubts(count, len(topics), stability, settings, job)
+    facts = {
+        "segments": len(topics),
+        "segment_names": names,
+        "flexible_segments": [number for number, name in enumerate(names, 1) if name.startswith(FLEXIBLE)],
+        "segments_chosen": not settings.segments,
+        "segment_stability": None if stability is None else round(float(stability), 3),
+        "segment_curve": curve.round(3).to_dict("records"),
+    }
+    return Segmentation((np.argsort(order) + 1).astype(np.int32)[topic], topics[order], facts)
+
+
+def departures_by_segment(documents: Documents, segment: Array, segments: int) -> Array:
+    """Counts by segment (from 0), weekday and hour."""
+    counts = np.zeros(segments * WORDS, np.int64)
+    for rows in documents.blocks(4 * BLOCK_ROWS):
+        own = documents.take(rows)
+        counts += np.bincount(
+            np.repeat(segment[rows] * WORDS, own.lengths) + own.words_in_order(), minlength=len(counts)
+        )
+    return counts.reshape(segments, 7, 24)
+
+
+def _assign(documents: Documents, model: DenseLDA, min_cards: int, job: Job) -> tuple[Array, Array]:
+    """Each commuter's heaviest topic. A topic of too few commuters would describe them, so they take their next."""
+    blocks = documents.blocks(4 * BLOCK_ROWS)
+    shares = np.concatenate(job.map(lambda rows: model.transform(documents.take(rows).counts()), blocks))
+    topics = model.components_
+    while True:
+        topic = shares.argmax(axis=1)
+        sizes = np.bincount(topic, minlength=len(topics))
+        if sizes.min() >= min_cards:
+            return topic, topics
+        shares, topics = np.delete(shares, sizes.argmin(), axis=1), np.delete(topics, sizes.argmin(), axis=0)
+
+
+def _note_doubts(wanted: int, found: int, stability: float | None, settings: Settings, job: Job) -> None:
+    if found < wanted:
+        job.note(
+            f"Only {found} of {wanted} segments have {settings.min_cards} commuters or more. The rest were merged into them."
+        )
+    if wanted == 1 and not settings.segments:
+        job.note(
+            "No division of these commuters repeats on separate halves of them, so they form one segment. "
+            "Give SEGMENTS a number to divide them anyway."
+        )
+    elif stability is not None and stability < REPEATS:
+        job.note(
+            f"{wanted} segments do not repeat well on separate halves of the commuters (adjusted Rand index "
+            f"{stability:.2f}). Read them as one of several possible divisions, or set SEGMENTS to 0."
+        )
+
+
+def segment(cards: Parts[Columns], dataset: Dataset, job: Job) -> tuple[Commuters, Dataset]:
+    with job.stage(None, 0.1):
+        commuters = gather_commuters(cards, dataset.settings.seed, job)
+    with job.stage(None, 1):
+        found = segment_commuters(commuters, dataset.settings, job)
+    return commuters.with_column("segment", found.segment), with_facts(dataset, **found.facts)

@@ -1,0 +1,68 @@
+"""How many segments the commuters fall into, and how well those repeat."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from ...base.arrays import Array
+from ...base.job import Job
+from .documents import outline
+from .lda import DenseLDA
+
+SWEEP_DOCUMENTS = 6000
+# A small city is cheap to fit and noisy to judge, so it is split more often.
+MAX_SPLITS = 5
+MIN_HALF_PER_TOPIC = 5
+# Calibrated so that planted cities of 3 to 8 patterns get about their own number.
+CLOSE = 1.02
+REPEATS = 0.5
+
+
+def try_counts(counts: Array, candidates: Sequence[int], seed: int, job: Job) -> pd.DataFrame:
+    """For each K, fit two separate halves of the commuters.
+
+    `perplexity` is that of each half under the other's topics. `stability` is the adjusted Rand index between the
+    two fits' segments for all of them.
+    """
+    counts = counts[:SWEEP_DOCUMENTS]
+    candidates = [topics for topics in candidates if topics * MIN_HALF_PER_TOPIC * 2 <= len(counts)]
+    splits = int(np.clip(SWEEP_DOCUMENTS // max(len(counts), 1), 1, MAX_SPLITS))
+
+    def trial(task: tuple[int, int]) -> tuple[int, float, float]:
+        topics, split = task
+        order = np.random.default_rng([seed, split]).permutation(len(counts))
+        one, other = counts[order[::2]], counts[order[1::2]]
+        models = [
+            DenseLDA(topics, random_state=seed + turn).fit(half, outline(half))
+            for turn, half in enumerate((one, other))
+        ]
+        (bound_one, held_one), (bound_other, held_other) = (
+            models[1].document_bound(one),
+            models[0].document_bound(other),
+        )
+        by_first = np.append(models[0].predict(one), held_other.argmax(axis=1))
+        by_second = np.append(held_one.argmax(axis=1), models[1].predict(other))
+        return topics, float(np.exp(-(bound_one + bound_other) / counts.sum())), adjusted_rand(by_first, by_second)
+
+    trials = job.map(trial, [(topics, split) for topics in reversed(candidates) for split in range(splits)])
+    return pd.DataFrame(trials, columns=["k", "perplexity", "stability"]).groupby("k", as_index=False).mean()
+
+
+def choose_count(curve: pd.DataFrame) -> int:
+    """The smallest K that repeats and whose perplexity is close to the best that repeats; 1 if none does."""
+    repeating = curve[curve["stability"] >= REPEATS]
+    if repeating.empty:
+        return 1
+    return int(repeating["k"][repeating["perplexity"] <= CLOSE * repeating["perplexity"].min()].min())
+
+
+def adjusted_rand(one: Array, other: Array) -> float:
+    """As scikit-learn's, whose import would cost a run without a survey more than the whole sweep."""
+    width = int(other.max()) + 1
+    table = np.bincount(one * width + other, minlength=(int(one.max()) + 1) * width).reshape(-1, width).astype(float)
+    both, rows, columns = (float(np.sum(n * (n - 1) / 2)) for n in (table, table.sum(axis=1), table.sum(axis=0)))
+    chance = rows * columns / (len(one) * (len(one) - 1) / 2)
+    return (both - chance) / ((rows + columns) / 2 - chance) if rows + columns > 2 * chance else 0.0

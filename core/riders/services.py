@@ -1,0 +1,63 @@
+"""Where a ride can end: at the stops of its route, or at any station of a rail network."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.spatial import cKDTree
+
+from ..base.arrays import UNKNOWN, Array, distinct_values, look_up, numbered
+from ..model.dataset import Dataset
+from ..model.legs import Legs
+from ..model.stopgroups import TOLERANCE
+
+# Riders change lines behind the gates of these, so the line that they entered on says little about their exit.
+GATED_MODES = ("metro", "subway", "underground", "rail", "train", "mrt", "地铁")
+# As a fourth coordinate this keeps each service's stops out of every other's reach.
+_APART = 1e8
+
+
+def service_of(legs: Legs, dataset: Dataset) -> Array:
+    """A route's code; after those a mode's, for legs that are not bound to a route; else -1."""
+    is_gated = look_up(np.isin(dataset.vocabulary("mode"), GATED_MODES), legs.mode, False)
+    by_mode = np.where(legs.mode == UNKNOWN, UNKNOWN, len(dataset.routes) + legs.mode)
+    return np.where(is_gated | (legs.route == UNKNOWN), by_mode, legs.route)
+
+
+def calls_in(legs: Legs, dataset: Dataset) -> Array:
+    """A key for each pair of a service and a stop at which these legs were recorded."""
+    service = (service_of(legs, dataset).astype(np.int64) + 1) * (len(dataset.stops) + 1) + 1
+    keys = np.append(service + legs.board_stop, (service + legs.alight_stop)[legs.inferred == 0])
+    return numbered(keys)[1]
+
+
+@dataclass(frozen=True)
+class Services:
+    dataset: Dataset
+    stop: Array
+    tree: cKDTree
+
+    @classmethod
+    def of(cls, calls: Iterable[Array], dataset: Dataset) -> Services:
+        """From `calls_in` of every partition, and the dataset's GTFS feed."""
+        pairs = np.column_stack(np.divmod(distinct_values(np.concatenate(list(calls))), len(dataset.stops) + 1)) - 1
+        service, stop = np.unique(np.vstack([pairs, np.array(dataset.route_stops, int).reshape(-1, 2)]), axis=0).T
+        usable = (service != UNKNOWN) & (dataset.stops.group_of(stop) != UNKNOWN)
+        return cls(dataset, stop[usable], cKDTree(_points(service[usable], stop[usable], dataset)))
+
+    def nearest(self, service: Array, target: Array) -> Array:
+        """The service's stop nearest to each target, within a walk, or -1. With no service it is the target itself."""
+        found = np.where(self.dataset.stops.group_of(target) == UNKNOWN, UNKNOWN, target)
+        rows = np.flatnonzero((service != UNKNOWN) & (found != UNKNOWN))
+        stops = len(self.dataset.stops)
+        pair, pairs = numbered(service[rows].astype(np.int64) * stops + target[rows])
+        reach = self.dataset.settings.walk_metres + TOLERANCE
+        _, index = self.tree.query(_points(pairs // stops, pairs % stops, self.dataset), distance_upper_bound=reach)
+        found[rows] = look_up(self.stop, index)[pair]
+        return found
+
+
+def _points(service: Array, stop: Array, dataset: Dataset) -> Array:
+    return np.column_stack([dataset.stops.points[stop], service * _APART])

@@ -1,0 +1,1 @@
+"""Who commutes, by a rule or by a classifier that learns from a survey."""

@@ -1,0 +1,159 @@
+"""Each card's verdict, by the rule or by a classifier."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ...base.arrays import UNKNOWN, Array
+from ...base.errors import InputError
+from ...base.job import Job
+from ...base.partitions import Columns, Parts, concatenate
+from ...ingest.checks.continuity import NEW_CARD_IDS, NEW_STOP_IDS
+from ...ingest.checks.coverage import refuse_unfollowable
+from ...model.dataset import Dataset
+from ...model.settings import listed
+from ..attendance import days_at_workplace, keeps_part_week
+from ..indicators import whole_period_indicators
+from .dayline import DayLine
+
+if TYPE_CHECKING:
+    from .classifier import Classifier
+
+FREQUENT_PERCENT = 40
+RULE_MARGIN = 10
+# With fewer doubtful days than this share of its days of travel, the others are enough to judge a card by.
+DOUBTFUL_SHARE = 1 / 3
+# What the rule reads of a card.
+RULE_COLUMNS = (
+    "commuting_days",
+    "known_journeys",
+    "rest_day_shifts",
+    "doubtful_days",
+    "visible_days",
+    "visible_travel_days",
+)
+RIDER_CLASSES = {
+    "commuter": "Commuters",
+    "undetermined": "Undetermined: too little is known of their journeys",
+    "excluded": "Of an excluded type",
+    "part_week": "Part-week workers under the line",
+    "frequent": "Frequent, without a fixed pair of places",
+    "occasional": "Occasional",
+    "one_off": "One-off: a single day",
+}
+
+
+def require_enough_days(dataset: Dataset) -> None:
+    refuse_unfollowable(dataset)
+    days, needed = dataset.working_days, dataset.settings.min_working_days
+    if days < needed:
+        held = {0: "no working day", 1: "one working day"}.get(days, f"{days} working days")
+        others = Counter(day["status"] for day in dataset.facts.get("days", []))
+        held += "".join(
+            f", besides {others[status]} with {status}" for status in (NEW_CARD_IDS, NEW_STOP_IDS) if others[status]
+        )
+        raise InputError(
+            f"The records hold {held}, and one day or a few cannot show who commutes. Give at least {needed} "
+            'working days, and a month if you can. "Import records" and "Chain journeys" work on any period.'
+        )
+
+
+@dataclass(frozen=True)
+class Judge:
+    """Gives verdicts. `rules` holds the line at the user's percentage, and a looser and a stricter one."""
+
+    dataset: Dataset
+    classifier: Classifier | None
+    rules: dict[int, DayLine]
+    part_week: DayLine
+
+    @classmethod
+    def of(cls, dataset: Dataset, classifier: Classifier | None = None) -> Judge:
+        settings = dataset.settings
+        rules = {step: DayLine(settings.commute_percent + step) for step in (-RULE_MARGIN, 0, RULE_MARGIN)}
+        return cls(
+            dataset,
+            classifier,
+            rules,
+            DayLine(settings.part_week_from_percent),
+        )
+
+    def fitted(self, cards: Parts[Columns], job: Job) -> Judge:
+        """With one cut-off on each line for the cards of all partitions."""
+
+        def at_lines(part: Columns) -> list[Columns]:
+            eligible = ~is_excluded(part, self.dataset)
+            return [
+                *(line.cards_at(part, _commuting_days(part), eligible) for line in self.rules.values()),
+                self.part_week.cards_at(part, days_at_workplace(part), keeps_part_week(part, self.dataset)),
+            ]
+
+        found = zip(*cards.then(at_lines).collect(job), strict=True)
+        *rules, part_week = (
+            line.fitted(concatenate(list(own)))
+            for line, own in zip((*self.rules.values(), self.part_week), found, strict=True)
+        )
+        return replace(self, rules=dict(zip(self.rules, rules, strict=True)), part_week=part_week)
+
+    def verdicts(self, cards: Columns) -> Columns:
+        """The columns `commuter` (1, 0, or -1 for undetermined), `probability` and `part_week`."""
+        dataset, commuter = self.dataset, self.by_rule(cards)
+        probability = np.full(len(commuter), np.nan)
+        if self.classifier:
+            indicators = whole_period_indicators(cards, dataset.working_days)
+            probability = self.classifier.probability(indicators, dataset.working_days)
+            # The indicators see working days only, so they miss much of the week of someone who works at weekends.
+            weekend_worker = (commuter == 1) & (cards["rest_day_shifts"] > 0)
+            commuter = (((probability >= 0.5) | weekend_worker) & ~is_excluded(cards, dataset)).astype(np.int8)
+        part_week = keeps_part_week(cards, dataset) & self.part_week.admits(cards, days_at_workplace(cards))
+        return {"commuter": commuter, "probability": probability, "part_week": part_week}
+
+    def by_rule(self, cards: Columns, step: int = 0) -> Array:
+        """1, 0, or -1 for a card that the days on which it cannot be judged might put over the line."""
+        line, days, doubtful = self.rules[step], _commuting_days(cards), cards["doubtful_days"]
+        travelled, needed = cards["visible_travel_days"], line.percent * cards["visible_days"]
+        undetermined = ((days + doubtful) * 100 >= needed) & (doubtful >= DOUBTFUL_SHARE * travelled)
+        undetermined |= (travelled * 100 >= needed) & (
+            cards["known_journeys"] < self.dataset.settings.min_known_journeys
+        )
+        verdict = np.where(line.admits(cards, days), 1, np.where(undetermined, UNKNOWN, 0))
+        return np.where(is_excluded(cards, self.dataset), 0, verdict).astype(np.int8)
+
+
+def _commuting_days(cards: Columns) -> Array:
+    return cards["commuting_days"] + cards["rest_day_shifts"]
+
+
+def is_excluded(cards: Columns, dataset: Dataset) -> Array:
+    return np.isin(cards["card_type"], dataset.type_codes(listed(dataset.settings.excluded_types)))
+
+
+def is_frequent(cards: Columns) -> Array:
+    return cards["visible_travel_days"] * 100 >= FREQUENT_PERCENT * cards["visible_days"]
+
+
+def rider_class(cards: Columns, dataset: Dataset) -> Array:
+    """Each card's position in RIDER_CLASSES: the first that fits."""
+    often, verdict = is_frequent(cards), cards["commuter"]
+    tests = [
+        verdict == 1,
+        verdict == UNKNOWN,
+        is_excluded(cards, dataset),
+        cards["part_week"],
+        often,
+        cards["n_day"] > 1,
+    ]
+    return np.select(tests, range(len(tests)), len(tests))
+
+
+def note_card_types(dataset: Dataset, job: Job) -> None:
+    wanted = dict.fromkeys(["student", *listed(dataset.settings.excluded_types)])
+    if absent := [name for name in wanted if not dataset.type_codes([name])]:
+        job.note(
+            f"No card is of the type {' or '.join(absent)}, so none is told apart or excluded as one. If the records "
+            'have codes for them, map those under "card_types" in a format file.'
+        )

@@ -1,0 +1,56 @@
+"""F1 and AUC with their uncertainty, which on a test part of 200 responses is several hundredths."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from ...base.arrays import Array, begins_run
+
+RESAMPLES = 2000
+MAX_CELLS = 5_000_000
+
+
+def scores(labels: Array, verdicts: Array, ranking: Array, seed: int) -> dict[str, Any]:
+    """With 95% bootstrap intervals. AUC comes from the ranking: from verdicts it would only repeat the accuracy."""
+    weights = resamples(len(labels), seed)
+    found: dict[str, Any] = {}
+    for name, values in (("f1", f1(labels, verdicts, weights)), ("auc", auc(labels, ranking, weights))):
+        found |= with_interval(name, values)
+    cells = np.bincount(2 * labels + verdicts, minlength=4).tolist()
+    return found | dict(
+        zip(("true_negatives", "false_positives", "false_negatives", "true_positives"), cells, strict=True)
+    )
+
+
+def resamples(rows: int, seed: int) -> Array:
+    """How often each row is drawn in each resample. The first is the sample itself."""
+    count = int(np.clip(MAX_CELLS // rows, 200, RESAMPLES))
+    return np.vstack([np.ones(rows), np.random.default_rng(seed).multinomial(rows, np.full(rows, 1 / rows), count)])
+
+
+def with_interval(name: str, values: Array) -> dict[str, float]:
+    low, high = np.nanquantile(values[1:], [0.025, 0.975])
+    return {
+        name: round(float(values[0]), 4),
+        f"{name}_low": round(float(low), 4),
+        f"{name}_high": round(float(high), 4),
+    }
+
+
+def f1(labels: Array, verdicts: Array, weights: Array) -> Array:
+    return _ratio(2 * weights @ (labels * verdicts), weights @ (labels + verdicts))
+
+
+def auc(labels: Array, ranking: Array, weights: Array) -> Array:
+    """The chance that a commuter ranks above a non-commuter, a tie counting half."""
+    order = np.argsort(ranking)
+    ties = np.flatnonzero(begins_run(ranking[order]))
+    commuters, others = (np.add.reduceat((weights * side)[:, order], ties, axis=1) for side in (labels, 1 - labels))
+    wins = (commuters * (others.cumsum(axis=1) - others / 2)).sum(axis=1)
+    return _ratio(wins, commuters.sum(axis=1) * others.sum(axis=1))
+
+
+def _ratio(part: Array, whole: Array) -> Array:
+    return part / np.where(whole > 0, whole, np.nan)

@@ -1,0 +1,1 @@
+"""What all algorithms share: parameters, the guards on outputs, and one run."""

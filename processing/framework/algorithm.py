@@ -1,0 +1,155 @@
+"""What all our algorithms share: their names, and how a run ends badly."""
+
+from __future__ import annotations
+
+import errno
+import html
+import inspect
+import re
+from concurrent.futures import ThreadPoolExecutor
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from qgis.core import (
+    QgsProcessingAlgorithm,
+    QgsProcessingContext,
+    QgsProcessingException,
+    QgsProcessingFeedback,
+    QgsProcessingOutputDefinition,
+    QgsProcessingParameterFeatureSource,
+    QgsVectorLayer,
+)
+from qgis.PyQt.QtGui import QIcon
+
+from ...core.base import packages
+from ...core.base.errors import CancelledError, InputError
+from .parameters import existing_path
+from .resources import icon, tr
+
+if TYPE_CHECKING:
+    from .call import Call
+
+GROUPS = {
+    "start": "All in one",
+    "prepare": "1 Prepare",
+    "identify": "2 Identify",
+    "segment": "3 Segment",
+    "map": "4 Map",
+    "plan": "5 Plan",
+}
+
+
+class Algorithm(QgsProcessingAlgorithm):
+    """A subclass's docstring is its help, and its name in lower case is its id."""
+
+    TITLE: str
+    GROUP: str
+    TAGS: str
+
+    def declare(self) -> list[Any]:
+        """Its parameters and outputs."""
+        raise NotImplementedError
+
+    def execute(self, call: Call) -> dict[str, Any]:
+        """Do the work. Heavy modules are imported in here, so that QGIS starts quickly and without them."""
+        raise NotImplementedError
+
+    def name(self) -> str:
+        return type(self).__name__.lower()
+
+    def displayName(self) -> str:
+        return tr(self.TITLE)
+
+    def groupId(self) -> str:
+        return self.GROUP
+
+    def group(self) -> str:
+        return tr(GROUPS[self.GROUP])
+
+    def tags(self) -> list[str]:
+        return tr(f"transit,smart card,commuting,{self.TAGS}").split(",")
+
+    def icon(self) -> QIcon:
+        return icon()
+
+    def shortDescription(self) -> str:
+        return self.paragraphs()[0]
+
+    def shortHelpString(self) -> str:
+        return "\n\n".join(html.escape(paragraph, quote=False) for paragraph in self.paragraphs())
+
+    def paragraphs(self) -> list[str]:
+        return [tr(" ".join(paragraph.split())) for paragraph in inspect.cleandoc(self.__doc__ or "").split("\n\n")]
+
+    def createInstance(self) -> Algorithm:
+        return type(self)()
+
+    def initAlgorithm(self, configuration: Any = None) -> None:
+        for item in self.declare():
+            (self.addOutput if isinstance(item, QgsProcessingOutputDefinition) else self.addParameter)(item)
+
+    def checkParameterValues(self, parameters: dict[str, Any], context: QgsProcessingContext) -> tuple[bool, str]:
+        """A GTFS feed or a table under a title is no layer to QGIS, so a file is judged when we read it."""
+        files = [
+            definition.name()
+            for definition in self.parameterDefinitions()
+            if isinstance(definition, QgsProcessingParameterFeatureSource)
+            and existing_path(parameters.get(definition.name()))
+        ]
+        return super().checkParameterValues(
+            parameters | dict.fromkeys(files, QgsVectorLayer("None", "", "memory")), context
+        )
+
+    def processAlgorithm(
+        self, parameters: dict[str, Any], context: QgsProcessingContext, feedback: QgsProcessingFeedback
+    ) -> dict[str, Any]:
+        try:
+            return self.run_with_packages(parameters, context, feedback)
+        except InputError as error:
+            message = str(error)
+        except CancelledError:
+            message = tr("Cancelled. Earlier results are unchanged.")
+        except MemoryError:
+            message = tr("The run ran out of memory. Close other programs, or lower MEMORY_MB.")
+        except OSError as error:
+            full = error.errno in (errno.ENOSPC, errno.EFBIG)
+            remedy = (
+                tr("Free some disk space.")
+                if full
+                else tr("Check the path and its permissions, and close programs that use it.")
+            )
+            message = f"{error.filename or tr('A file')}: {error.strerror or error}. {remedy}"
+        raise QgsProcessingException(message)
+
+    def run_with_packages(
+        self, parameters: dict[str, Any], context: QgsProcessingContext, feedback: QgsProcessingFeedback
+    ) -> dict[str, Any]:
+        if missing := packages.lacking():
+            raise InputError(
+                tr(
+                    'Python packages are missing: {}. Run "Install Python packages" (commuters:installpackages) first.'
+                ).format(", ".join(missing))
+            )
+        # DuckDB remembers the state of the thread that imports it. QGIS reuses a task's thread with a new state, and
+        # the second task would then crash.
+        with ThreadPoolExecutor(1) as thread:
+            duckdb = thread.submit(import_module, "duckdb").result()
+
+        from .call import Call
+
+        try:
+            call = Call(self, parameters, context, feedback)
+            with call.publishing:
+                return self.execute(call)
+        except duckdb.OutOfMemoryException:
+            raise InputError(
+                tr("The run needs more memory than MEMORY_MB allows. Raise it, or lower THREADS.")
+            ) from None
+        except duckdb.IOException as error:
+            cause = re.search(
+                "No space left on device|File too large|Permission denied|Too many open files", str(error)
+            )
+            remedy = tr(
+                "Check the free disk space beside the output, the permissions, and that the inputs are still there."
+            )
+            raise InputError(f"{cause[0] if cause else tr('A file could not be read or written')}. {remedy}") from None

@@ -1,0 +1,143 @@
+"""One run of an algorithm: its parameters as the core's types, and a safe place for its outputs."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from qgis.core import (
+    QgsProcessingAlgorithm,
+    QgsProcessingContext,
+    QgsProcessingFeedback,
+    QgsVariantUtils,
+)
+
+from ...core.base import publishing
+from ...core.base.errors import InputError
+from ...core.base.job import Job
+from ...core.base.publishing import Staging
+from ...core.model import steptables
+from ...core.model.dataset import describe_input
+from ...core.model.settings import DEFAULTS, Settings, settings_of
+from ..installing import data_folder
+from .destinations import check_destinations, evaluated_destinations
+
+
+class Feedback:
+    """The core's listener."""
+
+    def __init__(self, feedback: QgsProcessingFeedback) -> None:
+        self.say, self.warn, self.is_cancelled = feedback.pushInfo, feedback.pushWarning, feedback.isCanceled
+        self._feedback = feedback
+
+    def progress(self, fraction: float) -> None:
+        self._feedback.setProgress(max(self._feedback.progress(), 100 * fraction))
+
+
+class Call:
+    def __init__(
+        self,
+        algorithm: QgsProcessingAlgorithm,
+        parameters: dict[str, Any],
+        context: QgsProcessingContext,
+        feedback: QgsProcessingFeedback,
+    ) -> None:
+        self.algorithm, self.context, self.feedback = algorithm, context, feedback
+        self.parameters = parameters | evaluated_destinations(algorithm, parameters, context)
+        # Files take their places together, when this closes at the end of a run that has succeeded.
+        self.publishing = ExitStack()
+        self.inputs: list[tuple[str, Path]] = []
+        self.settings = self._settings_over(DEFAULTS)
+        check_destinations(algorithm, self.parameters)
+
+    def value(self, name: str, kind: str = "String") -> Any:
+        """`kind` completes the name of QGIS's own method: String, Int, Bool, Strings and so on."""
+        return getattr(self.algorithm, f"parameterAs{kind}")(self.parameters, name, self.context)
+
+    def text(self, name: str) -> str:
+        """Empty also where this algorithm has no such parameter."""
+        return str(self.value(name)) if self.is_given(name) else ""
+
+    def is_given(self, name: str) -> bool:
+        value = self.parameters.get(name)
+        is_empty = value is None or value in ("", []) or QgsVariantUtils.isNull(value)
+        return not is_empty and self.algorithm.parameterDefinition(name) is not None
+
+    def path(self, name: str) -> Path:
+        """An input file, which no output may then replace."""
+        path = Path(self.value(name, "File"))
+        if not path.exists():
+            raise InputError(f"{name} was not found: {path}. Check the path.")
+        self.inputs.append((name.lower(), path))
+        return path
+
+    def described_inputs(self) -> list[dict[str, Any]]:
+        return [describe_input(role, path) for role, path in self.inputs if role != "records"]
+
+    def choices(self) -> dict[str, str]:
+        """What was given besides files and settings, and is needed to repeat the run."""
+        definitions = [
+            item for item in self.algorithm.parameterDefinitions() if item.type() in ("field", "enum", "point")
+        ]
+        given = [
+            item
+            for item in definitions
+            if self.is_given(item.name()) and self.parameters[item.name()] != item.defaultValue()
+        ]
+        return {item.name(): item.valueAsString(self.parameters[item.name()], self.context)[0] for item in given}
+
+    def table(self, name: str, kind: str) -> steptables.StepTable:
+        """A step table. Its settings carry on, under those that this algorithm asks for."""
+        table = steptables.open_table(self.path(name), kind)
+        self.settings = self._settings_over(table.dataset.settings)
+        return replace(table, dataset=replace(table.dataset, settings=self.settings))
+
+    @contextmanager
+    def into_file(self, name: str = "OUTPUT") -> Iterator[tuple[Path, Job]]:
+        """Where to write a file output, which takes its real place only if the run succeeds."""
+        target = self.output(name)
+        staging = self.stage(target)
+        job = self._job(staging.scratch)
+        yield staging.path(target.name), job
+        job.check()
+
+    def stage(self, target: Path) -> Staging:
+        return self.publishing.enter_context(publishing.staged_file(target, self.input_paths()))
+
+    @contextmanager
+    def into_folder(self, expected: Sequence[str]) -> Iterator[tuple[Staging, Job]]:
+        if self.output().is_file():
+            raise InputError(f"OUTPUT must be a folder, and {self.output()} is a file. Choose a folder.")
+        with publishing.staged_folder(self.output(), self.algorithm.name(), self.input_paths(), expected) as staging:
+            job = self._job(staging.scratch)
+            yield staging, job
+            job.check()
+
+    @contextmanager
+    def job(self) -> Iterator[Job]:
+        """For an algorithm whose outputs are layers, which it writes once all is computed."""
+        with publishing.scratch_folder(data_folder() / "scratch") as scratch:
+            job = self._job(scratch)
+            yield job
+            job.check()
+
+    def output(self, name: str = "OUTPUT") -> Path:
+        """A file or folder output. It is remembered, since a temporary one gets a new name at each asking."""
+        self.parameters = self.parameters | {name: self.value(name, "FileOutput")}
+        return Path(self.parameters[name]).absolute()
+
+    def _job(self, scratch: Path) -> Job:
+        return Job(scratch, Feedback(self.feedback), self.settings.threads, self.settings.memory_mb)
+
+    def input_paths(self) -> list[Path]:
+        return [path for _, path in self.inputs]
+
+    def _settings_over(self, earlier: Settings) -> Settings:
+        kinds = {bool: "Bool", int: "Int", float: "Double", str: "String"}
+        asked = [name for name in settings_of() if self.algorithm.parameterDefinition(name.upper())]
+        return replace(
+            earlier, **{name: self.value(name.upper(), kinds[type(getattr(DEFAULTS, name))]) for name in asked}
+        )

@@ -1,0 +1,238 @@
+"""Short ways to declare parameters, and those that several algorithms share."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from qgis.core import (
+    Qgis,
+    QgsProcessingOutputNumber,
+    QgsProcessingParameterBoolean,
+    QgsProcessingParameterEnum,
+    QgsProcessingParameterFeatureSink,
+    QgsProcessingParameterFeatureSource,
+    QgsProcessingParameterField,
+    QgsProcessingParameterFile,
+    QgsProcessingParameterFileDestination,
+    QgsProcessingParameterFolderDestination,
+    QgsProcessingParameterMultipleLayers,
+    QgsProcessingParameterNumber,
+    QgsProcessingParameterPoint,
+    QgsProcessingParameterString,
+)
+
+from ...core.model.settings import DATUMS, DEFAULTS, LIMITS
+from .options import EVERYDAY, OPTIONS
+from .resources import tr
+
+PARQUET, JSON = "Parquet (*.parquet)", "JSON (*.json)"
+SourceType = Qgis.ProcessingSourceType
+
+
+def existing_path(value: Any) -> Path | None:
+    return Path(value) if isinstance(value, str | Path) and os.path.exists(value) else None  # noqa: PTH110
+
+
+def described(parameter: Any, help_text: str, advanced: bool = False) -> Any:
+    parameter.setHelp(tr(help_text))
+    if advanced:
+        parameter.setFlags(parameter.flags() | Qgis.ProcessingParameterFlag.Advanced)
+    return parameter
+
+
+def settings(*names: str, everyday: Sequence[str] = EVERYDAY) -> list[Any]:
+    """A parameter for each of the core's settings, with its default and limits from there."""
+    parameters = []
+    for name in names:
+        title, help_text = OPTIONS[name]
+        default = getattr(DEFAULTS, name)
+        if isinstance(default, bool):
+            parameter = QgsProcessingParameterBoolean(name.upper(), tr(title), default)
+        elif isinstance(default, str):
+            parameter = QgsProcessingParameterString(name.upper(), tr(title), default or None, optional=True)
+        else:
+            parameter = number(name.upper(), title, default, *LIMITS[name])
+        parameters.append(described(parameter, help_text, advanced=name not in everyday))
+    return parameters
+
+
+def number(name: str, title: str, default: float, least: float, most: float) -> Any:
+    kinds = Qgis.ProcessingNumberParameterType
+    kind = kinds.Integer if isinstance(default, int) else kinds.Double
+    return QgsProcessingParameterNumber(name, tr(title), kind, default, minValue=least, maxValue=most)
+
+
+def file(name: str, title: str, help_text: str, file_filter: str, optional: bool = False) -> Any:
+    # Without the second filter QGIS refuses any other ending, and a ready-made format's name has none.
+    filters = f"{file_filter};;{tr('All files')} (*)"
+    return described(QgsProcessingParameterFile(name, tr(title), optional=optional, fileFilter=filters), help_text)
+
+
+def result_folder(name: str, title: str) -> Any:
+    parameter = QgsProcessingParameterFile(name, tr(title), Qgis.ProcessingFileParameterBehavior.Folder)
+    return described(parameter, 'A folder that "Analyse commuters" wrote.')
+
+
+def table(name: str, title: str, made_by: str, optional: bool = False) -> Any:
+    return file(name, title, f'The table that "{made_by}" writes.', PARQUET, optional)
+
+
+def cards(made_by: str) -> Any:
+    return file(
+        "CARDS", "Cards", f'The table that "{made_by}" writes, or private/cards.parquet from a result folder.', PARQUET
+    )
+
+
+def layer(name: str, title: str, help_text: str, kind: Any = SourceType.Vector, optional: bool = True) -> list[Any]:
+    """A layer, with the choice of China's shifted datums."""
+    datum = QgsProcessingParameterEnum(
+        f"{name}_DATUM", tr(f"{title}: datum"), list(DATUMS), defaultValue=DATUMS[0], usesStaticStrings=True
+    )
+    return [
+        described(QgsProcessingParameterFeatureSource(name, tr(title), [kind], optional=optional), help_text),
+        described(
+            datum,
+            "Choose gcj02 for coordinates from Amap or Tencent, and bd09 for Baidu's. Others need no change.",
+            True,
+        ),
+    ]
+
+
+def field(name: str, title: str, parent: str, help_text: str, several: bool = False) -> Any:
+    parameter = QgsProcessingParameterField(name, tr(title), None, parent, allowMultiple=several, optional=True)
+    return described(parameter, help_text)
+
+
+def table_output(title: str) -> Any:
+    parameter = QgsProcessingParameterFileDestination("OUTPUT", tr(title), PARQUET)
+    return described(parameter, "A Parquet table for the next step. It names cards, so keep it private.")
+
+
+def file_output(name: str, title: str, help_text: str, file_filter: str, optional: bool = False) -> Any:
+    parameter = QgsProcessingParameterFileDestination(name, tr(title), file_filter, None, optional, not optional)
+    return described(parameter, help_text)
+
+
+def folder_output(title: str, help_text: str) -> Any:
+    return described(QgsProcessingParameterFolderDestination("OUTPUT", tr(title)), help_text)
+
+
+def layer_output(name: str, title: str, help_text: str, kind: Any = SourceType.Vector, optional: bool = False) -> Any:
+    return described(QgsProcessingParameterFeatureSink(name, tr(title), kind, None, optional, not optional), help_text)
+
+
+def figures(**titles: str) -> list[Any]:
+    return [QgsProcessingOutputNumber(name, tr(title)) for name, title in titles.items()]
+
+
+def records() -> list[Any]:
+    files = QgsProcessingParameterMultipleLayers("RECORDS", tr("Records"), SourceType.File)
+    return [
+        described(
+            files,
+            "Smart card records: CSV, gzip, zip or Parquet files, a folder of them, or a pattern such as may/*.csv.",
+        ),
+        file(
+            "FORMAT",
+            "Format of the records",
+            "A format file that maps the records' columns to ours, or a ready-made one by name: beijing, shenzhen, sube "
+            "or tides. Records in the standard layout, and TIDES, need none.",
+            JSON,
+            optional=True,
+        ),
+        *stops(optional=True),
+    ]
+
+
+def stops(optional: bool) -> list[Any]:
+    help_text = "A layer, a table with latitude and longitude columns, or a GTFS feed."
+    if optional:
+        help_text += " Records that hold coordinates need none."
+    return [
+        *layer("STOPS", "Stops", help_text, optional=optional),
+        field(
+            "STOP_ID_FIELD",
+            "Stop id field",
+            "STOPS",
+            "The field that holds what the records call a stop; found by itself if left empty. Choose two where a "
+            "line and a number together make the id.",
+            several=True,
+        ),
+    ]
+
+
+def zones(optional: bool = True) -> list[Any]:
+    help_text = "Polygons such as traffic zones or districts." + (
+        " Without them, hexagons are used." if optional else ""
+    )
+    return [
+        *layer("ZONES", "Zones", help_text, SourceType.VectorPolygon, optional),
+        field(
+            "ZONE_ID_FIELD",
+            "Zone id field",
+            "ZONES",
+            "The field that tells the zones apart; found by itself if left empty.",
+        ),
+    ]
+
+
+def regions() -> list[Any]:
+    centre = QgsProcessingParameterPoint("CENTRE", tr("Centre of the rings"), optional=True)
+    return [
+        *layer(
+            "REGIONS",
+            "Regions",
+            "Larger areas, such as boroughs, to sum homes and workplaces by.",
+            SourceType.VectorPolygon,
+        ),
+        field("REGION_ID_FIELD", "Region id field", "REGIONS", "Found by itself if left empty."),
+        *settings("ring_km"),
+        described(centre, "Left empty, it is the middle of the commuters' workplaces.", advanced=True),
+    ]
+
+
+def zone_data() -> list[Any]:
+    return [
+        *layer("SALES", "House sales", "Points with a price, best per square metre. A table with coordinates will do."),
+        field("SALE_PRICE_FIELD", "Price field of the sales", "SALES", "Found by itself if it is called price."),
+        field("ZONE_PRICE_FIELD", "Price field of the zones", "ZONES", "In place of house sales."),
+        *layer(
+            "POPULATION",
+            "Population",
+            "Polygons, such as census tracts, whose people are shared out by area.",
+            SourceType.VectorPolygon,
+        ),
+        field(
+            "POPULATION_FIELD",
+            "Field of the population layer",
+            "POPULATION",
+            "Found by itself if it is called population.",
+        ),
+        field("ZONE_POPULATION_FIELD", "Population field of the zones", "ZONES", "In place of a population layer."),
+        *settings("population_is_density"),
+        *layer("STATIONS", "Subway stations", "Points, or a table with coordinates."),
+    ]
+
+
+def advanced(parameters: list[Any]) -> list[Any]:
+    return [described(parameter, parameter.help(), advanced=True) for parameter in parameters]
+
+
+def legs() -> Any:
+    help_text = (
+        "The legs that the cards were made from. Leave it empty for cards from a result folder, which keeps its own."
+    )
+    return file("LEGS", "Legs", help_text, PARQUET, optional=True)
+
+
+def survey(optional: bool = False) -> Any:
+    help_text = "A CSV file or spreadsheet with the columns card_id and commuter (yes or no)."
+    return file("SURVEY", "Survey", help_text, "Tables (*.csv *.txt *.tsv *.xlsx *.ods)", optional)
+
+
+def model() -> Any:
+    help_text = 'A classifier saved by "Train classifier" or by an earlier analysis.'
+    return file("MODEL", "Saved classifier", help_text, JSON, optional=True)

@@ -1,0 +1,18 @@
+"""Translations and icons."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from qgis.PyQt.QtCore import QCoreApplication
+from qgis.PyQt.QtGui import QIcon
+
+ROOT = Path(__file__).parents[2]
+
+
+def tr(text: str) -> str:
+    return str(QCoreApplication.translate("CommuterPatterns", text))
+
+
+def icon(name: str = "plugin") -> QIcon:
+    return QIcon(str(ROOT / "resources" / "icons" / f"{name}.svg"))

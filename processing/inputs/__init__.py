@@ -1,0 +1,1 @@
+"""Users' layers and files, as the core takes them."""

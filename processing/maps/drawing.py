@@ -1,0 +1,99 @@
+"""Maps as pictures, by QGIS's own renderer, from the same layers that the project shows."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from qgis.core import (
+    Qgis,
+    QgsExpressionContext,
+    QgsExpressionContextUtils,
+    QgsMapRendererCustomPainterJob,
+    QgsMapSettings,
+    QgsRectangle,
+    QgsVectorLayer,
+)
+from qgis.PyQt.QtCore import QBuffer, QIODevice, QSize
+from qgis.PyQt.QtGui import QColor, QImage, QPainter
+
+from ...core.base.job import Job
+from ...core.model.maps import Theme
+from ...core.model.table import Table
+from ...core.render.framing import Frame, frame_for, ground_table
+from ...core.render.page import MapPicture
+from ..outputs.geopackage import open_layer
+from . import styles
+
+DPI = 170
+WIDE, HALF, SMALL = 1250, 860, 600
+NOT_IN_REPORT = ("price", "population_km2", "stations_km2")
+
+
+def themed_layer(geopackage: Path, table: Table, theme: Theme) -> QgsVectorLayer:
+    layer = open_layer(
+        geopackage, table.name, theme.title, "" if theme.segment is None else f'"segment" = {theme.segment}'
+    )
+    styles.apply(layer, table, [theme])
+    return layer
+
+
+def ground_layer(geopackage: Path, tables: Mapping[str, Table]) -> QgsVectorLayer:
+    """The zones in plain grey, to give flows and points their bearings."""
+    layer = open_layer(geopackage, ground_table(tables).name, "Zones")
+    styles.apply(layer, ground_table(tables), [])
+    layer.renderer().setSymbol(styles.ground())
+    return layer
+
+
+def region_layers(geopackage: Path, tables: Mapping[str, Table]) -> list[QgsVectorLayer]:
+    if "regions" not in tables:
+        return []
+    layer = open_layer(geopackage, "regions", "Regions")
+    styles.apply(layer, tables["regions"], [])
+    return [layer]
+
+
+def stack(
+    theme: Theme, layer: QgsVectorLayer, regions: list[QgsVectorLayer], ground: QgsVectorLayer
+) -> list[QgsVectorLayer]:
+    """A map's layers from the top down. Borders would be taken for flows, so only areas get them."""
+    return [*regions, layer] if theme.shape == "area" else [layer, ground]
+
+
+def draw_maps(
+    geopackage: Path, tables: Mapping[str, Table], themes: Sequence[Theme], job: Job
+) -> dict[str, MapPicture]:
+    ground, regions = ground_layer(geopackage, tables), region_layers(geopackage, tables)
+    pictures = {}
+    for theme in (theme for theme in themes if theme.name not in NOT_IN_REPORT):
+        job.check()
+        layers = stack(theme, themed_layer(geopackage, tables[theme.table], theme), regions, ground)
+        width = SMALL if theme.segment else HALF if theme.shape == "area" and theme.table != "zone_profiles" else WIDE
+        pictures[theme.name] = _draw(theme, layers, frame_for(tables, theme), width)
+    return pictures
+
+
+def _draw(theme: Theme, layers: list[QgsVectorLayer], frame: Frame, width: int) -> MapPicture:
+    extent = QgsRectangle(*frame.bounds)
+    settings = QgsMapSettings()
+    settings.setLayers(layers)
+    settings.setDestinationCrs(layers[0].crs())
+    settings.setOutputSize(QSize(width, round(width * min(max(extent.height() / extent.width(), 0.5), 1))))
+    settings.setOutputDpi(DPI)
+    settings.setExtent(extent)
+    settings.setBackgroundColor(QColor("white"))
+    settings.setExpressionContext(QgsExpressionContext([QgsExpressionContextUtils.mapSettingsScope(settings)]))
+    labelling = settings.labelingEngineSettings()
+    labelling.setFlag(Qgis.LabelingFlag.UsePartialCandidates, False)
+    settings.setLabelingEngineSettings(labelling)
+    image = QImage(settings.outputSize(), QImage.Format.Format_RGB32)
+    image.setDotsPerMeterX(round(DPI / 0.0254))
+    image.setDotsPerMeterY(round(DPI / 0.0254))
+    painter = QPainter(image)
+    QgsMapRendererCustomPainterJob(settings, painter).renderSynchronously()
+    painter.end()
+    png = QBuffer()
+    png.open(QIODevice.OpenModeFlag.WriteOnly)
+    image.save(png, "PNG", 70)
+    return MapPicture(theme, bytes(png.data()), settings.visibleExtent().width(), frame.note)

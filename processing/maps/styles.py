@@ -1,0 +1,201 @@
+"""The core's themes as QGIS styles. Expressions here hold our own field names and numbers, never a user's text."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+from qgis.core import (
+    Qgis,
+    QgsArrowSymbolLayer,
+    QgsExpression,
+    QgsFeatureRequest,
+    QgsFillSymbol,
+    QgsGeometryGeneratorSymbolLayer,
+    QgsLinePatternFillSymbolLayer,
+    QgsLineSymbol,
+    QgsMarkerSymbol,
+    QgsPalLayerSettings,
+    QgsRuleBasedLabeling,
+    QgsRuleBasedRenderer,
+    QgsSingleSymbolRenderer,
+    QgsTextFormat,
+    QgsVectorLayer,
+)
+from qgis.PyQt.QtGui import QColor, QFont
+
+from ...core.model.colours import NONE, OUTLINE, WITHHELD
+from ...core.model.maps import LABEL_CHARACTERS, Band, Theme
+from ...core.model.table import Table, label
+from ..framework.resources import tr
+
+# A third point, set off to the right of the way, bends each flow so that the two directions part.
+CURVE = (
+    "with_variable('a', start_point(@geometry), with_variable('b', end_point(@geometry), make_line(@a, "
+    "project(centroid(@geometry), length(@geometry) * 0.11, azimuth(@a, @b) + pi() / 2), @b)))"
+)
+
+
+def apply(layer: QgsVectorLayer, table: Table, themes: Sequence[Theme]) -> None:
+    """Style by the first theme. Further segments' flows are kept as rules that a user can switch on."""
+    for index, name in enumerate(layer.fields().names()):
+        layer.setFieldAlias(index, label(name))
+    metadata = layer.metadata()
+    metadata.setTitle(themes[0].title if themes else table.title)
+    metadata.setAbstract(themes[0].note if themes else table.note)
+    layer.setMetadata(metadata)
+    if not themes:
+        layer.setLabelsEnabled(False)
+        if table.geometry_type:
+            layer.setRenderer(QgsSingleSymbolRenderer(_plain_symbol(table.geometry_type)))
+        return
+    root = QgsRuleBasedRenderer.Rule(None)
+    shown = themes if themes[0].segment is not None else themes[:1]
+    for position, theme in enumerate(shown):
+        segment = "true" if theme.segment is None else f'"segment" = {theme.segment}'
+        if len(shown) > 1:
+            parent = QgsRuleBasedRenderer.Rule(None, 0, 0, segment, f"{theme.title}, {theme.unit}")
+            parent.setActive(position == 0)
+            root.appendChild(parent)
+        else:
+            # A heading beside the classes, since QGIS folds nested ones away.
+            parent = root
+            root.appendChild(QgsRuleBasedRenderer.Rule(None, 0, 0, "false", theme.unit[0].upper() + theme.unit[1:]))
+        for symbol, test, text in _classes(theme):
+            parent.appendChild(
+                QgsRuleBasedRenderer.Rule(
+                    symbol, 0, 0, test if theme.segment is None else f"{segment} AND {test}", text
+                )
+            )
+    renderer = QgsRuleBasedRenderer(root)
+    if themes[0].shape != "area":
+        # Flows are drawn with the busiest on top, and circles with the smallest.
+        renderer.setOrderBy(
+            QgsFeatureRequest.OrderBy(
+                [QgsFeatureRequest.OrderByClause(f'"{themes[0].field}"', themes[0].shape == "flow")]
+            )
+        )
+        renderer.setOrderByEnabled(True)
+    layer.setRenderer(renderer)
+    _label(layer, shown)
+
+
+def text_format(points: float, bold: bool = False, colour: str = "#22282e") -> QgsTextFormat:
+    text = QgsTextFormat()
+    text.setFont(QFont("Arial"))
+    text.setFamilies(["Arial", "Helvetica", "Liberation Sans", "DejaVu Sans"])
+    text.setSize(points)
+    text.setForcedBold(bold)
+    text.setColor(QColor(colour))
+    return text
+
+
+def ground() -> QgsFillSymbol:
+    # Just under a pixel of the report's maps. Qt draws any wider line three times as slowly.
+    return QgsFillSymbol.createSimple({"color": "#e9ecef", "outline_color": "#ffffff", "outline_width": "0.14"})
+
+
+def _label(layer: QgsVectorLayer, themes: Sequence[Theme]) -> None:
+    root = QgsRuleBasedLabeling.Rule(None)
+    for segment, names in [(theme.segment, names) for theme in themes for names in theme.labels]:
+        text = text_format(8)
+        text.buffer().setEnabled(True)
+        text.buffer().setSize(0.9)
+        settings = QgsPalLayerSettings()
+        name = f'"{names.field}"'
+        settings.fieldName = (
+            f"if(length({name}) > {LABEL_CHARACTERS}, left({name}, {LABEL_CHARACTERS - 1}) || '…', {name})"
+        )
+        settings.isExpression = True
+        settings.setFormat(text)
+        settings.obstacleSettings().setIsObstacle(False)
+        if names.at:
+            settings.geometryGenerator, settings.geometryGeneratorEnabled = f"{names.at}_point(@geometry)", True
+            settings.geometryGeneratorType, settings.dist = Qgis.GeometryType.Point, 1.2
+        where = names.where if segment is None else f'"segment" = {segment} AND {names.where}'
+        root.appendChild(QgsRuleBasedLabeling.Rule(settings, 0, 0, where, label(names.field)))
+    layer.setLabelsEnabled(bool(root.children()))
+    layer.setLabeling(QgsRuleBasedLabeling(root))
+
+
+def _classes(theme: Theme) -> list[tuple[Any, str, str]]:
+    """A symbol, a test and a label for each. No feature passes two tests."""
+    classes = [(_symbol(theme, band), _within(theme.field, band), band.label) for band in theme.bands]
+    if theme.missing:
+        classes.append((_hatched(), f'"{theme.field}" IS NULL', tr(theme.missing)))
+    if not theme.empty:
+        return classes
+    others = [(symbol, f"{test} AND NOT coalesce({theme.empty}, false)", text) for symbol, test, text in classes]
+    return [(_fill(NONE), theme.empty, tr("None")), *others]
+
+
+def _within(field: str, band: Band) -> str:
+    if band.text:
+        return QgsExpression.createFieldEqualityExpression(field, band.text)
+    tests = [
+        f'"{field}" {sign} {float(edge)!r}'
+        for sign, edge in ((">=", band.low), ("<", band.high))
+        if math.isfinite(edge)
+    ]
+    return " AND ".join(tests) or f'"{field}" IS NOT NULL'
+
+
+def _symbol(theme: Theme, band: Band) -> Any:
+    if theme.shape == "flow":
+        return _arrow(band)
+    if theme.shape == "point":
+        style = {
+            "color": band.colour,
+            "size": str(0.3 + 2 * band.width_mm),
+            "outline_color": "#ffffff",
+            "outline_width": "0.15",
+        }
+        return QgsMarkerSymbol.createSimple(style)
+    return _fill(band.colour)
+
+
+def _fill(colour: str) -> QgsFillSymbol:
+    return QgsFillSymbol.createSimple({"color": colour, "outline_color": OUTLINE, "outline_width": "0.08"})
+
+
+def _hatched() -> QgsFillSymbol:
+    symbol = _fill("#f0f0f0")
+    lines = QgsLinePatternFillSymbolLayer()
+    lines.setLineAngle(45)
+    lines.setDistance(1.1)
+    lines.setLineWidth(0.12)
+    lines.setColor(QColor(WITHHELD))
+    symbol.appendSymbolLayer(lines)
+    return symbol
+
+
+def _arrow(band: Band) -> QgsLineSymbol:
+    arrow = QgsArrowSymbolLayer()
+    arrow.setIsCurved(True)
+    arrow.setIsRepeated(False)
+    arrow.setArrowStartWidth(band.width_mm * 0.6)
+    arrow.setArrowWidth(band.width_mm)
+    arrow.setHeadLength(1.3 + band.width_mm)
+    arrow.setHeadThickness(0.45 + 0.8 * band.width_mm)
+    fill = QgsFillSymbol.createSimple({"color": band.colour, "outline_color": "#ffffff", "outline_width": "0.1"})
+    fill.setOpacity(min(0.5 + 0.3 * band.width_mm, 0.95))
+    arrow.setSubSymbol(fill)
+    bend = QgsGeometryGeneratorSymbolLayer.create({"geometryModifier": CURVE})
+    bend.setSymbolType(Qgis.SymbolType.Line)
+    bend.setSubSymbol(QgsLineSymbol([arrow]))
+    symbol = QgsLineSymbol([bend])
+    # Cut at the edge of the view, a flow would bend anew with every pan.
+    symbol.setClipFeaturesToExtent(False)
+    return symbol
+
+
+def _plain_symbol(geometry_type: str) -> Any:
+    """For layers that only give bearings."""
+    if "Polygon" in geometry_type:
+        return QgsFillSymbol.createSimple(
+            {"style": "no", "outline_color": "68,76,85,190", "outline_width": "0.25", "outline_style": "dash"}
+        )
+    if "Line" in geometry_type:
+        return QgsLineSymbol.createSimple({"color": "#444c55", "width": "0.4"})
+    return QgsMarkerSymbol.createSimple({"color": OUTLINE, "size": "0.7", "outline_style": "no"})

@@ -1,0 +1,1 @@
+"""The core's tables as files and layers."""
