@@ -11,7 +11,7 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from ..base.arrays import UNKNOWN, Array, order_with_ties, pair_key
+from ..base.arrays import NO_TIME, UNKNOWN, Array, order_with_ties, pair_key
 from ..base.bins import Bin
 from ..base.errors import InputError
 from ..base.geodesy import Plane
@@ -23,7 +23,7 @@ from ..model.legs import HOUR, Cards, Fate, Legs, Records
 from ..model.settings import Settings, listed
 from .calendarrules import CalendarRules
 from .checks.activity import Activity
-from .checks.clockcheck import hides_ride_times, refuse_odd_clock
+from .checks.clockcheck import hides_ride_times, modes_with_false_exit_times, refuse_odd_clock
 from .checks.coverage import settle_coverage
 from .records import tides
 from .records.batches import Batch, make_batches
@@ -54,6 +54,7 @@ class _Decoding:
     codes: dict[str, Array]
     copied_modes: list[int]
     service_dates: bool
+    untimed_modes: Sequence[int] = ()
 
     def records(self, columns: Columns, settings: Settings) -> Records:
         records = as_records(columns, self.codes)
@@ -132,6 +133,8 @@ class Import:
         words = steptables.vocabularies(self.dataset) | {"fate": np.array([fate.name.lower() for fate in Fate], object)}
         steptables.write_part(self._dropped_path(index), columns, steptables.DROPPED, words, self._job)
         legs, group_of = cleaned.legs, self.dataset.stops.group_of
+        if self._decoding.untimed_modes:
+            legs.alight_time[np.isin(legs.mode, self._decoding.untimed_modes)] = NO_TIME
         self._activity.add(legs)
         self._counts[index] = {
             "respelled": np.array(respelled),
@@ -209,6 +212,12 @@ def import_records(
         )
         legs = clean(decoding.records(sample, settings), sample_ids, dataset, decoding.copied_modes).legs
         refuse_odd_clock(legs, modes, settings)
+        if untimed := modes_with_false_exit_times(legs, matched.stops):
+            decoding = replace(decoding, untimed_modes=untimed)
+            job.note(
+                "Even the shortest rides take an hour, at a walking pace, so the times of exits are on another clock or "
+                "are when tickets end. They were taken as unknown. Ask for an export with both times on one clock."
+            )
         served = route_stops(stop_table, matched.code_of_row, routes, legs, job) if stop_table else []
         dataset = replace(dataset, route_stops=served, times_rides=not hides_ride_times(legs))
 

@@ -70,14 +70,19 @@ def undetermined_advice(dataset: Dataset) -> str:
         "Many legs have no stop in the records. An export with their stops or coordinates would settle them.": without_stop,
         "Many legs are at stops without a position. Matching more stops would settle them.": unplaced - without_stop,
         "Lines or stops that they use are missing on most days. A whole export would settle them.": sum(
-            gap.boardings for gap in dataset.gaps
+            gap.boardings for gap in dataset.gaps if not gap.is_replaced
         ),
         "They often board only once a day, with no exit. An export with exits would settle them.": (
             without_end - unplaced
         )
         / 10,
     }
-    return max(causes, key=causes.__getitem__)
+    advice = max(causes, key=causes.__getitem__)
+    return (
+        advice
+        if causes[advice] >= 0.005 * facts["legs"]
+        else "Their own rides lack stops or exits, which few others do."
+    )
 
 
 def inference_advice(check: Mapping[str, Any] | None) -> str:

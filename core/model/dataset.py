@@ -19,12 +19,16 @@ _STOP_TYPES = {"stop_id": object, "name": object, "lon": float, "lat": float, "g
 
 @dataclass(frozen=True)
 class Gap:
-    """A `route` or a `stop` group that the records lack on some working days, with the boardings that it would have had."""
+    """A `route` or a `stop` group that the records lack on some working days, with the boardings that it would have had.
+
+    A route `is_replaced` if its riders ride as much on those days, as when it has only been renamed.
+    """
 
     kind: str
     code: int
     days: list[int]
     boardings: int
+    is_replaced: bool = False
 
 
 @dataclass(frozen=True)

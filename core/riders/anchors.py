@@ -7,10 +7,10 @@ import numpy as np
 from ..base.arrays import NO_TIME, UNKNOWN, Array, Tally, count_per_card, quantiles_per_card, same_known, tally
 from ..base.partitions import Columns
 from ..model.dataset import Dataset
-from ..model.legs import Journeys
+from ..model.legs import Inference, Journeys
 from .attendance import attendance, days_at_work
 from .commutes import ELSEWHERE, HOME, WORK, is_commute, journey_ends, swapped
-from .shifts import Stays, rest_day_shifts, works_nights
+from .shifts import Stays, rest_day_shifts, with_long_shifts, works_nights
 from .workdays import Workdays
 
 # A place that was seen fewer times than this, among three times as many unknown ends, is a chance errand.
@@ -24,6 +24,7 @@ def home_and_workplace(journeys: Journeys, workdays: Workdays, work_evidence: Ta
     ends = count_per_card(card, cards, workdays.is_first | workdays.is_last)
     home_group, home_share = _commonest_place(home_evidence, home_evidence.total(), ends)
     work_group, work_share = _commonest_place(work_evidence.without(home_group), work_evidence.total(), ends)
+    home_group, work_group = _where_boarded(home_group, work_group, workdays, dataset)
     # With entries only, someone who works round the clock sets off from both places in the morning.
     other_group, other_days = home_evidence.without(home_group).commonest()
     stands_in = (work_group == UNKNOWN) & (other_days >= FEW_SIGHTINGS)
@@ -36,6 +37,7 @@ def home_and_workplace(journeys: Journeys, workdays: Workdays, work_evidence: Ta
     night = works_nights(stays, cards, dataset.settings)
     leaves, reaches = (swapped(end, night.take(journeys.card)) for end in (leaves, reaches))
     shifts = rest_day_shifts(journeys, (leaves == HOME) & (reaches == WORK), stays, cards, dataset)
+    shifts = with_long_shifts(shifts, journeys, reaches == WORK, stays, cards, dataset)
     leaves, reaches = leaves[workdays.rows], reaches[workdays.rows]
     return {
         "home_stop": np.where(night, work, home),
@@ -47,6 +49,19 @@ def home_and_workplace(journeys: Journeys, workdays: Workdays, work_evidence: Ta
         **attendance(days_at_work(workdays, np.maximum(leaves, reaches) == WORK), shifts, cards, dataset),
         **_commuting(workdays, leaves, reaches, cards, dataset),
     }
+
+
+def _where_boarded(home: Array, work: Array, workdays: Workdays, dataset: Dataset) -> list[Array]:
+    """An inferred exit lies on the line that was ridden, which can miss the place. The card's boardings nearby show it."""
+    journeys, places = workdays.journeys, []
+    is_inferred = count_per_card(journeys.card, len(home), journeys.inferred != Inference.NONE) >= FEW_SIGHTINGS
+    for place, leaves_it in ((home, workdays.is_first), (work, workdays.is_last)):
+        boarded, count = tally(
+            journeys.card, workdays.origin_group, len(home), leaves_it & is_inferred[journeys.card]
+        ).commonest()
+        is_near = dataset.stops.metres(boarded, place) <= dataset.settings.walk_metres + dataset.settings.group_metres
+        places.append(np.where(is_near & (count >= FEW_SIGHTINGS), boarded, place))
+    return [np.where(places[0] == places[1], earlier, own) for earlier, own in zip((home, work), places, strict=True)]
 
 
 def _commonest_place(evidence: Tally, known: Array, ends: Array) -> tuple[Array, Array]:

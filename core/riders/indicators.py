@@ -48,7 +48,7 @@ def _on_visible_days(journeys: Journeys, workdays: Workdays, days_travelled: Arr
     journeys = journeys.take(visible)
     seen = working_journeys(journeys, dataset)
     table = home_and_workplace(journeys, seen, seen.away_ends(cards), dataset)
-    table["doubtful_days"] += np.where(too_few & (days_travelled > 1), unseen_days, 0)
+    table["doubtful_days"] += np.where(too_few & (days_travelled > 1) & (unseen_days == blind_count), unseen_days, 0)
     return table | {
         "visible_days": dataset.working_days - np.where(too_few, 0, blind_count),
         "visible_travel_days": count_per_card(seen.journeys.card, cards, seen.opens_day),

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..base.arrays import UNKNOWN, Array, begins_run, count_per_card, quantiles_per_card
+from ..base.arrays import UNKNOWN, Array, begins_run, count_per_card, expand, quantiles_per_card, tally
 from ..model.calendar import service_day
 from ..model.dataset import Dataset
 from ..model.legs import DAY, HOUR, Journeys
@@ -15,6 +15,7 @@ from .commutes import ELSEWHERE, HOME, ROUTINE_SECONDS
 
 # No shift is longer than two days, and one card's shifts are within this much of its usual one.
 LONGEST_SHIFT_HOURS, OVERTIME_HOURS = 50, 3
+ROUND_THE_CLOCK_HOURS = 20
 # A shorter stay on a day off is a visit.
 REST_DAY_SHIFT_HOURS = 5
 # Days off count only for a card that works on so many of them, or on two in a period of under three weeks.
@@ -80,3 +81,20 @@ def rest_day_shifts(
     worked = worked[begins_run(card[worked], day[worked])]
     worked = worked[count_per_card(card[worked], cards)[card[worked]] >= needed]
     return card[worked], day[worked]
+
+
+def with_long_shifts(
+    shifts: tuple[Array, Array], journeys: Journeys, to_work: Array, stays: Stays, cards: int, dataset: Dataset
+) -> tuple[Array, Array]:
+    """Add the other days at work of a card whose usual shift runs round the clock: days off, and days without a journey."""
+    at_work = to_work[stays.row]
+    is_long = at_work & (stays.seconds >= ROUND_THE_CLOCK_HOURS * HOUR) & (stays.seconds <= LONGEST_SHIFT_HOURS * HOUR)
+    needed = np.maximum(0.7 * count_per_card(stays.card, cards, at_work), MIN_REST_DAY_SHIFTS)
+    rows = stays.row[is_long & (count_per_card(stays.card, cards, is_long) >= needed)[stays.card]]
+    first, last = (service_day(journeys.depart_time[own], dataset.settings) for own in (rows, rows + 1))
+    lengths = last - first + 1
+    day, card = expand(first, lengths), np.repeat(journeys.card[rows], lengths)
+    in_between = (day != np.repeat(first, lengths)) & (day != np.repeat(last, lengths))
+    counts = np.isin(day, dataset.calendar.rest_days) | (in_between & (dataset.calendar.index(day) >= 0))
+    days = tally(np.append(shifts[0], card[counts]), np.append(shifts[1], day[counts]), cards)
+    return days.card, days.value

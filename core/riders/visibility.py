@@ -23,7 +23,7 @@ def blind_days(workdays: Workdays, cards: int, dataset: Dataset) -> Array:
         ("route", len(dataset.routes), [journeys.first_route, second_route]),
         ("stop", len(dataset.stops), [workdays.origin_group]),
     ):
-        gaps = [gap for gap in dataset.gaps if gap.kind == kind]
+        gaps = [gap for gap in dataset.gaps if gap.kind == kind and not gap.is_replaced]
         missing, gap_of = np.zeros((len(gaps), days), bool), np.full(size, UNKNOWN)
         for number, gap in enumerate(gaps):
             missing[number], gap_of[gap.code] = np.isin(dataset.calendar.working_days, gap.days), number

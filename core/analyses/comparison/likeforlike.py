@@ -25,7 +25,7 @@ NOTABLE_SHARE = 0.02
 ABSENT_UNDER, MIN_DAILY_BOARDINGS = 0.1, 15
 SAME_PLACE_METRES = 500
 # Exports hold different shares of the cards if their numbers differ by this much, while the cards in them are alike.
-FEWER_CARDS, ALIKE = 0.8, 1.15
+FEWER_CARDS, ALIKE = 0.87, 1.1
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,7 @@ from ...base.errors import InputError
 from ...model.calendar import iso, service_day, weekday
 from ...model.legs import DAY, HOUR, Legs
 from ...model.settings import DEFAULTS, Settings
+from ...model.stops import Stops
 
 ENOUGH_TO_JUDGE = 1000
 QUARTER_HOUR = 900
@@ -33,6 +34,12 @@ def refuse_odd_clock(legs: Legs, modes: list[str], settings: Settings) -> None:
     if not np.any(time % DAY // HOUR):
         raise InputError(
             "Every time is midnight, so the column holds only dates. Give the column with the time of day too."
+        )
+    shares = _hour_shares(time)
+    if shares[13:].sum() < 0.005 and shares[1:5].sum() > 0.04:
+        raise InputError(
+            "Nobody boards after 13:00 and many do before 05:00, so the times are on a 12-hour clock without AM and PM. "
+            "Export them again on a 24-hour clock, or join the column that holds AM and PM to them in a format file."
         )
     if odd := _odd_parts(time, legs.mode):
         names = [modes[code] for code in odd if code >= 0] or ["the rows without a mode"]
@@ -75,6 +82,20 @@ def hides_ride_times(legs: Legs) -> bool:
         return is_copied or not (own % HOUR).to_numpy().any() or is_rounded(own["board"]) or is_rounded(own["alight"])
 
     return sum(len(own) for _, own in rides.groupby(timed.mode) if hides(own)) > 0.1 * len(rides)
+
+
+def modes_with_false_exit_times(legs: Legs, stops: Stops) -> list[int]:
+    """Even the shortest of their rides take long, at a crawl: the exit is on another clock, or is when the ticket ends."""
+    timed = legs.take(legs.alight_time != NO_TIME)
+    hours = (timed.alight_time - timed.board_time) / HOUR
+    rides = pd.DataFrame(
+        {"hours": hours, "kmh": stops.metres(timed.board_stop, timed.alight_stop) / 1000 / hours.clip(0.01)}
+    )
+    modes = rides.groupby(timed.mode)
+    is_false = (
+        (modes.size() >= ROUNDED_CLOCK_RIDES) & (modes["hours"].quantile(0.05) > 0.95) & (modes["kmh"].median() < 8)
+    )
+    return list(is_false.index[is_false])
 
 
 def _odd_parts(time: Array, part: Array) -> dict[int, str]:

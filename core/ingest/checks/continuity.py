@@ -43,7 +43,10 @@ def check_continuity(legs: Legs, days: Array, dataset: Dataset) -> Continuity:
     if np.median(np.diag(common)) < MIN_DAILY_CARDS:
         return Continuity(days)
 
-    stretches, status = _stretches(common, range(len(days)), CARD_BREAK), NEW_CARD_IDS
+    stretches, status = (
+        _stretches(common, range(len(days)), CARD_BREAK if len(days) >= LONG_STRETCH_DAYS else 0.05),
+        NEW_CARD_IDS,
+    )
     chosen = max(stretches, key=lambda stretch: (len(stretch), stretch.start))
     if len(stretches) == 1:
         stretches, status = _stretches_of_places(legs, column, len(days), dataset), NEW_STOP_IDS
@@ -79,6 +82,9 @@ def _stretches(common: Array, days: range, limit: float) -> list[range]:
         sides = range(max(cut - WINDOW_DAYS, days.start), cut), range(cut, min(cut + WINDOW_DAYS, days.stop))
         within = [overlap[np.ix_(side, side)][np.triu_indices(len(side), 1)].mean() for side in sides if len(side) > 1]
         usual, across = min(within, default=0), overlap[np.ix_(*sides)].mean()
+        # Teams that alternate come back later, while an id that was replaced never does.
+        ever = np.sort(overlap[days.start : cut, cut : days.stop], axis=None)
+        across = max(across, ever[-max(len(ever) // 6, 1) :].mean())
         riders = min(np.median(np.diag(common)[side]) for side in sides)
         is_no_chance = (usual - across) * riders > 4 * np.sqrt(usual * riders)
         # One or two days with other riders may be an event, so only a clean break counts there.
@@ -111,8 +117,12 @@ def _fades(common: Array) -> bool:
     apart = np.abs(np.subtract.outer(*[np.arange(len(common))] * 2))
     if len(common) < 4:
         return False
-    far = overlap[apart >= min(max(len(common) // 2, 2), 2 * WINDOW_DAYS)].mean()
-    return bool(far < 0.1 * overlap[apart == 1].mean() or (far < 0.002 and np.trace(common) >= MIN_CARDS))
+    far = apart >= min(max(len(common) // 2, 2), 2 * WINDOW_DAYS)
+    next_to_none = overlap[far].mean() < 0.002 and np.trace(common) >= MIN_CARDS
+    return bool(
+        common[far].mean() < MIN_DAILY_CARDS
+        and (next_to_none or overlap[far].mean() < 0.1 * overlap[apart == 1].mean())
+    )
 
 
 def _lacks_rides(legs: Legs, column: Array, days: int) -> bool:

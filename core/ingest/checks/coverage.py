@@ -23,9 +23,9 @@ NOTABLE_GAP = 0.002
 _LEFT_OUT = {
     gaps.LIKE_HOLIDAY: "Riding looks like a holiday's on these working days, so they were left out: {}. To keep one, "
     "add it to MAKEUP_DAYS.",
-    gaps.INCOMPLETE: "A tenth or more of the usual lines, stops, modes or hours is missing from the records of these "
+    gaps.INCOMPLETE: "A tenth or more of the usual lines, stops, modes or hours has no records on these "
     "working days, so they were left out: {}. Check that the export is whole, and that the stops have the ids of all days.",
-    gaps.FEW_BOARDINGS: f"These working days have under {gaps.THIN_DAY:.0%} of the usual boardings, so they were left "
+    gaps.FEW_BOARDINGS: "These working days have far fewer boardings than usual, so they were left "
     "out: {}. Check that the export is whole. To keep one, add it to MAKEUP_DAYS.",
 }
 _FAULTS = {
@@ -72,7 +72,7 @@ def settle_coverage(dataset: Dataset, days: pd.DataFrame, activity: Activity, sa
                 f"unbroken stretch was analysed: {len(continuity.days)} working days from {iso(continuity.days[0])} to "
                 f"{iso(continuity.days[-1])}. Ask for an export with one set of ids."
             )
-        fault, found = continuity.fault, gaps.find_gaps(activity, having(WORKING))
+        fault, found = continuity.fault, gaps.find_gaps(activity, having(WORKING), sample, dataset.settings)
 
     if len(quiet := gaps.quiet_mornings(activity, having(WORKING))):
         job.note(
@@ -105,7 +105,7 @@ def _beside_working_days(rest_days: Array, days: pd.DataFrame) -> Array:
 
 def _note_gaps(dataset: Dataset, boardings: int, job: Job) -> None:
     for kind, plural, names in (("route", "Lines", dataset.routes), ("stop", "Stops", dataset.stops.name)):
-        own = [gap for gap in dataset.gaps if gap.kind == kind]
+        own = [gap for gap in dataset.gaps if gap.kind == kind and not gap.is_replaced]
         if sum(gap.boardings for gap in own) > NOTABLE_GAP * boardings:
             # A cell of the grid is named by where somebody boarded.
             example = "" if kind == "stop" and dataset.stops.is_cell[own[0].code] else f"{names[own[0].code]}, "

@@ -6,11 +6,16 @@ judged on their other days.
 
 from __future__ import annotations
 
+from collections import defaultdict
+from dataclasses import replace
+
 import numpy as np
 
 from ...base.arrays import Array, begins_run
-from ...model.calendar import weekday
+from ...model.calendar import service_day, weekday
 from ...model.dataset import Gap
+from ...model.legs import Legs
+from ...model.settings import Settings
 from .activity import Activity
 
 MORNING_PEAK = slice(6, 10)
@@ -25,6 +30,9 @@ LARGE_GAP = 0.1
 # Shares of a usual day's boardings, and of its morning peak.
 THIN_DAY, HOLIDAY_TOTAL, HOLIDAY_PEAK, LOCAL_HOLIDAY_PEAK, WORKED_PEAK = 0.6, 0.8, 0.55, 0.8, 0.75
 
+EVENLY_THIN_DAY = 0.82
+DAY_PARTS = [0, 9, 15, 17, 20]
+
 INCOMPLETE, LIKE_HOLIDAY, FEW_BOARDINGS = "part of the records missing", "like a holiday", "too few boardings"
 
 
@@ -37,7 +45,10 @@ def odd_days(activity: Activity, days: Array, possible_holidays: Array, min_days
     volume = _against_usual(total, days, rank)
     peak = _against_usual(activity.by("hour", days)[MORNING_PEAK].sum(axis=0), days, len(days) // 2 + 1)
 
-    missed = np.max([_missed(activity.by(kind, days), days, kind).sum(axis=0) for kind in MIN_USUAL], axis=0)
+    lacking = {kind: _missed(activity.by(kind, days), days, kind) for kind in MIN_USUAL}
+    # An hour or two can be a school's, while a file that was cut off lacks more.
+    lacking["hour"] *= np.count_nonzero(lacking["hour"], axis=0) >= 3
+    missed = np.max([own.sum(axis=0) for own in lacking.values()], axis=0)
     # When a line really opens or closes, its riders are on other lines before or after, and the total holds.
     missed_share = (missed - np.sort(missed)[rank - 1]) / (total + missed).clip(1)
     incomplete = missed_share >= LARGE_GAP
@@ -49,7 +60,9 @@ def odd_days(activity: Activity, days: Array, possible_holidays: Array, min_days
     like_holiday = (peak < HOLIDAY_PEAK) & (volume < HOLIDAY_TOTAL) & (peak < 0.85 * volume)
     like_holiday |= (peak < LOCAL_HOLIDAY_PEAK) & np.isin(days, possible_holidays)
     odd = {LIKE_HOLIDAY: like_holiday, INCOMPLETE: incomplete & ~like_holiday}
-    odd[FEW_BOARDINGS] = (volume < THIN_DAY) & ~incomplete & ~like_holiday
+    odd[FEW_BOARDINGS] = (
+        ((volume < THIN_DAY) | _thinned_evenly(activity.by("hour", days), volume)) & ~incomplete & ~like_holiday
+    )
     for _ in range(len(odd)):
         if np.count_nonzero(~np.any(list(odd.values()), axis=0)) < rank:
             del odd[max(odd, key=lambda name: odd[name].sum())]
@@ -75,7 +88,7 @@ def worked_weekend_days(activity: Activity, working: Array, weekend: Array) -> A
     return weekend[(share >= WORKED_PEAK) & is_busy & (quiet_alike.sum(axis=1) >= 2)]
 
 
-def find_gaps(activity: Activity, days: Array) -> list[Gap]:
+def find_gaps(activity: Activity, days: Array, sample: Legs, settings: Settings) -> list[Gap]:
     """The lines and stops that are missing on some of the days, the largest loss first."""
     gaps = []
     for kind in ("route", "stop"):
@@ -84,7 +97,35 @@ def find_gaps(activity: Activity, days: Array) -> list[Gap]:
             Gap(kind, int(code), days[missed[code] > 0].tolist(), round(missed[code].sum()))
             for code in np.flatnonzero(missed.any(axis=1))
         ]
+    routes_by_days: dict[tuple[int, ...], list[int]] = defaultdict(list)
+    for gap in gaps:
+        if gap.kind == "route":
+            routes_by_days[tuple(gap.days)].append(gap.code)
+    day = service_day(sample.board_time, settings)
+    for missing, routes in routes_by_days.items():
+        if _riders_carry_on(sample, day, routes, np.setdiff1d(days, missing), np.array(missing)):
+            gaps = [
+                replace(gap, is_replaced=True) if gap.kind == "route" and gap.code in routes else gap for gap in gaps
+            ]
     return sorted(gaps, key=lambda gap: -gap.boardings)
+
+
+def _riders_carry_on(sample: Legs, day: Array, routes: list[int], present: Array, missing: Array) -> bool:
+    """Whether the regular riders of some routes make up for most of those rides on the days when the routes are missing."""
+    on_routes = np.bincount(sample.card, np.isin(sample.route, routes) & np.isin(day, present)) / len(present)
+    regular = on_routes >= 0.8
+    with_them, without = (np.sum(regular[sample.card] & np.isin(day, own)) / len(own) for own in (present, missing))
+    return bool(regular.sum() >= 3 and with_them - without < on_routes[regular].sum() / 2)
+
+
+def _thinned_evenly(by_hour: Array, volume: Array) -> Array:
+    """Days with a fifth fewer boardings in every hour alike, as when some cards are lost. Holidays thin the peaks most."""
+    thin = volume < EVENLY_THIN_DAY
+    if thin.sum() < 3 or thin.all():
+        return thin & False
+    one, other = (by_hour[:, own].sum(axis=1) / max(by_hour[:, own].sum(), 1) for own in (thin, ~thin))
+    shifted = np.abs(np.add.reduceat(one - other, DAY_PARTS)).sum() / 2
+    return thin & (shifted < 0.1 * (1 - volume[thin].mean()))
 
 
 def _missed(counts: Array, days: Array, kind: str) -> Array:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -17,6 +18,7 @@ from ...model.legs import HOUR, Kind, Records, Rides
 FAST_KMH, IMPOSSIBLE_KMH = 80, 200
 # Clocks differ a little, and rounded ones more.
 SLACK_SECONDS = 60
+MIN_LINES, MIN_LINE_STOPS = 5, 6
 MIN_PAIRS, MIN_TIMED_PAIRS = 50, 10
 # Stops with no others this near are no part of the network, unless rides at a possible speed lead there.
 ISOLATED_METRES, ISOLATED_SHARE = 100_000, 0.35
@@ -33,6 +35,7 @@ class Hops(Rows):
     destination: Array
     seconds: Array
     is_ride: Array
+    route: Array
 
     @classmethod
     def of(cls, rides: Rides, tick: int) -> Hops:
@@ -46,7 +49,7 @@ class Hops(Rows):
         is_ride = has_exit & (end == rides.alight_time)
         if isinstance(rides, Records):
             is_ride |= following(rides.kind, Kind.RIDE) == Kind.EXIT
-        return cls(rides.board_stop, destination, seconds, is_ride).take(
+        return cls(rides.board_stop, destination, seconds, is_ride, rides.route).take(
             usable & (np.minimum(rides.board_stop, destination) >= 0)
         )
 
@@ -64,11 +67,13 @@ class Fit:
 
     `reach` is the mean hop over the mean distance between two stops. It is about 1 if the positions are shuffled.
     `timing` is the rank correlation between distance and time, and `fast_share` the share of hops over FAST_KMH.
+    `line_width` is how far a line's stops spread sideways, as a share of how far all stops do.
     """
 
     reach: float
     timing: float
     fast_share: float
+    line_width: float
 
     @classmethod
     def of(cls, hops: Hops, points: Array) -> Fit:
@@ -83,7 +88,7 @@ class Fit:
         if len(timed) >= MIN_TIMED_PAIRS and timed.nunique().min() > 1:
             timing = timed["metres"].rank().corr(timed["seconds"].rank())
             fast_share = (3.6 * quick["metres"] > FAST_KMH * quick["seconds"]).mean()
-        return cls(float(reach), float(timing), float(fast_share))
+        return cls(float(reach), float(timing), float(fast_share), _line_width(hops, points))
 
     def beats(self, other: Fit) -> bool:
         return (
@@ -92,10 +97,19 @@ class Fit:
             or self.timing > other.timing + 0.4
         )
 
-    @property
-    def is_scrambled(self) -> bool:
-        """Riders seem to go anywhere, too fast, and in a time that has nothing to do with the distance."""
-        return self.reach > 0.8 and self.timing < 0.25 and self.fast_share > 0.1
+    def is_scrambled(self, by_row_number: bool) -> bool:
+        """Riders seem to go anywhere, in a time that has nothing to do with the distance, and too fast or along no line."""
+        is_impossible = self.fast_share > 0.1 or (by_row_number and self.line_width > 0.7)
+        return self.reach > 0.8 and self.timing < 0.25 and is_impossible
+
+
+def _line_width(hops: Hops, points: Array) -> float:
+    def width(stops: Any) -> float:
+        return float(np.sqrt(np.abs(np.linalg.eigvalsh(np.cov(points[np.unique(stops)].T))[1])))
+
+    lines = pd.Series(hops.origin)[hops.route != UNKNOWN].groupby(hops.route[hops.route != UNKNOWN]).unique()
+    lines = lines[lines.map(len) >= MIN_LINE_STOPS] if len(lines) else lines
+    return float(lines.map(width).median() / max(width(hops.origin), 1)) if len(lines) >= MIN_LINES else np.nan
 
 
 def misplaced_stops(points: Array, hops: Hops) -> Array:

@@ -60,11 +60,12 @@ def choose_field(table: StopTable, uses: pd.Series, hops: Hops | None = None) ->
                 f"The fields {best} and {rival} of {table.source} both match the records' stops, and put them in "
                 "different places. Give the right one as STOP_ID_FIELD."
             )
-    if fit.is_scrambled and not table.id_fields:
+    numbers = pd.to_numeric(table.ids(best.fields), errors="coerce")
+    if not table.id_fields and fit.is_scrambled(by_row_number=bool(numbers.diff().eq(1).mean() > 0.9)):
         raise InputError(
-            f"The field {best} of {table.source} matches the records' stops, but cannot mean the same ones: "
-            f"{fit.fast_share:.0%} of rides would be too fast, and long ones take no longer than short ones. It may be "
-            "only a row number. Give the stop table that belongs to these records, or confirm the field as STOP_ID_FIELD."
+            f"The field {best} of {table.source} matches the records' stops, but cannot mean the same ones: riders would "
+            "go all over the city, and long rides take no longer than short ones. It may be only a row number. Give the "
+            "stop table that belongs to these records, or confirm the field as STOP_ID_FIELD."
         )
     return best.fields, best.matched, reason
 

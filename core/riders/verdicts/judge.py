@@ -41,7 +41,7 @@ RIDER_CLASSES = {
     "undetermined": "Undetermined: too little is known of their journeys",
     "excluded": "Of an excluded type",
     "part_week": "Part-week workers under the line",
-    "frequent": "Frequent, without a fixed pair of places",
+    "frequent": "Frequent, but not often enough between two places",
     "occasional": "Occasional",
     "one_off": "One-off: a single day",
 }
@@ -117,9 +117,8 @@ class Judge:
         line, days, doubtful = self.rules[step], _commuting_days(cards), cards["doubtful_days"]
         travelled, needed = cards["visible_travel_days"], line.percent * cards["visible_days"]
         undetermined = ((days + doubtful) * 100 >= needed) & (doubtful >= DOUBTFUL_SHARE * travelled)
-        undetermined |= (travelled * 100 >= needed) & (
-            cards["known_journeys"] < self.dataset.settings.min_known_journeys
-        )
+        few_known = cards["known_journeys"] < np.minimum(self.dataset.settings.min_known_journeys, cards["n_trip"] / 2)
+        undetermined |= (travelled * 100 >= needed) & few_known
         verdict = np.where(line.admits(cards, days), 1, np.where(undetermined, UNKNOWN, 0))
         return np.where(is_excluded(cards, self.dataset), 0, verdict).astype(np.int8)
 

@@ -45,6 +45,10 @@ def metro_missing_for_a_week(records):
     return records[~((records["mode"] == "metro") & records.board_time.between("2025-05-12", "2025-05-19"))]
 
 
+def a_shard_of_cards_lost(records):
+    return records[~late(records) | (records.card_id.str[-1] > "2")]
+
+
 def half_of_the_rows_lost_for_a_week(records):
     return records[~records.board_time.between("2025-05-12", "2025-05-19") | (np.arange(len(records)) % 2 == 0)]
 
@@ -53,7 +57,7 @@ def half_of_the_rows_lost_for_a_week(records):
     "spoil",
     [
         *(upper_case_ids, ids_without_zeros, missing_lines(0.3), missing_lines(0.08), new_stop_ids),
-        *(metro_missing_for_a_week, half_of_the_rows_lost_for_a_week),
+        *(metro_missing_for_a_week, half_of_the_rows_lost_for_a_week, a_shard_of_cards_lost),
     ],
 )
 def test_commuters_are_those_of_the_whole_data(whole, tmp_path, spoil):
@@ -170,3 +174,18 @@ def test_the_check_can_be_switched_off(whole, tmp_path):
     city, records, _ = whole
     results, _ = analysed(tmp_path, records.sample(frac=0.25, random_state=0), city / "stops.csv", check_records=False)
     assert results.dataset.working_days == 22
+
+
+def test_renamed_lines_are_no_gap(whole, tmp_path):
+    city, records, commuters = whole
+    results, _ = analysed(
+        tmp_path, records.assign(route=records.route.mask(late(records), "N" + records.route)), city / "stops.csv"
+    )
+    assert results.dataset.facts["commuters"] == pytest.approx(commuters, rel=0.01)
+    assert results.dataset.facts["undetermined_cards"] < 5
+
+
+def test_teams_that_alternate_weeks_keep_their_ids(offices, tmp_path):
+    teams = town(lambda number: [(24 * day + 8, 9) for day in WEEKDAYS if day // 7 % 2 == number % 2], workers=400)[0]
+    results, _ = analysed(tmp_path, pd.concat([offices[0], teams.assign(card_id="t" + teams.card_id)]))
+    assert results.dataset.working_days == 20

@@ -198,3 +198,22 @@ def test_where_both_datings_fit_the_run_asks(tmp_path):
     with pytest.raises(InputError, match="set SERVICE_DATES to yes"):
         analysed(tmp_path, dated, layout=layout)
     assert analysed(tmp_path, dated, layout=layout, service_dates="Yes")[1].n_trip.sum() == len(records)
+
+
+def test_a_12_hour_clock_is_refused_whatever_the_zone(whole, tmp_path):
+    city, records, _ = whole
+    records = records.assign(**{name: pd.to_datetime(records[name]).dt.strftime("%Y-%m-%d %I:%M:%S") for name in TIMES})
+    with pytest.raises(InputError, match="12-hour clock"):
+        analysed(tmp_path, records, city / "stops.csv", time_zone="Europe/London")
+
+
+def test_exits_on_another_clock_give_no_minutes(offices, tmp_path):
+    results, cards = analysed(tmp_path, offices[0].assign(alight_time=offices[0].alight_time + pd.Timedelta(hours=1)))
+    assert (cards.commute_minutes.count(), placed_commuters(cards, offices[1])) == (0, 1)
+    assert "another clock" in notes_of(results)
+
+
+def test_a_row_number_is_refused_with_entries_only_too(tmp_path):
+    records, table = by_number(town(workers=300, changes=True)[0])
+    with pytest.raises(InputError, match="only a row number"):
+        analysed(tmp_path, entries_of(records), table.drop(columns="stop_code"))

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from cities import parquet
 from sklearn.metrics import f1_score
-from town import analysed, entries_of, notes_of, placed_commuters, town
+from town import WEEKDAYS, analysed, entries_of, journey, notes_of, placed_commuters, stops, town
 
 from commuter_patterns.core.render.findings import method_sentence, share_sentence
 
@@ -69,3 +69,24 @@ def test_a_chance_errand_is_no_home(offices, tmp_path):
     cards = analysed(tmp_path, records.assign(**ends))[1].loc[places.index[:10]]
     assert np.all(cards.commuter)
     assert pd.isna(cards[["home_stop", "work_stop"]]).all(axis=None)
+
+
+def test_an_inferred_exit_beside_the_workplace_does_not_replace_it(tmp_path):
+    """The rows lie 700 m apart, so the gate's line passes within a walk of a workplace on the next row."""
+    rides = [(card, 101 + card % 4, 208 + card % 3) for card in range(12)] + [
+        (card, 108 + card % 3, 301) for card in range(12, 15)
+    ]
+    rows = [
+        row
+        for card, home, work in rides
+        for day in WEEKDAYS
+        for row in (
+            *journey(f"c{card:02}", 24 * day + 8.1, home, work),
+            *journey(f"c{card:02}", 24 * day + 17, work, home),
+        )
+    ]
+    records = pd.DataFrame(rows, columns=["card_id", "route", "board_time", "board_stop", "alight_time", "alight_stop"])
+    cards = analysed(
+        tmp_path, entries_of(records), stops().assign(stop_lat=lambda own: 51.4 + (own.stop_lat - 51.4) * 0.63)
+    )[1]
+    assert list(cards.work_stop) == [str(work) for _, _, work in rides]

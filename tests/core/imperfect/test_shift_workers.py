@@ -21,6 +21,8 @@ def rota(pattern):
 SHIFTS = {
     "four nights of 14 hours": weekly([0, 1, 2, 3], 18, 14.5),
     "24 hours on and 48 off": rota([(8, 24), None, None]),
+    "48 hours on and 96 off": rota([(8, 48), *[None] * 5]),
+    "24 hours on and 72 off": rota([(8, 24), *[None] * 3]),
     "Friday to Tuesday": weekly([4, 5, 6, 0, 1], 9, 8),
     "Thursday to Sunday": weekly([3, 4, 5, 6], 10, 9),
     "two days, two nights and four off": rota([(7, 12), (7, 12), (19, 12), (19, 12), *[None] * 4]),
@@ -40,6 +42,8 @@ def test_shift_workers_commute_from_their_homes(everyone, offices, tmp_path, exi
     records, places = everyone
     cards = analysed(tmp_path, records if exits else entries_of(records))[1]
     placed = {name: placed_commuters(cards, own) for name, own in (places | {"offices": offices[1]}).items()}
+    # Three boardings at each place in a month, and no exit, are too few to tell.
+    placed = {name: share for name, share in placed.items() if exits or "96 off" not in name}
     assert min(placed.values()) >= 0.9, placed
     for name in ("Friday to Tuesday", "Thursday to Sunday"):
         assert not cards.part_week[places[name].index].any()
