@@ -14,7 +14,7 @@ from ..core.base.partitions import concatenate
 from ..core.ingest.records.formats import load_format
 from ..core.ingest.stops.stoptable import read_stop_table
 from ..core.model.settings import SAMPLE_HOLIDAY, Settings
-from ..core.reuse import Source, follow
+from ..core.reuse import Source, trace_cards
 from . import baseline
 
 COLUMNS = ("card_id", "n_day", "n_trip", "n_route", "n_symmetry", "e_time", "e_place", "home_stop", "work_stop")
@@ -25,7 +25,7 @@ def ours(city: Path, work: Path) -> pd.DataFrame:
     with tempfile.TemporaryDirectory(dir=work) as scratch:
         job = Job(Path(scratch))
         source = Source([city / "records.csv"], load_format(), read_stop_table(city / "stops.csv"))
-        found = follow(
+        found = trace_cards(
             source,
             Settings(holidays=SAMPLE_HOLIDAY, infer_exits=False),
             lambda name: Path(scratch) / Path(name).name,

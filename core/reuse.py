@@ -18,7 +18,7 @@ from .ingest.importing import CentreCheck, import_records
 from .ingest.records.formats import Layout
 from .ingest.records.tides import trip_files
 from .ingest.stops.stoptable import StopTable
-from .model import legcache
+from .model import legcache, steptables
 from .model.dataset import Dataset, describe_input
 from .model.legs import Cards, Legs
 from .model.settings import Settings, settings_of
@@ -54,12 +54,14 @@ class Source:
         shaping = {name: getattr(settings, name) for name in (*settings_of(*SHAPING_STEPS), "table_encoding")}
         described = [describe_input("records", path) for path in files]
         return hashlib.sha256(
-            repr([plugin_version(), described, self.layouts, stops, shaping]).encode(errors="replace")
+            repr([plugin_version(), steptables.VERSION, described, self.layouts, stops, shaping]).encode(
+                errors="replace"
+            )
         ).hexdigest()
 
 
 @dataclass(frozen=True)
-class Followed:
+class Traced:
     """`reused` names the files of the earlier result that this one still stands on."""
 
     dataset: Dataset
@@ -69,11 +71,11 @@ class Followed:
     reused: Sequence[str] = ()
 
 
-def follow(
+def trace_cards(
     source: Source, settings: Settings, path_of: Callable[[str], Path], job: Job, partitions: int = 0
-) -> Followed:
+) -> Traced:
     # Taken first, so that a file which changes while it is read is read again next time.
-    fingerprint, notes_before = source.fingerprint(settings), len(job.notes)
+    fingerprint, notes_before, guesses_before = source.fingerprint(settings), len(job.notes), len(job.guesses)
     with job.stage(None, 0.6):
         records = import_records(
             source.records, source.layouts, source.stops, settings, job, (), partitions, source.check_centre
@@ -99,20 +101,19 @@ def follow(
         cards = spool(
             percard.describe(percard.chain(complete, dataset, tallies), dataset), job, [path_of(name) for name in names]
         )
-    dataset = tallies.added_to(dataset)
+    dataset = replace(tallies.added_to(dataset), notes=job.notes[notes_before:], guesses=job.guesses[guesses_before:])
     index = {
         "fingerprint": fingerprint,
         "parts": legs.count,
         "files": {name: _stamp(path_of(name)) for name in (DROPPED, *names, *map(legcache.name_of, range(legs.count)))},
-        "notes": job.notes[notes_before:],
         "unmatched_stops": records.unmatched_stops.to_dict("list"),
         "study": dataset.to_json(),
     }
     path_of(INDEX).write_text(json.dumps(index), encoding="utf-8")
-    return Followed(dataset, cards, legs, records.unmatched_stops)
+    return Traced(dataset, cards, legs, records.unmatched_stops)
 
 
-def followed_earlier(source: Source, settings: Settings, folder: Path, job: Job) -> Followed | None:
+def traced_earlier(source: Source, settings: Settings, folder: Path, job: Job) -> Traced | None:
     """What the folder's last run kept, if it is whole and came from just these records, stops and settings."""
     try:
         index = json.loads((folder / INDEX).read_bytes())
@@ -124,11 +125,11 @@ def followed_earlier(source: Source, settings: Settings, folder: Path, job: Job)
     except (OSError, ValueError, KeyError, TypeError):
         return None
     job.listener.say("The records are as they were in the last run, so its legs are used again.")
-    for note in index["notes"]:
+    for note in dataset.notes:
         job.note(note)
     cards = spooled([folder / _cards_name(part) for part in range(index["parts"])], job)
     legs = legcache.kept(folder.joinpath, index["parts"])
-    return Followed(dataset, cards, legs, pd.DataFrame(index["unmatched_stops"]), [INDEX, *index["files"]])
+    return Traced(dataset, cards, legs, pd.DataFrame(index["unmatched_stops"]), [INDEX, *index["files"]])
 
 
 def _cards_name(index: int) -> str:

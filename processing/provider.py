@@ -21,6 +21,7 @@ from .algorithms.import_records import ImportRecords
 from .algorithms.indicators import Indicators
 from .algorithms.infer_alightings import InferAlightings
 from .algorithms.install_packages import InstallPackages
+from .algorithms.pack_result import PackResult
 from .algorithms.profile_segments import ProfileSegments
 from .algorithms.profile_zones import ProfileZones
 from .algorithms.report import Report
@@ -58,6 +59,7 @@ ALGORITHMS = (
     DirectServices,
     ComparePeriods,
     Report,
+    PackResult,
 )
 
 

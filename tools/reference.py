@@ -4,7 +4,7 @@ from typing import Any
 
 from qgis.core import Qgis, QgsApplication
 
-from ..core.model.settings import LIMITS, settings_of
+from ..core.analyses import all_settings
 from ..processing.framework.algorithm import GROUPS
 from ..processing.provider import ALGORITHMS
 
@@ -25,13 +25,13 @@ def reference_page() -> str:
                 own = {
                     item.name(): item
                     for item in algorithm.parameterDefinitions()
-                    if item.name().lower() in settings_of()
+                    if item.name().lower() in all_settings()
                 }
                 settings |= own
                 lines += _section(algorithm, kind().paragraphs(), list(own))
     lines += ["", "## Settings", "", "| Setting | Default | Limits | Meaning |", "|---|---|---|---|"]
-    for name in settings_of():
-        item, limits = settings[name.upper()], " to ".join(f"{limit:,}" for limit in LIMITS.get(name, ()))
+    for name, setting in all_settings().items():
+        item, limits = settings[name.upper()], " to ".join(f"{limit:,}" for limit in setting.limits)
         default = "" if item.defaultValue() is None else f"`{item.defaultValue()}`"
         lines.append(f"| `{name.upper()}` | {default} | {limits} | {item.description()}. {item.help()} |")
     return "\n".join(lines) + "\n"

@@ -31,6 +31,7 @@ class Desktop:
             (tr("Describe my records…"), self.describe),
             (tr("Analyse my data…"), self.analyse),
             (tr("Explore results…"), self.explore),
+            (tr("Pack a result to hand on…"), self.pack),
         ):
             self.menu.addAction(title).triggered.connect(lambda _=False, action=action: self.with_packages(action))
         self.menu.addAction(tr("Help")).triggered.connect(self.help)
@@ -106,7 +107,7 @@ class Desktop:
         dialog.algorithmFinished.connect(lambda succeeded, results: self._offer(results) if succeeded else None)
         self._open(dialog)
 
-    def explore(self, folder: Path | None = None) -> None:
+    def explore(self, folder: Path | None = None, published: bool = False) -> None:
         from .explorer import Explorer
 
         if self.explorer is None:
@@ -114,7 +115,13 @@ class Desktop:
             self.iface.addDockWidget(Qt.DockWidgetArea.RightDockWidgetArea, self.explorer)
         self.explorer.setUserVisible(True)
         if folder:
-            self.explorer.show_folder(folder)
+            self.explorer.show_folder(folder, published)
+
+    def pack(self) -> None:
+        import processing
+
+        folder = self.explorer.folder.filePath() if self.explorer else ""
+        self._open(processing.createAlgorithmDialog("commuters:packresult", {"RESULT": folder} if folder else {}))
 
     def help(self) -> None:
         from .manual import Manual
@@ -134,8 +141,11 @@ class Desktop:
         buttons: dict[str, Callable[[], Any]] = {
             tr("Open the report"): lambda: QDesktopServices.openUrl(QUrl.fromLocalFile(results["REPORT"])),
             tr("Explore"): lambda: self.explore(Path(results["OUTPUT"])),
+            tr("Show as published"): lambda: self.explore(Path(results["OUTPUT"]), published=True),
         }
-        text = tr("{:,} of {:,} cards commute.").format(results["COMMUTERS"], results["CARDS"])
+        text = tr("{:,} of {:,} cards commute. The maps show exact figures, so keep them private.").format(
+            results["COMMUTERS"], results["CARDS"]
+        )
         self.tasks.say(text, Qgis.MessageLevel.Success, **buttons)
 
     def _say_ready(self) -> None:

@@ -1,4 +1,4 @@
-"""The dock that explores a result folder: by segment, and zone by zone."""
+"""The dock that explores a result folder: map by map, by segment, and zone by zone."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ from qgis.PyQt.QtCore import QSize, Qt, QTimer
 from qgis.PyQt.QtGui import QIcon, QPainter, QPixmap
 from qgis.PyQt.QtSvg import QSvgRenderer
 from qgis.PyQt.QtWidgets import (
+    QCheckBox,
     QComboBox,
     QHBoxLayout,
     QListView,
@@ -22,11 +23,14 @@ from qgis.PyQt.QtWidgets import (
 )
 
 from ..core.base.errors import InputError
-from ..core.model.table import Table
+from ..core.model.maps import Theme
+from ..core.model.result import EXACT, PUBLIC, Result, has_exact, open_result
 from ..core.render import charts, views
+from ..core.render.findings import all_themes
 from ..core.render.framing import frame_for
 from ..processing.framework.resources import tr
-from ..processing.outputs import geopackage, results
+from ..processing.outputs import geopackage
+from ..processing.outputs.loading import group_name, switch_figures
 from .widgets import Grid, text_label
 
 PICTURE = QSize(270, 91)
@@ -38,15 +42,14 @@ class Explorer(QgsDockWidget):
         super().__init__(tr("Commuter Patterns"), iface.mainWindow())
         self.setObjectName("CommuterPatternsExplorer")
         self.canvas = iface.mapCanvas()
-        self.summary: dict[str, Any] = {}
-        self.tables: dict[str, Table] = {}
+        self.result: Result | None = None
+        self.themes: dict[str, Theme] = {}
         self.zone: int | None = None
         self.layer_ids: list[str] = []
 
-        self.folder, self.count, self.segments = QgsFileWidget(), QComboBox(), QListWidget()
+        self.folder, self.map, self.segments = QgsFileWidget(), QComboBox(), QListWidget()
+        self.published, self.which = QCheckBox(tr("Show as published")), text_label("")
         self.folder.setStorageMode(QgsFileWidget.StorageMode.GetDirectory)
-        self.count.addItem(tr("Shade zones by homes"), "residents")
-        self.count.addItem(tr("Shade zones by workplaces"), "workers")
         self.segments.setViewMode(QListView.ViewMode.IconMode)
         self.segments.setMovement(QListView.Movement.Static)
         self.segments.setResizeMode(QListView.ResizeMode.Adjust)
@@ -63,7 +66,9 @@ class Explorer(QgsDockWidget):
         layout, lists = QVBoxLayout(self.widget()), QHBoxLayout()
         for widget, stretch in (
             (self.folder, 0),
-            (self.count, 0),
+            (self.which, 0),
+            (self.published, 0),
+            (self.map, 0),
             (self.segments, 3),
             (self.pick, 0),
             (self.status, 0),
@@ -75,84 +80,125 @@ class Explorer(QgsDockWidget):
         self.widget().setMinimumWidth(PICTURE.width() + 60)
 
         self.folder.fileChanged.connect(self._load)
-        self.count.currentIndexChanged.connect(self.redraw)
+        self.published.clicked.connect(self._switch)
+        self.map.activated.connect(self.redraw)
         self.segments.currentRowChanged.connect(self.redraw)
         self.pick.clicked.connect(self._toggle_picking)
         self.tool.canvasClicked.connect(self.choose_zone)
         self.closed.connect(self._leave)
         self.opened.connect(self.redraw)
 
-    def show_folder(self, folder: Path) -> None:
+    def show_folder(self, folder: Path, published: bool = False) -> None:
         self.folder.blockSignals(True)
         self.folder.setFilePath(str(folder))
         self.folder.blockSignals(False)
-        self._load(str(folder))
+        self._load(str(folder), published)
 
     def choose_zone(self, point: QgsPointXY) -> None:
-        if self.tables:
-            place = self._transform().transform(point, Qgis.TransformDirection.Reverse)
-            self.zone = views.zone_at(self.tables, place.x(), place.y())
+        if self.result:
+            place = self._transform(self.result).transform(point, Qgis.TransformDirection.Reverse)
+            self.zone = views.zone_at(self.result, place.x(), place.y())
             self.redraw()
 
     def redraw(self) -> None:
         self._remove_layers()
-        if not self.tables:
+        if not (result := self.result):
             return
         segment = max(self.segments.currentRow(), 0)
-        density = views.density_view(self.tables, self.count.currentData(), segment)
+        chosen = views.map_view(result, self.themes[self.map.currentData()], segment)
         if self.zone is None:
-            flows = [views.routes_view(self.tables, self.summary, segment)]
-            self.status.setText(flows[0][1].note)
+            flows = (
+                [views.map_view(result, self.themes[f"routes_{segment}"], segment)]
+                if chosen[1].name in views.DENSITY_COUNTS
+                else []
+            )
+            self.status.setText([*flows, chosen][0][1].note)
         else:
-            flows = [views.zone_view(self.tables, self.zone, segment, outward) for outward in (True, False)]
-            name = self.tables["zones"].rows["zone_name"][self.zone]
-            text = tr("{}. Flows of under {} commuters, and some others, are withheld.")
-            self.status.setText(text.format(name, self.summary["settings"]["min_cards"]))
+            flows = [views.zone_view(result, self.zone, segment, outward) for outward in (True, False)]
+            hidden = (
+                tr(". Flows of under {} commuters are left out.").format(result.min_cards)
+                if result.min_cards > 1
+                else ""
+            )
+            self.status.setText(result.tables["zones"].rows["zone_name"][self.zone] + hidden)
         for position, (grid, title) in enumerate(
             ((self.outward, tr("Residents work in")), (self.inward, tr("Workers live in")))
         ):
             grid.setVisible(self.zone is not None)
             grid.fill([title, "n"], [] if self.zone is None else flows[position][0].rows.to_numpy().tolist())
         project = QgsProject.instance()
-        group = project.layerTreeRoot().insertGroup(0, tr(GROUP))
-        for table, theme in (*flows, density):
+        group = project.layerTreeRoot().insertGroup(0, self._group_name(result.is_exact))
+        for table, theme in (*flows, chosen):
             layer = geopackage.memory_layer(table, theme)
             layer.setOpacity(0.6 if theme.shape == "area" else 1)
             layer.setCustomProperty("skipMemoryLayersCheck", 1)
             group.addLayer(project.addMapLayer(layer, False))
             self.layer_ids.append(layer.id())
 
-    def _load(self, folder: str) -> None:
-        self.summary, self.tables, self.zone = {}, {}, None
-        self.segments.clear()
+    def _load(self, folder: str, published: bool = False) -> None:
+        self.zone = None
+        if result := self._open(Path(folder), published):
+            if not QgsProject.instance().count():
+                QgsProject.instance().setCrs(QgsCoordinateReferenceSystem(result.tables["zones"].crs))
+            self.segments.setCurrentRow(0)
+            bounds = frame_for(result.tables, self.themes["homes"]).bounds
+            # After QGIS has zoomed to the first layers of an empty project by itself.
+            QTimer.singleShot(0, lambda: self._zoom(QgsRectangle(*bounds)))
+
+    def _switch(self, published: bool) -> None:
+        """To the other half of the same result, with the same map, segment and zone."""
+        shown, segment = self.map.currentData(), self.segments.currentRow()
+        zone = self.result.tables["zones"].rows["zone_id"][self.zone] if self.result and self.zone is not None else None
+        if result := self._open(Path(self.folder.filePath()), published):
+            ids = list(result.tables["zones"].rows["zone_id"])
+            self.zone = ids.index(zone) if zone in ids else None
+            self.map.setCurrentIndex(max(self.map.findData(shown), 0))
+            self.segments.setCurrentRow(segment)
+
+    def _open(self, folder: Path, published: bool) -> Result | None:
+        self.result = None
+        for listed in (self.segments, self.map, self.which):
+            listed.clear()
         self._remove_layers()
         try:
-            summary, tables = results.open_results(Path(folder), views.TABLES)
+            result = open_result(folder, EXACT if has_exact(folder) and not published else PUBLIC)
         except InputError as error:
             self.status.setText(str(error))
-            return
+            return None
+        self.published.setChecked(not result.is_exact)
+        self.published.setEnabled(has_exact(folder))
+        exact, public = (
+            tr("Exact figures. They can expose a rider, so keep them private."),
+            tr("As published, without small counts."),
+        )
+        self.which.setText(exact if result.is_exact else public)
+        self.themes = {theme.name: theme for theme in all_themes(result)}
+        for theme in (theme for theme in self.themes.values() if theme.segment is None):
+            self.map.addItem(theme.title, theme.name)
+
+        summary = result.summary
         self.segments.addItem(tr("Everyone ({:,})").format(summary["commuters"]))
         self.segments.item(0).setSizeHint(QSize(PICTURE.width(), 2 * self.fontMetrics().height()))
-        for row in tables["segments"].rows.itertuples() if summary["segments"] else ():
-            picture = charts.week(tables["segment_hours"].rows, row.segment, summary["settings"]["day_start_hour"])
-            self.segments.addItem(
-                QListWidgetItem(_icon(picture), f"{row.segment} · {row.segment_name} ({row.share:.0%})")
+        for row in result.tables["segments"].rows.itertuples() if summary["segments"] else ():
+            picture = charts.week(
+                result.tables["segment_hours"].rows, row.segment, summary["settings"]["day_start_hour"]
             )
-        self.summary, self.tables = summary, tables
-        if not QgsProject.instance().count():
-            QgsProject.instance().setCrs(QgsCoordinateReferenceSystem(tables["zones"].crs))
-        self.segments.setCurrentRow(0)
-        bounds = frame_for(tables, views.density_view(tables, "residents", 0)[1]).bounds
-        # After QGIS has zoomed to the first layers of an empty project by itself.
-        QTimer.singleShot(0, lambda: self._zoom(QgsRectangle(*bounds)))
+            share = f" ({row.share:.0%})" if row.share > 0 else ""
+            self.segments.addItem(QListWidgetItem(_icon(picture), f"{row.segment} · {row.segment_name}{share}"))
+        switch_figures(QgsProject.instance(), folder, result)
+        self.result = result
+        return result
 
     def _zoom(self, extent: QgsRectangle) -> None:
-        if self.tables:
-            self.canvas.setExtent(self._transform().transformBoundingBox(extent))
+        if self.result:
+            self.canvas.setExtent(self._transform(self.result).transformBoundingBox(extent))
             self.canvas.refresh()
 
-    def _transform(self) -> QgsCoordinateTransform:
-        crs = QgsCoordinateReferenceSystem(self.tables["zones"].crs)
+    def _group_name(self, exact: bool) -> str:
+        return group_name(Path(tr(GROUP)), exact)
+
+    def _transform(self, result: Result) -> QgsCoordinateTransform:
+        crs = QgsCoordinateReferenceSystem(result.tables["zones"].crs)
         return QgsCoordinateTransform(crs, self.canvas.mapSettings().destinationCrs(), QgsProject.instance())
 
     def _toggle_picking(self, on: bool) -> None:
@@ -171,9 +217,9 @@ class Explorer(QgsDockWidget):
         project = QgsProject.instance()
         project.removeMapLayers([layer_id for layer_id in self.layer_ids if project.mapLayer(layer_id)])
         self.layer_ids = []
-        group = project.layerTreeRoot().findGroup(tr(GROUP))
-        if group and not group.children():
-            group.parent().removeChildNode(group)
+        for group in (project.layerTreeRoot().findGroup(self._group_name(exact)) for exact in (True, False)):
+            if group and not group.children():
+                group.parent().removeChildNode(group)
         self.canvas.refresh()
 
 

@@ -4,171 +4,241 @@ from __future__ import annotations
 
 import numpy as np
 import pandas as pd
-import shapely
 
-from ..base.arrays import NO_TIME, UNKNOWN, Array, look_up, tally
+from ..base.arrays import NO_TIME, UNKNOWN, Array, begins_run, look_up, tally
+from ..base.job import Job
 from ..base.totals import Totals
-from ..model.dataset import Dataset
+from ..model.bands import flow_bands, values_of
+from ..model.colours import SEGMENTS
+from ..model.figures import Cells, Column, Figures, amount, contenders, derived, mean, trait
 from ..model.legs import HOUR
-from ..model.table import Table, clock
+from ..model.maps import Theme, end_labels, theme_of
+from ..model.result import Result
+from ..model.settings import Setting
+from ..model.table import SHARE, half_hour_clock
 from ..riders.commutes import HOME, WORK
-from .flows import hexagon_ends
+from .contract import Analysis, Subject
 from .part import Part
-from .withholding import shown_alone
+from .places.ends import Ends
+
+CORRIDOR_METRES = Setting(
+    "corridor_metres",
+    1000,
+    "Ends of a corridor (m)",
+    "The width of the hexagons within which commuters could share one stop.",
+    (250, 16_000),
+)
+DIRECT_KMH = Setting(
+    "direct_kmh", 25.0, "Speed of a direct service (km/h)", "Its average along the road, with its stops.", (1, 300)
+)
+ORDINARY_KMH = Setting(
+    "ordinary_kmh",
+    16.0,
+    "Speed of today's services (km/h)",
+    "For journeys without an exit time. Their last leg, and the direct service, are both taken to run at this speed.",
+    (1, 300),
+)
+DETOUR = Setting("detour", 1.3, "Road distance over straight line", "How much longer the way by road is.", (1, 3))
+TOP_CORRIDORS = Setting(
+    "top_corridors", 30, "Corridors to keep", "How many of those with the most to save.", (1, 10_000)
+)
 
 # A spare slot after the day's last keeps one corridor's night from running into the next one's dawn.
 SLOTS = 49
 # For each rider. A smaller saving is within the error of the assumed speed.
 MIN_SAVED_SECONDS = 120
+# A direct service is a finding if it would have this many riders in its hour, and save each so many minutes.
+NOTABLE_RIDERS, NOTABLE_MINUTES = 20, 5
 
 
-class Corridors:
-    """Journeys from home to work, summed by the hexagons that they join and the half hour in which they begin."""
+class DirectServices(Analysis):
+    """Journeys from home to work are summed by the hexagons that they join and the half hour in which they begin."""
 
-    def __init__(self, dataset: Dataset) -> None:
-        self.dataset = dataset
-        self.ends = hexagon_ends(dataset.stops, dataset.settings.corridor_metres)
-        self.totals = Totals("seconds", "direct_seconds", "metres", "transferring", "timed")
-        self.usual: list[pd.DataFrame] = []
+    TITLE = "Direct services"
+    TABLES = ("direct_services",)
+    NEEDS = ("legs",)
+
+    def __init__(self, subject: Subject) -> None:
+        super().__init__(subject)
+        self.ends = Ends.of(self.dataset.stops, CORRIDOR_METRES.of(self.dataset.settings))
+        self.totals = Totals("saved_seconds", "direct_seconds", "metres", "transferring", "timed")
+        self.usual_ways: list[pd.DataFrame] = []
 
     def add(self, part: Part) -> None:
-        dataset, settings, workdays = self.dataset, self.dataset.settings, part.workdays
-        corridor = self.ends.flows(part.commuters["home_stop"], part.commuters["work_stop"])
-        leaves, reaches = part.ends
+        stops, settings, workdays = self.dataset.stops, self.dataset.settings, part.workdays
+        corridor, (leaves, reaches) = self.ends.flows(part.commuters), part.ends
         rows = np.flatnonzero((leaves == HOME) & (reaches == WORK) & (corridor[workdays.journeys.card] != UNKNOWN))
         journeys = workdays.journeys.take(rows)
 
         def placed(stop: Array, anchor: str) -> Array:
-            return np.where(dataset.stops.group_of(stop) == UNKNOWN, part.commuters[anchor][journeys.card], stop)
+            return np.where(stops.group_of(stop) == UNKNOWN, part.commuters[anchor][journeys.card], stop)
 
         def riding(metres: Array, kmh: Array | float) -> Array:
-            return metres * settings.detour / (kmh / 3.6)
+            return metres * DETOUR.of(settings) / (kmh / 3.6)
 
         destination = placed(journeys.destination, "work_stop")
-        metres = dataset.stops.metres(placed(journeys.origin, "home_stop"), destination)
+        metres = stops.metres(placed(journeys.origin, "home_stop"), destination)
         # Without an exit time, the last leg and the direct service run at one speed. Any saving is then in the part
         # of the journey that was timed, and not in the gap between two assumed speeds.
-        timed = journeys.arrive_time != NO_TIME
-        direct = riding(metres, np.where(timed, settings.direct_kmh, settings.ordinary_kmh))
+        timed, ordinary_kmh = journeys.arrive_time != NO_TIME, ORDINARY_KMH.of(settings)
+        direct = riding(metres, np.where(timed, DIRECT_KMH.of(settings), ordinary_kmh))
         last_leg = (np.cumsum(part.journeys.legs, dtype=np.int64) - 1)[workdays.rows[rows]]
-        last_metres = dataset.stops.metres(part.commuter_legs.board_stop[last_leg], destination)
-        estimate = part.commuter_legs.board_time[last_leg] + riding(last_metres, settings.ordinary_kmh)
-        arrival = np.where(timed, journeys.arrive_time, estimate)
-        seconds = np.where(np.isnan(arrival), direct, arrival - journeys.depart_time)
+        last_metres = stops.metres(part.commuter_legs.board_stop[last_leg], destination)
+        arrival = np.where(
+            timed, journeys.arrive_time, part.commuter_legs.board_time[last_leg] + riding(last_metres, ordinary_kmh)
+        )
+        saved = np.nan_to_num(np.round(arrival - journeys.depart_time) - np.round(direct))
         slot = (workdays.second[rows] - settings.day_start_hour * HOUR) // 1800
-        sums = (np.round(value).astype(np.int64) for value in (seconds, direct, metres, journeys.legs > 1, timed))
-        self.totals.add(corridor[journeys.card] * SLOTS + slot, journeys.card, *sums)
+        sums = (np.round(value).astype(np.int64) for value in (saved, direct, metres, journeys.legs > 1, timed))
+        self.totals.add(corridor[journeys.card] * SLOTS + slot, journeys.card, part.commuters["card_key"], *sums)
 
         favourite = tally(journeys.card, journeys.route_sequence, len(corridor)).commonest()[0]
         usual = np.flatnonzero(journeys.route_sequence == favourite[journeys.card])
-        usual = journeys.take(usual[np.unique(journeys.card[usual], return_index=True)[1]])
-        columns = {"first_route": usual.first_route, "last_route": usual.last_route, "legs": np.minimum(usual.legs, 3)}
-        self.usual.append(
-            pd.DataFrame(
-                {"corridor": corridor[usual.card], **columns, "stop": dataset.stops.group_of(usual.transfer_stop)}
-            )
-        )
+        usual = journeys.take(usual[begins_run(journeys.card[usual])])
+        way = {"first_route": usual.first_route, "last_route": usual.last_route, "legs": np.minimum(usual.legs, 3)}
+        card = {"corridor": corridor[usual.card], "keys": part.commuters["card_key"][usual.card]}
+        self.usual_ways.append(pd.DataFrame({**card, **way, "stop": stops.group_of(usual.transfer_stop)}))
 
-    def table(self) -> Table:
-        dataset, settings, days = self.dataset, self.dataset.settings, self.dataset.working_days
-        best = self._best_hours()
-        home, work = np.divmod(best["corridor"].to_numpy(), len(self.ends.xy))
-        journeys = best["hour_rows"].to_numpy()
-        rows = pd.DataFrame(
-            {
-                "rank": np.arange(1, len(best) + 1),
-                "home_name": self.ends.names[home],
-                "work_name": self.ends.names[work],
-                "distance_km": (best["hour_metres"].to_numpy() / 1000 / journeys).round(1),
-                "hours_saved": (best["hour_saved_seconds"].to_numpy() / HOUR / days).round(2),
-                "hour_from": self._clock(best["hour_slot"].to_numpy()),
-                "hour_riders": (journeys / days).round(1),
-                "busiest_half_hour": self._clock(best["slot"].to_numpy()),
-                "half_hour_riders": (best["rows"].to_numpy() / days).round(1),
-                "minutes_now": (best["hour_seconds"].to_numpy() / 60 / journeys).round(1),
-                "minutes_direct": (best["hour_direct_seconds"].to_numpy() / 60 / journeys).round(1),
-                "transfer_share": (best["hour_transferring"].to_numpy() / journeys).round(2),
-                "timed_share": (best["hour_timed"].to_numpy() / journeys).round(2),
-                **self._usual_ways(best["corridor"].to_numpy()),
-            }
+    def finish(self, job: Job) -> list[Figures]:
+        settings, days, best = self.dataset.settings, self.dataset.working_days, self._best_hours()
+        # The cards of the busier half hour stand for the whole hour, of which they are most.
+        cells, journeys, ends = (
+            Cells.of(best),
+            best["hour_rows"].to_numpy(),
+            self.ends.labels(best["corridor"].to_numpy()),
         )
-        note = (
-            f"Journeys from home to work between {self.ends.kind}, in each corridor's best hour of an average working day. "
-            f"A direct service is assumed to run at {settings.direct_kmh:g} km/h along {settings.detour:g} times the "
-            "straight line."
-        )
-        note += " Journeys that it would slow down count against it."
-        if rows["timed_share"].lt(0.9).any():
-            note += (
-                f" Where no exit is recorded, both today's last leg and the direct service are taken to run at "
-                f"{settings.ordinary_kmh:g} km/h, so only the time spent on earlier legs and changes can be saved."
+        columns = {
+            "_saved": mean("", cells, best["hour_saved_seconds"] / 60 / journeys, 1),
+            "rank": derived(
+                "Rank",
+                lambda rows: (rows["_saved"] * rows["hour_riders"]).round(9).rank(method="first", ascending=False),
+                0,
+            ),
+            **ends,
+            "distance_km": mean("Mean straight distance", cells, best["hour_metres"] / 1000 / journeys, 1, "km"),
+            "hours_saved": derived("Hours saved a day", lambda rows: rows["_saved"] * rows["hour_riders"] / 60, 2),
+            "hour_from": trait(
+                "Best hour begins", cells, half_hour_clock(best["hour_slot"].to_numpy(), settings.day_start_hour)
+            ),
+            "hour_riders": amount("Riders in that hour", cells, journeys / days, 1),
+            "busiest_half_hour": trait(
+                "Busiest half hour", cells, half_hour_clock(best["slot"].to_numpy(), settings.day_start_hour)
+            ),
+            "_half": amount("", cells, best["rows"].to_numpy() / days, 1),
+            "half_hour_riders": derived("Riders in it", lambda rows: np.minimum(rows["_half"], rows["hour_riders"]), 1),
+            "minutes_now": derived("Now", lambda rows: rows["minutes_direct"] + rows["_saved"], 1, "min"),
+            "minutes_direct": mean("Direct", cells, best["hour_direct_seconds"] / 60 / journeys, 1, "min"),
+            "transfer_share": mean("Share who transfer", cells, best["hour_transferring"] / journeys, 2, SHARE, part=1),
+            "timed_share": mean("Share with an exit time", cells, best["hour_timed"] / journeys, 2, SHARE, part=1),
+            **self._usual_ways(best["corridor"].to_numpy()),
+        }
+        return [
+            Figures(
+                "direct_services",
+                "Where a direct service would save most",
+                columns,
+                self._note,
+                listed_by=["hour_riders"],
+                arrange=lambda rows: rows.sort_values("rank")[: TOP_CORRIDORS.of(settings)],
+                shapes=self.ends.lines(),
             )
-        if rows.empty:
-            note = (
-                f"Empty, because no corridor between {self.ends.kind} has {settings.min_cards} commuters in one half hour "
-                f"whose recorded times a direct service would cut by {MIN_SAVED_SECONDS // 60} minutes each."
-            )
-        if dataset.tick >= HOUR or not dataset.times_rides:
-            rows, home, work = rows[:0], home[:0], work[:0]
-            note = "Empty, because rounded times cannot show how long a journey takes."
-        lines = shapely.linestrings(np.stack([self.ends.xy[home], self.ends.xy[work]], axis=1))
-        return Table(
-            "direct_services",
-            "Where a direct service would save most",
-            rows,
-            note,
-            lines,
-            "LineString",
-            dataset.stops.plane.crs,
-        )
+        ]
 
     def _best_hours(self) -> pd.DataFrame:
-        """For each of the top corridors, the hour with the most to save, and the busier of its two halves."""
-        # An hour's other half counts only if it could be shown by itself, or subtraction would give it away.
-        cells = self.totals.table(shown_alone(self.totals.column("cards"), self.dataset.settings.min_cards))
-        cells["saved_seconds"] = cells["seconds"] - cells["direct_seconds"]
-        key, sums = cells.index.to_numpy(), list(cells.columns)
+        """For each corridor, the hour with the most to save, and the busier of its two halves."""
+        cells = self.totals.table()[: None if self._has_minutes else 0]
+        key, sums, hours = cells.index.to_numpy(), list(cells.columns), []
         cells = cells.assign(corridor=key // SLOTS, slot=key % SLOTS)
-        hours = []
         for step in (-1, 1):
             other = cells[sums].reindex(cells.index + step, fill_value=0).set_axis(cells.index)
             hour = cells.join((cells[sums] + other).add_prefix("hour_")).assign(hour_slot=cells["slot"] + min(step, 0))
-            hours.append(hour[(cells["rows"] >= other["rows"]) & (hour["hour_slot"] >= 0)])
+            saves = hour["hour_saved_seconds"] >= MIN_SAVED_SECONDS * hour["hour_rows"]
+            hours.append(hour[(cells["rows"] >= other["rows"]) & (hour["hour_slot"] >= 0) & saves])
         ranked = pd.concat(hours).sort_values(
-            ["hour_saved_seconds", "corridor", "hour_slot"], ascending=[False, True, False]
+            ["corridor", "hour_saved_seconds", "hour_slot"], ascending=[True, False, False]
         )
-        ranked = ranked[ranked["hour_saved_seconds"] >= MIN_SAVED_SECONDS * ranked["hour_rows"]].drop_duplicates(
-            "corridor"
-        )
-        return ranked[: self.dataset.settings.top_corridors]
+        best, settings = ranked.drop_duplicates("corridor"), self.dataset.settings
+        return best.iloc[
+            contenders(
+                best["hour_saved_seconds"].to_numpy(), Cells.of(best), TOP_CORRIDORS.of(settings), settings.min_cards
+            )
+        ]
 
-    def _usual_ways(self, corridors: Array) -> dict[str, Array]:
-        """The routes, and the transfer stop, that most of a corridor's commuters use. Empty where too few share one."""
-        usual = pd.concat([part[part["corridor"].isin(corridors)] for part in self.usual])
+    def _usual_ways(self, corridors: Array) -> dict[str, Column]:
+        """The routes, and the transfer stop, that most of a corridor's commuters use."""
+        usual = pd.concat([part[part["corridor"].isin(corridors)] for part in self.usual_ways])
 
         def commonest(columns: list[str]) -> pd.DataFrame:
-            counts = (
-                usual.groupby(["corridor", *columns])
-                .size()
-                .sort_values(ascending=False, kind="stable")
-                .reset_index(name="cards")
-            )
-            counts = counts[counts["cards"] >= self.dataset.settings.min_cards].drop_duplicates("corridor")
-            return counts.set_index("corridor")[columns].reindex(corridors, fill_value=UNKNOWN)
+            counts = usual.groupby(["corridor", *columns])["keys"].agg(cards="size", keys="sum").reset_index()
+            counts = counts.sort_values("cards", ascending=False, kind="stable").drop_duplicates("corridor")
+            return counts.set_index("corridor").reindex(corridors)
 
         way = commonest(["first_route", "last_route", "legs"])
         first, last = (
-            look_up(self.dataset.vocabulary("route"), way[end].to_numpy(), "?") for end in ("first_route", "last_route")
+            look_up(self.dataset.vocabulary("route"), way[end].to_numpy(int), "?")
+            for end in ("first_route", "last_route")
         )
         routes = np.select(
-            [way["legs"] == legs for legs in (1, 2, 3)], [first, first + " → " + last, first + " → … → " + last], None
+            [way["legs"] == legs for legs in (1, 2)], [first, first + " → " + last], first + " → … → " + last
         )
         routes[np.maximum(way["first_route"], way["last_route"]) == UNKNOWN] = None
-        usual = usual.merge(way.rename_axis("corridor").reset_index())
+        usual = usual.merge(way[["first_route", "last_route", "legs"]].rename_axis("corridor").reset_index())
+        stop = commonest(["stop"])
         return {
-            "usual_routes": routes,
-            "transfer_stop": look_up(self.dataset.stops.group_names, commonest(["stop"])["stop"].to_numpy(), None),
+            "usual_routes": trait("Usual routes", Cells.of(way), routes),
+            "transfer_stop": trait(
+                "Transfer stop",
+                Cells.of(stop),
+                look_up(self.dataset.stops.group_names, stop["stop"].to_numpy(int), None),
+            ),
         }
 
-    def _clock(self, slot: Array) -> Array:
-        return clock(30 * slot + 60 * self.dataset.settings.day_start_hour)
+    @property
+    def _has_minutes(self) -> bool:
+        return self.dataset.tick < HOUR and self.dataset.times_rides
+
+    def _note(self, rows: pd.DataFrame) -> str:
+        settings = self.dataset.settings
+        if not self._has_minutes:
+            return "Empty, because rounded times cannot show how long a journey takes."
+        if rows.empty:
+            return (
+                f"Empty, because no corridor between {self.ends.kind} has enough commuters in one half hour whose recorded "
+                f"times a direct service would cut by {MIN_SAVED_SECONDS // 60} minutes each."
+            )
+        note = (
+            f"Journeys from home to work between {self.ends.kind}, in each corridor's best hour of an average working day. "
+            f"A direct service is assumed to run at {DIRECT_KMH.of(settings):g} km/h along {DETOUR.of(settings):g} times the "
+            "straight line. Journeys that it would slow down count against it."
+        )
+        if (
+            self.dataset.facts["legs_with_recorded_end"] < 0.9 * self.dataset.facts["legs"]
+            or rows["timed_share"].min() < 0.5
+        ):
+            note += (
+                " Where no exit is recorded, both today's last leg and the direct service are taken to run at "
+                f"{ORDINARY_KMH.of(settings):g} km/h, so only the time spent on earlier legs and changes can be saved."
+            )
+        return note
+
+    @staticmethod
+    def maps(result: Result) -> list[Theme]:
+        table = result.tables["direct_services"]
+        bands, unit = flow_bands(values_of(table.rows, "hours_saved"), SEGMENTS[1]), "passenger hours saved a day"
+        return [
+            theme_of(table, table.name, "Direct services", "hours_saved", unit, bands, labels=end_labels(table.rows, 8))
+        ]
+
+    @staticmethod
+    def findings(result: Result) -> list[str]:
+        rows = result.tables["direct_services"].rows.eval("saved = minutes_now - minutes_direct")
+        return [
+            f"A direct service from near {row.home_name} to near {row.work_name} could save about {row.saved:.0f} minutes for "
+            f"each of {row.hour_riders:,.0f} riders in the hour from {row.hour_from}, if it ran at the speed assumed."
+            for row in rows[(rows["hour_riders"] >= NOTABLE_RIDERS) & (rows["saved"] >= NOTABLE_MINUTES)][
+                :1
+            ].itertuples()
+        ]
+
+
+ANALYSIS = DirectServices

@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import Any
+from typing import TypedDict, cast
 
 import numpy as np
-import pandas as pd
 import shapely
 from scipy.spatial.distance import cdist
 
@@ -14,12 +12,20 @@ from ..base import geodesy
 from ..base.arrays import Array
 from ..base.hexagons import SIZES, Hexagons
 from ..base.job import Job
-from ..model.settings import Settings
-from ..model.table import Table
-from .homes_and_workplaces import HomesAndJobs
+from ..model.figures import Figures, label, mean
+from ..model.result import Result
+from ..model.settings import Setting
+from ..riders.commuters import ENDS
+from .contract import Analysis
+from .places.estimation import WITHIN_DISC
 
-# The mean distance between two random points of a disc, over its radius.
-WITHIN_DISC = 128 / (45 * np.pi)
+MAX_ZONES = Setting(
+    "max_excess_zones",
+    2500,
+    "Most zones for excess commuting",
+    "More are merged into hexagons, since the work grows with their square.",
+    (10, 6000),
+)
 MEANINGS = {
     "minimum": "If the same jobs were shared out so that everyone travelled as little as possible",
     "observed": "As people live and work now",
@@ -28,10 +34,73 @@ MEANINGS = {
 }
 
 
-@dataclass(frozen=True)
-class Excess:
-    table: Table
-    facts: dict[str, Any]
+class Facts(TypedDict, total=False):
+    commute_km: dict[str, float | None]
+    excess_share: float | None
+    capacity_used_share: float | None
+
+
+class ExcessCommuting(Analysis):
+    TITLE = "Excess commuting"
+    TABLES = ("excess_commuting",)
+    NEEDS = ("given_zones",)
+
+    def finish(self, job: Job) -> list[Figures]:
+        zones, limit = self.subject.zones, MAX_ZONES.of(self.dataset.settings)
+        home, work = (self.subject.by_zone(end).row for end in ENDS)
+        inside = np.maximum(home, work) < len(zones)
+        means = [np.nan] * len(MEANINGS)
+        area, kind = np.median(zones.square_km), zones.kind
+        if inside.any():
+            used, zone = np.unique(np.append(home[inside], work[inside]), return_inverse=True)
+            centres, areas = shapely.get_coordinates(shapely.centroid(zones.geometry[used])), zones.square_km[used]
+            if len(used) > limit:
+                grids = (Hexagons.covering(centres, metres) for metres in (*SIZES, 10**7))
+                hexagons = next(grid for grid in grids if len(grid.centres) <= limit)
+                zone, centres, areas = (
+                    hexagons.of_point[zone],
+                    hexagons.centres,
+                    zones.plane.square_km(hexagons.polygons()),
+                )
+                area, kind = np.median(areas), f"{hexagons}, since the zones in use are more than MAX_EXCESS_ZONES"
+            points = geodesy.positions(*zones.plane.lon_lat(centres).T) / 1000
+            km = cdist(points, points)
+            np.fill_diagonal(km, WITHIN_DISC * np.sqrt(areas / np.pi))
+            means = list(commute_bounds(zone[: len(zone) // 2], zone[len(zone) // 2 :], km, job).values())
+
+        cells = self.subject.by(np.zeros(len(home), int), 1).cells(inside).take(np.zeros(len(MEANINGS), int))
+        columns = {
+            "measure": label("Measure", list(map(str.capitalize, MEANINGS))),
+            "commute_km": mean("Mean commute", cells, means, 4, "km"),
+            "meaning": label("Meaning", list(MEANINGS.values())),
+        }
+        note = (
+            f"By {kind}, of median area {area:.2g} km². Distances run straight between their centres; within one, "
+            "it is the mean distance across a disc of its area. Larger zones raise the minimum and so lower the excess: "
+            "compare only figures from like zones."
+        )
+        return [Figures("excess_commuting", self.TITLE, columns, note, listed_by=["commute_km"])]
+
+    @staticmethod
+    def facts(result: Result) -> Facts:
+        rows = result.tables["excess_commuting"].rows
+        if len(rows) < len(MEANINGS):
+            return {"commute_km": dict.fromkeys(MEANINGS)}
+        least, observed, _, greatest = means = rows["commute_km"].tolist()
+        surplus, scope = max(observed - least, 0), greatest - least
+        return {
+            "commute_km": dict(zip(MEANINGS, means, strict=True)),
+            "excess_share": round(surplus / observed, 4),
+            "capacity_used_share": round(min(surplus / scope, 1), 4) if scope > 1e-9 else None,
+        }
+
+    @staticmethod
+    def findings(result: Result) -> list[str]:
+        """It would speak for all commuters, so it is no finding unless the places of most are known."""
+        share = cast(Facts, result.summary).get("excess_share")
+        if not share or cast(float, result.summary.get("share_with_commute_km", 1)) < 0.8:
+            return []
+        return [f"{share:.0%} of commuting distance is more than the pattern of homes and jobs requires."]
 
 
 def commute_bounds(home: Array, work: Array, km: Array, job: Job) -> dict[str, float]:
@@ -46,44 +115,7 @@ def commute_bounds(home: Array, work: Array, km: Array, job: Job) -> dict[str, f
         lambda cost: emd2(homes, jobs, cost, numItermax=10**9) / len(home), [costs, costs.max() - costs]
     )
     means = least, km[home, work].mean(), homes @ costs @ jobs / len(home) ** 2, costs.max() - shortfall
-    return {name: float(mean) for name, mean in zip(MEANINGS, means, strict=True)}
+    return dict(zip(MEANINGS, map(float, means), strict=True))
 
 
-def excess_commuting(counted: HomesAndJobs, settings: Settings, job: Job) -> Excess | None:
-    """None where too few commuters have both ends in a zone."""
-    zones = counted.zones
-    inside = np.maximum(counted.homes.cell_of, counted.jobs.cell_of) < len(zones)
-    if inside.sum() < settings.min_cards:
-        return None
-    used, zone = np.unique(np.append(counted.homes.cell_of[inside], counted.jobs.cell_of[inside]), return_inverse=True)
-    centres = shapely.get_coordinates(shapely.centroid(zones.geometry[used]))
-    areas, kind = zones.square_km[used], zones.kind
-    if len(used) > settings.max_excess_zones:
-        grids = (Hexagons.covering(centres, metres) for metres in (*SIZES, 10**7))
-        hexagons = next(grid for grid in grids if len(grid.centres) <= settings.max_excess_zones)
-        kind = f"{hexagons}, since the {len(used):,} zones are more than MAX_EXCESS_ZONES"
-        zone, centres, areas = hexagons.of_point[zone], hexagons.centres, zones.plane.square_km(hexagons.polygons())
-    points = geodesy.positions(*zones.plane.lon_lat(centres).T) / 1000
-    km = cdist(points, points)
-    np.fill_diagonal(km, WITHIN_DISC * np.sqrt(areas / np.pi))
-    means = commute_bounds(zone[: len(zone) // 2], zone[len(zone) // 2 :], km, job)
-
-    surplus, scope = means["observed"] - means["minimum"], means["maximum"] - means["minimum"]
-    facts: dict[str, Any] = {
-        "commute_km": {name: round(mean, 4) for name, mean in means.items()},
-        "excess_share": round(max(surplus, 0) / means["observed"], 4),
-        "capacity_used_share": round(max(surplus, 0) / scope, 4) if scope > 1e-9 else None,
-    }
-    rows = pd.DataFrame(
-        {
-            "measure": map(str.capitalize, means),
-            "commute_km": facts["commute_km"].values(),
-            "meaning": MEANINGS.values(),
-        }
-    )
-    note = (
-        f"By {kind}, of median area {np.median(areas):.2g} km². Distances run straight between their centres; within one, "
-        "it is the mean distance across a disc of its area. Larger zones raise the minimum and so lower the excess: "
-        "compare only figures from like zones."
-    )
-    return Excess(Table("excess_commuting", "Excess commuting", rows, note), facts)
+ANALYSIS = ExcessCommuting

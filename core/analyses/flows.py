@@ -1,57 +1,121 @@
-"""The busiest home-to-work flows, for everyone and for each segment (the paper's Figure 4)."""
+"""The busiest flows from home to work, for everyone and for each segment (the paper's Figure 4)."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import replace
+from typing import Any, TypedDict, cast
 
 import numpy as np
-import pandas as pd
-import shapely
 
-from ..base.arrays import UNKNOWN, Array, look_up
-from ..base.hexagons import SIZES, Hexagons
-from ..model.dataset import Dataset
+from ..base.arrays import UNKNOWN
+from ..base.hexagons import SIZES
+from ..base.job import Job
+from ..model.bands import flow_bands, values_of
+from ..model.colours import segment_colour
+from ..model.figures import Figures, Grouping, count, derived, label
+from ..model.maps import Theme, end_labels, theme_of
+from ..model.result import Result
+from ..model.settings import Setting
 from ..model.stops import Stops
-from ..model.table import Table
-from ..model.zones import hexagon_names
-from ..riders.commuters import Commuters
-from .withholding import Counts
+from ..riders.commuters import Commuters, with_everyone
+from .contract import Analysis
+from .places.ends import Ends
 
+TOP_ROUTES = Setting(
+    "top_routes", 100, "Routes to keep", "How many of the busiest, for everyone and for each segment.", (1, 100_000)
+)
 COMMUTERS_SHOWN = 0.5
 
 
-@dataclass(frozen=True)
-class Ends:
-    """The places that routes run between: stop groups, or hexagons of one size."""
+class Facts(TypedDict):
+    routes: dict[str, Any]
 
-    kind: str
-    of_stop: Array
-    xy: Array
-    names: Array
 
-    def flows(self, home_stop: Array, work_stop: Array) -> Array:
-        """A key for each commuter's pair of ends; -1 where one is unknown or both are the same."""
-        home, work = look_up(self.of_stop, home_stop), look_up(self.of_stop, work_stop)
-        return np.where(
-            (np.minimum(home, work) == UNKNOWN) | (home == work), UNKNOWN, home.astype(np.int64) * len(self.xy) + work
+class Flows(Analysis):
+    TITLE = "Routes"
+    TABLES = ("routes",)
+
+    def finish(self, job: Job) -> list[Figures]:
+        settings, names = self.dataset.settings, np.array(["Everyone", *self.subject.segments], object)
+        ends, top = choose_ends(self.commuters, self.dataset.stops, settings.min_cards), TOP_ROUTES.of(settings)
+        commuters, own_segment = with_everyone(self.commuters, len(names) > 1)
+        flow = ends.flows(commuters)
+        keys, by_flow = Grouping.by(
+            np.where(flow == UNKNOWN, UNKNOWN, flow * len(names) + own_segment), commuters["card_key"]
         )
+        flow, segment = np.divmod(keys, len(names))
+        columns = {
+            "segment": label("Segment", segment),
+            "rank": derived(
+                "Rank", lambda rows: rows.groupby("segment")["commuters"].rank("first", ascending=False), 0
+            ),
+            "commuters": count("Commuters", by_flow.cells()),
+            "distance_km": by_flow.mean("Mean straight distance", commuters["commute_km"], 1, "km"),
+            **ends.labels(flow),
+            "segment_name": label("Segment name", names[segment]),
+        }
+        routes = Figures(
+            "routes",
+            "Busiest commuting routes",
+            columns,
+            lambda rows: _note(ends.kind, 0, rows["commuters"][rows["segment"] == 0].sum(), len(self.commuters)),
+            listed_by=["commuters"],
+            arrange=lambda rows: rows[rows["rank"] <= top].sort_values(["segment", "rank"]),
+            shapes=ends.lines(),
+        )
+        sizes = Grouping(own_segment, commuters["card_key"], len(names)).cells()
+        about = {
+            "commuters": count("", sizes),
+            "ends": label("", [ends.kind] * len(names)),
+            "metres": label("", [ends.metres] * len(names)),
+        }
+        return [routes, Figures("_flow_totals", "", about, always=True)]
 
+    @staticmethod
+    def facts(result: Result) -> Facts:
+        totals, rows = result.tables["_flow_totals"].rows, result.tables["routes"].rows
+        shown = np.bincount(rows["segment"].to_numpy(int), rows["commuters"].to_numpy(int), len(totals))
+        shares = np.minimum(shown / totals["commuters"].fillna(0).clip(lower=1).to_numpy(float), 1)
+        return {
+            "routes": {
+                "ends": totals["ends"][0],
+                "ends_metres": int(totals["metres"][0]),
+                "commuters_shown": shown.astype(int).tolist(),
+                "share_shown": shares.round(4).tolist(),
+            }
+        }
 
-@dataclass(frozen=True)
-class Routes:
-    ends: Ends
-    counts: list[Counts]
-    layer: Table
-    facts: dict[str, Any]
+    @staticmethod
+    def maps(result: Result) -> list[Theme]:
+        routes, facts, themes = result.tables["routes"], cast(Facts, result.summary)["routes"], []
+        rows = routes.rows
+        for segment, name in enumerate(["everyone", *result.summary.get("segment_names", [])]):
+            # All segments share one scale of widths, so that their maps can be compared.
+            own, alike = rows[rows["segment"] == segment], rows[(rows["segment"] > 0) == (segment > 0)]
+            bands = flow_bands(values_of(alike, "commuters"), segment_colour(segment)) if len(own) else []
+            shown, title = (
+                facts["commuters_shown"][segment],
+                f"Busiest routes: {f'{segment} · ' if segment else ''}{name}",
+            )
+            note = _note(facts["ends"], segment, shown, shown / max(facts["share_shown"][segment], 1e-9))
+            theme = theme_of(routes, f"routes_{segment}", title, "commuters", "commuters", bands, note=note)
+            themes.append(replace(theme, segment=segment, labels=end_labels(own, 4 if segment else 11)))
+        return themes
+
+    @staticmethod
+    def findings(result: Result) -> list[str]:
+        return [
+            f"The busiest route that can be shown runs from near {route.home_name} to near {route.work_name}, with "
+            f"{'about ' if result.min_cards > 1 else ''}{route.commuters:,} commuters."
+            for route in result.tables["routes"].rows.query("segment == 0 and rank == 1").itertuples()
+        ]
 
 
 def choose_ends(commuters: Commuters, stops: Stops, min_cards: int) -> Ends:
-    """The finest ends that put half of all commuters on routes that may be shown, or else the most."""
+    """The finest ends that put half of all commuters on flows of `min_cards` or more, or else the most."""
     best: tuple[int, Ends] | None = None
-    for ends in _finest_first(stops):
-        flow = ends.flows(commuters["home_stop"], commuters["work_stop"])
+    for ends in (Ends.of(stops, metres) for metres in (0, *SIZES)):
+        flow = ends.flows(commuters)
         cards = np.unique(flow[flow != UNKNOWN], return_counts=True)[1]
         shown = int(cards[cards >= min_cards].sum())
         if best is None or shown > best[0]:
@@ -61,74 +125,14 @@ def choose_ends(commuters: Commuters, stops: Stops, min_cards: int) -> Ends:
     return best[1] if best else ends
 
 
-def busiest_routes(
-    commuters: Commuters, dataset: Dataset, total: Counts, beside: Sequence[Counts] = (), ends: Ends | None = None
-) -> Routes:
-    settings, names = dataset.settings, ["Everyone", *dataset.facts.get("segment_names", [])]
-    ends = ends or choose_ends(commuters, dataset.stops, settings.min_cards)
-    flow = ends.flows(commuters["home_stop"], commuters["work_stop"])
-    frames: list[pd.DataFrame] = []
-    counts: list[Counts] = []
-    for segment in (
-        [np.zeros(len(commuters), int), commuters["segment"]] if len(names) > 1 else [np.zeros(len(commuters), int)]
-    ):
-        released = total.divide(flow * len(names) + segment, beside=[*beside, *counts])
-        member = released.member()
-        cells = pd.DataFrame({"segment": segment[member], "flow": flow[member], "commuters": released.cards})
-        cells["distance_km"] = released.mean(commuters["commute_km"]).round(1)
-        cells = cells[released.shown & (cells["flow"] != UNKNOWN)]
-        cells = cells.sort_values(["segment", "commuters", "flow"], ascending=[True, False, True])
-        cells.insert(1, "rank", cells.groupby("segment").cumcount() + 1)
-        frames.append(cells[cells["rank"] <= settings.top_routes])
-        counts.append(released.only(np.isin(np.arange(len(member)), frames[-1].index)))
-
-    rows = pd.concat(frames, ignore_index=True)
-    home, work = np.divmod(rows.pop("flow").to_numpy(), len(ends.xy))
-    rows["home_name"], rows["work_name"] = ends.names[home], ends.names[work]
-    rows["segment_name"] = np.array(names, object)[rows["segment"]]
-    sizes = np.append(
-        len(commuters), np.bincount(commuters["segment"], minlength=len(names))[1:] if len(names) > 1 else []
-    )
-    shown = np.bincount(rows["segment"], rows["commuters"], len(names))
-    facts = {
-        "ends": ends.kind,
-        "commuters_shown": shown.astype(int).tolist(),
-        "share_shown": (shown / np.maximum(sizes, 1)).round(4).tolist(),
-    }
-    lines = shapely.linestrings(np.stack([ends.xy[home], ends.xy[work]], axis=1))
-    layer = Table(
-        "routes",
-        "Busiest commuting routes",
-        rows,
-        route_note(facts, 0, settings.min_cards),
-        lines,
-        "LineString",
-        dataset.stops.plane.crs,
-    )
-    return Routes(ends, counts, layer, facts)
-
-
-def route_note(facts: dict[str, Any], segment: int, min_cards: int) -> str:
-    """What the routes of one segment show; 0 is everyone."""
+def _note(ends: str, segment: int, shown: float, commuters: float) -> str:
     whose = "the segment's commuters" if segment else "all commuters"
-    if not facts["commuters_shown"][segment]:
-        return f"Empty, because no route between {facts['ends']} has {min_cards} of {whose} and may be shown."
+    if not shown:
+        return f"Empty, because no route between {ends} has enough of {whose} to show."
     return (
-        f"From home to work, between {facts['ends']}. Shows {facts['share_shown'][segment]:.0%} of {whose} "
-        f"({facts['commuters_shown'][segment]:,}); the rest are on quieter or withheld routes, live and work in one place, or "
-        "have an unknown end."
+        f"From home to work, between {ends}. Shows {min(shown / commuters, 1):.0%} of {whose} ({shown:,.0f}); the rest are "
+        "on quieter routes, live and work in one place, or have an unknown end."
     )
 
 
-def hexagon_ends(stops: Stops, metres: int) -> Ends:
-    hexagons = Hexagons.covering(stops.xy, metres)
-    return Ends(str(hexagons), hexagons.of_point, hexagons.centres, hexagon_names(hexagons, stops))
-
-
-def ends_named(kind: str, stops: Stops) -> Ends:
-    return next(ends for ends in _finest_first(stops) if ends.kind == kind)
-
-
-def _finest_first(stops: Stops) -> Iterator[Ends]:
-    yield Ends("stop groups", stops.group, stops.xy, stops.group_names)
-    yield from (hexagon_ends(stops, metres) for metres in SIZES)
+ANALYSIS = Flows

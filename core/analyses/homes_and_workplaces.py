@@ -1,118 +1,222 @@
-"""Where commuters live and work, zone by zone (the paper's Figure 2)."""
+"""Where commuters live and work, by zone and by region (the paper's Figure 2 and Table 5)."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+from functools import partial
+from typing import Any, TypedDict, cast
 
 import numpy as np
 import pandas as pd
 
-from ..base.arrays import Array
 from ..base.job import Job
-from ..model.stops import Stops
-from ..model.table import Table
-from ..model.zones import Zones, zones_of_stops
-from ..riders.commuters import Commuters
-from .withholding import Counts
+from ..model.bands import diverging_bands, ramp_bands, values_of
+from ..model.colours import DENSITY, DISTANCE
+from ..model.figures import Column, Figures, Grouping, Shapes, count, derived, label, ratio
+from ..model.maps import Theme, largest_labels, theme_of
+from ..model.result import Result
+from ..model.table import SHARE
+from ..model.zones import Zones, zone_labels, zone_shapes, zones_of_stops
+from ..riders.commuters import ENDS
+from .contract import Analysis, decimal, whole
+
+# A smaller share of the commuters is not worth a sentence.
+NOTABLE_SHARE = 0.05
+NAMED_ZONES = 4
 
 
-@dataclass(frozen=True)
-class HomesAndJobs:
-    """Counts for each zone, and a last one for commuters outside them all or at an unknown place.
+class Facts(TypedDict, total=False):
+    zones: dict[str, Any]
+    mean_commute_km: float | None
+    mean_commute_minutes: float | None
+    share_with_commute_km: float
+    share_with_commute_minutes: float
 
-    `local` divides each zone's residents in two: those who work elsewhere, and those who work in it.
-    """
 
-    zones: Zones
-    homes: Counts
-    jobs: Counts
-    local: Counts
+class HomesAndWorkplaces(Analysis):
+    TITLE = "Homes and workplaces"
+    TABLES = ("zones", "regions")
+    NEEDS = ("given_zones",)
 
-    def balance(self) -> dict[str, Array]:
-        """Columns with a row for each zone and the last one, from published counts alone."""
-        homes, jobs = (counts.published().to_numpy(float, na_value=np.nan) for counts in (self.homes, self.jobs))
-        homes[homes == 0] = np.nan
-        local = np.where(self.local.shown.reshape(-1, 2).all(axis=1), self.local.cards[1::2], np.nan)
-        local[-1] = np.nan
-        return {"jobs_per_resident": (jobs / homes).round(2), "local_share": (local / homes).round(4)}
+    def finish(self, job: Job) -> list[Figures]:
+        regions = [self._regions(self.subject.regions)] if self.subject.regions else []
+        return [self._zones(), *regions, self._city()]
 
-    def facts(self) -> dict[str, Any]:
-        def coverage(counts: Counts) -> dict[str, int | None]:
-            outside = int(counts.cards[-1]) if counts.shown[-1] else None
-            return {
-                "shown": int(counts.cards[:-1][counts.shown[:-1]].sum()),
-                "withheld": counts.withheld(),
-                "outside": outside,
-            }
-
-        return {
-            "kind": self.zones.kind,
-            "count": len(self.zones),
-            "homes": coverage(self.homes),
-            "workplaces": coverage(self.jobs),
+    def _zones(self) -> Figures:
+        zones, homes = self.subject.zones, self.subject.by_zone("home_stop")
+        counts, balance = _counts(homes, self.subject.by_zone("work_stop"), len(zones))
+        columns = {
+            **zone_labels(zones),
+            "area_km2": label("Area", zones.square_km.round(6), "km²"),
+            "_area": label("", zones.square_km),
+            **counts,
+            "residents_km2": derived("Resident commuters per km²", lambda rows: rows["residents"] / rows["_area"], 3),
+            "workers_km2": derived("Commuters working here per km²", lambda rows: rows["workers"] / rows["_area"], 3),
+            "balance_km2": derived(
+                "Workers less residents per km²", lambda rows: rows["workers_km2"] - rows["residents_km2"], 3
+            ),
+            **balance,
+            "commute_km": homes.mean("Mean commute", self.commuters["commute_km"], 2, "km"),
         }
+        note = partial(_coverage, zones.kind, len(self.commuters))
+        return Figures("zones", self.TITLE, columns, note, zones.public, tuple(counts)[:2], shapes=zone_shapes(zones))
 
-    def note(self, commuters: int) -> str:
-        if not commuters:
-            return "Empty, because no card was found to commute."
-        homes, jobs = self.facts()["homes"], self.facts()["workplaces"]
-        note = f"By {self.zones.kind}. Shows {homes['shown'] / commuters:.1%} of commuters' homes"
-        note += f" and {jobs['shown'] / commuters:.1%} of their workplaces."
-        if homes["withheld"] or jobs["withheld"]:
-            note += f" {homes['withheld']:,} homes and {jobs['withheld']:,} workplaces are withheld,"
-            note += f" to hide counts under {self.homes.min_cards}."
-        return note
-
-
-def count_homes_and_jobs(
-    commuters: Commuters,
-    zones: Zones,
-    stops: Stops,
-    total: Counts,
-    job: Job,
-    coarser: Sequence[Sequence[Counts]] = ((), ()),
-) -> HomesAndJobs:
-    """`coarser` holds the published counts of homes, and of workplaces, that these must not give away."""
-    zone_of = zones_of_stops(zones, stops)
-    homes, jobs = (
-        total.divide(zone_of[commuters[end]], len(zones) + 1, beside, zeros=True)
-        for end, beside in zip(("home_stop", "work_stop"), coarser, strict=True)
-    )
-    if homes.cards[-1] > 0.05 * len(commuters) and homes.shown[-1]:
-        job.note(
-            f"{homes.cards[-1] / len(commuters):.0%} of commuters live outside {zones.kind} or at an unknown place."
+    def _regions(self, regions: Zones) -> Figures:
+        """With a last row, without geometry, for all that lies outside the regions."""
+        region_of, commuters = zones_of_stops(regions, self.dataset.stops), len(self.commuters)
+        homes, jobs = (self.subject.by(region_of[self.commuters[end]], len(regions) + 1) for end in ENDS)
+        counts, balance = _counts(homes, jobs, len(regions))
+        columns = {
+            "region_id": label("Region", np.append(regions.ids, None)),
+            "region_name": label("Region name", np.append(regions.names, "Outside or unknown")),
+            "residents": counts["residents"],
+            "resident_share": derived("Share of homes", lambda rows: rows["residents"] / max(commuters, 1), 4, SHARE),
+            **counts,
+            "worker_share": derived("Share of workplaces", lambda rows: rows["workers"] / max(commuters, 1), 4, SHARE),
+            **balance,
+        }
+        return Figures(
+            "regions",
+            "Homes and workplaces by region",
+            columns,
+            lambda rows: _coverage(regions.kind, commuters, rows.dropna(subset="region_id")),
+            np.arange(len(regions) + 1) < len(regions),
+            ("residents", "workers"),
+            shapes=Shapes("MultiPolygon", regions.plane.crs, np.append(regions.geometry, None)),
         )
-    stays = (homes.cell_of == jobs.cell_of) & (homes.cell_of < len(zones))
-    local = homes.divide(2 * homes.cell_of + stays, 2 * len(homes.cards), [jobs, *coarser[0]], zeros=True)
-    return HomesAndJobs(zones, homes, jobs, local)
 
+    def _city(self) -> Figures:
+        subject, everyone = self.subject, self.subject.by(np.zeros(len(self.commuters), int), 1)
+        columns = {"kind": label("", [subject.zones.kind])}
+        for name in ("commute_km", "commute_minutes"):
+            columns[name] = everyone.mean("", self.commuters[name], 2)
+            columns[f"with_{name}"] = count("", everyone.cells(np.isfinite(self.commuters[name])))
+        for end in ENDS:
+            columns[f"{end}_outside"] = count("", everyone.cells(subject.by_zone(end).row == len(subject.zones)))
+        return Figures("_city", "", columns, always=True)
 
-def zone_layer(counted: HomesAndJobs, commuters: Commuters) -> Table:
-    zones, area = counted.zones, counted.zones.square_km
-    residents, workers = counted.homes.published()[:-1], counted.jobs.published()[:-1]
-    home_density, job_density = (count.to_numpy(float, na_value=np.nan) / area for count in (residents, workers))
-    rows = pd.DataFrame(
-        {
-            "zone_id": zones.ids,
-            "zone_name": zones.names,
-            "area_km2": area.round(6),
-            "residents": residents,
-            "workers": workers,
-            "residents_km2": home_density.round(3),
-            "workers_km2": job_density.round(3),
-            "balance_km2": (job_density - home_density).round(3),
-            **{name: column[:-1] for name, column in counted.balance().items()},
-            "commute_km": counted.homes.mean(commuters["commute_km"])[:-1].round(2),
+    @staticmethod
+    def facts(result: Result) -> Facts:
+        city, zones, commuters = (
+            result.tables["_city"].rows.iloc[0],
+            result.tables["zones"].rows,
+            result.summary["commuters"],
+        )
+
+        def coverage(column: str, end: str) -> dict[str, int | None]:
+            shown, outside = int(zones[column].sum()), whole(city[f"{end}_outside"])
+            return {"shown": shown, "withheld": max(commuters - shown - (outside or 0), 0), "outside": outside}
+
+        def share(column: str) -> float:
+            return min(round((whole(city[column]) or 0) / max(commuters, 1), 2), 1)
+
+        counted = {"homes": coverage("residents", "home_stop"), "workplaces": coverage("workers", "work_stop")}
+        return {
+            "zones": {"kind": city["kind"], "count": len(zones), **counted},
+            "mean_commute_km": decimal(city["commute_km"]),
+            "mean_commute_minutes": decimal(city["commute_minutes"]),
+            "share_with_commute_km": share("with_commute_km"),
+            "share_with_commute_minutes": share("with_commute_minutes"),
         }
+
+    @staticmethod
+    def maps(result: Result) -> list[Theme]:
+        zones = result.tables["zones"]
+        rows, per_km2 = zones.rows, "commuters per km²"
+        theme = partial(theme_of, zones, missing=result.missing)
+        both = np.append(values_of(rows, "residents_km2"), values_of(rows, "workers_km2"))
+        density = ramp_bands(both[both > 0], DENSITY, (0.2, 0.45, 0.7, 0.87, 0.96))
+        balance = diverging_bands(values_of(rows, "balance_km2"), "More homes", "More jobs")
+        distance = ramp_bands(values_of(rows, "commute_km"), DISTANCE)
+
+        def density_map(name: str, title: str, column: str) -> Theme:
+            labels = largest_labels(
+                rows[rows["zone_name"] != rows["zone_id"]], "zone_name", f"{column}_km2", NAMED_ZONES
+            )
+            return theme(name, title, f"{column}_km2", per_km2, density, empty=[column], labels=labels)
+
+        return [
+            density_map("homes", "Where commuters live", "residents"),
+            density_map("workplaces", "Where commuters work", "workers"),
+            theme(
+                "balance", "Balance of jobs and homes", "balance_km2", per_km2, balance, empty=["residents", "workers"]
+            ),
+            theme(
+                "distance",
+                "Commuting distance by home zone",
+                "commute_km",
+                "mean km from home to work",
+                distance,
+                empty=["residents"],
+            ),
+        ]
+
+    @staticmethod
+    def findings(result: Result) -> list[str]:
+        return [*_commute_sentences(cast(Facts, result.summary)), *_balance_sentences(result)]
+
+
+def _counts(homes: Grouping, jobs: Grouping, zones: int) -> tuple[dict[str, Column], dict[str, Column]]:
+    """The columns of counts, and those of their balance. In the row for no zone, nobody works where they live."""
+    counts = {
+        "residents": count("Resident commuters", homes.cells()),
+        "workers": count("Commuters working here", jobs.cells()),
+        "_local": count("", homes.cells((homes.row == jobs.row) & (homes.row < zones))),
+    }
+
+    def local_share(rows: pd.DataFrame) -> Any:
+        return ratio(rows["_local"], rows["residents"]).clip(upper=1).where(rows.index < zones)
+
+    return counts, {
+        "jobs_per_resident": derived(
+            "Jobs for each resident", lambda rows: ratio(rows["workers"], rows["residents"]), 2
+        ),
+        "local_share": derived("Share who work where they live", local_share, 4, SHARE),
+    }
+
+
+def _coverage(kind: str, commuters: int, rows: pd.DataFrame) -> str:
+    if not commuters:
+        return "Empty, because no card was found to commute."
+    homes, jobs = (min(rows[column].sum() / commuters, 1) for column in ("residents", "workers"))
+    note = f"By {kind}. Shows {homes:.0%} of commuters' homes and {jobs:.0%} of their workplaces."
+    return note + (
+        " The rest lie outside, are unknown, or are too few in a zone to show." if min(homes, jobs) < 0.98 else ""
     )
-    return Table(
-        "zones",
-        "Homes and workplaces",
-        rows,
-        counted.note(len(commuters)),
-        zones.geometry,
-        "MultiPolygon",
-        zones.plane.crs,
-    )
+
+
+def _commute_sentences(facts: Facts) -> list[str]:
+    def whose(share: float, what: str) -> str:
+        return f"For the {share:.0%} of commuters whose {what}, the" if share < 1 - NOTABLE_SHARE else "The"
+
+    sentences = []
+    if (km := facts.get("mean_commute_km")) is not None:
+        opening = whose(facts.get("share_with_commute_km", 1), "two places are known")
+        sentences.append(f"{opening} average commute is {km:.1f} km in a straight line.")
+    if (minutes := facts.get("mean_commute_minutes")) is not None:
+        sentences.append(
+            f"{whose(facts.get('share_with_commute_minutes', 1), 'exits are timed')} average time from first boarding to "
+            f"last exit is {minutes:.0f} minutes. That leaves out the walk at each end and the first wait."
+        )
+    return [" ".join(sentences)] if sentences else []
+
+
+def _balance_sentences(result: Result) -> list[str]:
+    if "regions" not in result.tables:
+        return []
+    every = result.tables["regions"].rows
+    # Homes and workplaces that are unknown or outside the regions say nothing about the balance between them.
+    outside = every[every["region_id"].isna()][["resident_share", "worker_share"]].sum()
+    rows = every.dropna(subset=["region_id", "residents", "workers"])
+    rows = rows.assign(**{str(name): rows[name] / max(1 - share, 1e-9) for name, share in outside.items()})
+    surplus = rows["worker_share"] - rows["resident_share"]
+    if len(rows) < 2 or surplus.max() < NOTABLE_SHARE:
+        return []
+    jobs, homes = rows.loc[surplus.idxmax()], rows.loc[surplus.idxmin()]
+    return [
+        f"{'Of those in the regions, ' if outside.max() >= 0.01 else ''}{jobs['region_name']} has {jobs['worker_share']:.0%} "
+        f"of their workplaces and {jobs['resident_share']:.0%} of their homes. {homes['region_name']} has "
+        f"{homes['resident_share']:.0%} of homes and {homes['worker_share']:.0%} of workplaces."
+    ]
+
+
+ANALYSIS = HomesAndWorkplaces

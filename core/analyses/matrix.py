@@ -1,63 +1,117 @@
-"""Long tables of zones: each zone's commuters by segment, and the home-to-work matrix. Withheld rows are left out."""
+"""Long tables for transport models: each zone's commuters by segment, and the home-to-work matrix."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from ..base.arrays import Array
-from ..model.table import Table
-from .homes_and_workplaces import HomesAndJobs
-from .withholding import Counts
+from ..base.arrays import UNKNOWN
+from ..base.job import Job
+from ..model.figures import Figures, Grouping, count, label
+from ..model.result import Result
+from ..model.table import Role, Table
+from ..riders.commuters import ENDS, with_everyone
+from .contract import Analysis, whole
+from .places.estimation import MAX_ESTIMATED_ZONES, estimate_matrix
+
+MATRIX_COLUMNS = ("home_zone", "work_zone", "commuters")
+# Stands for every known place that lies in no zone.
+OUTSIDE = "(outside)"
 
 
-def zone_segments(counted: HomesAndJobs, sizes: Counts, beside: Sequence[Counts]) -> tuple[Table, list[Counts]]:
-    segments, zones = len(sizes.cards), len(counted.zones)
-    released = [
-        place.divide(place.cell_of * segments + sizes.cell_of, (zones + 1) * segments, [sizes, *beside])
-        for place in (counted.homes, counted.jobs)
-    ]
-    zone, segment = np.divmod(np.arange(zones * segments), segments)
-    homes, jobs = (counts.published()[: len(zone)] for counts in released)
-    rows = pd.DataFrame(
-        {"zone_id": counted.zones.ids[zone], "segment": segment + 1, "residents": homes, "workers": jobs}
-    )
-    note = (
-        f"Counts that are 0 or withheld are left empty. Withheld in all: {released[0].withheld():,} homes and "
-        f"{released[1].withheld():,} workplaces."
-    )
-    rows = rows.dropna(subset=["residents", "workers"], how="all").reset_index(drop=True)
-    return Table("zone_segments", "Each zone's commuters by segment", rows, note), released
+class Matrix(Analysis):
+    TITLE = "Home-to-work matrix"
+    TABLES = ("matrix", "matrix_estimated", "zone_segments")
+    NEEDS = ("given_zones",)
 
-
-def home_work_matrix(
-    counted: HomesAndJobs, sizes: Counts | None, beside: Sequence[Counts]
-) -> tuple[Table, list[Counts]]:
-    """Segment 0 is everyone."""
-    home, work, ids = counted.homes.cell_of, counted.jobs.cell_of, counted.zones.ids
-    pair = home * (len(ids) + 1) + work
-    released = [counted.homes.divide(pair, beside=[counted.jobs, *beside])]
-    segments: list[Array] = [np.zeros(len(home), int)]
-    if sizes:
-        released.append(
-            released[0].divide(
-                pair * len(sizes.cards) + sizes.cell_of, beside=[sizes, counted.homes, counted.jobs, *beside]
-            )
+    def finish(self, job: Job) -> list[Figures]:
+        subject, ids = self.subject, np.append(self.subject.zones.ids, OUTSIDE)
+        commuters, segment = with_everyone(self.commuters, bool(subject.segments))
+        home, work = (subject.zone_of_stop[commuters[end]] for end in ENDS)
+        is_placed = np.isfinite(commuters["commute_km"])
+        sizes = len(subject.segments) + 1, len(ids), len(ids)
+        keys, pairs = Grouping.by(
+            np.where(is_placed, np.ravel_multi_index((segment, home, work), sizes), UNKNOWN), commuters["card_key"]
         )
-        segments.append(sizes.cell_of + 1)
-    frames = []
-    for counts, segment in zip(released, segments, strict=True):
-        member = counts.member()
-        cells = np.flatnonzero(counts.shown & (np.maximum(home[member], work[member]) < len(ids)))
-        member = member[cells]
-        columns = {"segment": segment[member], "home_zone": ids[home[member]], "work_zone": ids[work[member]]}
-        frames.append(pd.DataFrame(columns | {"commuters": counts.cards[cells]}))
-    shown = int(frames[0]["commuters"].sum())
-    note = (
-        f"Segment 0 is everyone, and shows {shown:,} commuters ({shown / max(len(home), 1):.0%}). The other "
-        f"{len(home) - shown:,} are in withheld cells or outside the zones, and their rows are left out."
-    )
-    rows = pd.concat(frames).sort_values("segment", kind="stable", ignore_index=True)
-    return Table("matrix", "Home-to-work matrix", rows, note), released
+        segment, home, work = np.unravel_index(keys, sizes)
+        columns = {
+            "segment": label("Segment", segment),
+            "home_zone": label("Home zone", ids[home]),
+            "work_zone": label("Work zone", ids[work]),
+            "commuters": count("Commuters", pairs.cells()),
+        }
+        matrix = Figures("matrix", self.TITLE, columns, self._note, listed_by=["commuters"], matrix=MATRIX_COLUMNS)
+        return [matrix, self._margins(), *([self._zone_segments()] if subject.segments else [])]
+
+    def _note(self, rows: pd.DataFrame) -> str:
+        shown = int(rows["commuters"][rows["segment"] == 0].sum())
+        return (
+            f"Segment 0 is everyone, and shows {shown:,} commuters ({min(shown / max(len(self.commuters), 1), 1):.0%}). "
+            "Any others have an unknown end, or are in pairs of zones with too few to show."
+        )
+
+    def _margins(self) -> Figures:
+        """Of the commuters with both places: a row for each zone, one for outside them, and one for all."""
+        zones, km = self.subject.zones, self.commuters["commute_km"]
+        keys, is_placed = np.tile(self.commuters["card_key"], 2), np.tile(np.isfinite(km), 2)
+        homes, jobs = (
+            Grouping(np.append(self.subject.by_zone(end).row, np.full(len(km), len(zones) + 1)), keys, len(zones) + 2)
+            for end in ENDS
+        )
+        columns = {
+            "zone_id": label("", np.append(zones.ids, [OUTSIDE, ""])),
+            "geometry": label("", np.append(zones.geometry, [None, None])),
+            "homes": count("", homes.cells(is_placed)),
+            "jobs": count("", jobs.cells(is_placed)),
+            "km": homes.mean("", np.tile(km, 2), 2),
+        }
+        return Figures(
+            "_margins",
+            "",
+            columns,
+            "",
+            np.append(np.broadcast_to(zones.public, len(zones)), [False, True]),
+            ["homes", "jobs"],
+        )
+
+    def _zone_segments(self) -> Figures:
+        subject, segments = self.subject, len(self.subject.segments)
+        zone, segment = np.divmod(np.arange(len(subject.zones) * segments), segments)
+        homes, jobs = (
+            subject.by(subject.by_zone(end).row * segments + self.commuters["segment"] - 1, len(zone)) for end in ENDS
+        )
+        columns = {
+            "zone_id": label("Zone", subject.zones.ids[zone]),
+            "segment": label("Segment", segment + 1),
+            "residents": count("Resident commuters", homes.cells()),
+            "workers": count("Commuters working here", jobs.cells()),
+        }
+        note = "A zone and segment with no commuters to show has no row."
+        return Figures(
+            "zone_segments", "Each zone's commuters by segment", columns, note, listed_by=["residents", "workers"]
+        )
+
+    @staticmethod
+    def estimates(result: Result) -> list[Table]:
+        matrix, margins = result.tables["matrix"], result.tables["_margins"].rows
+        shown = matrix.rows.loc[matrix.rows["segment"] == 0, list(MATRIX_COLUMNS)].reset_index(drop=True)
+        if result.min_cards == 1:
+            rows, note = shown, "Every pair of zones is shown, so nothing needed estimating."
+        elif len(margins) > MAX_ESTIMATED_ZONES:
+            rows, note = shown[:0], f"Empty, because there are over {MAX_ESTIMATED_ZONES:,} zones. Give larger ones."
+        else:
+            rows = estimate_matrix(shown, margins[:-1], whole(margins["homes"].iloc[-1]) or 0, margins["km"].iloc[-1])
+            note = (
+                "An estimate, made from published figures alone. It keeps the pairs of zones that can be shown, and spreads "
+                "each zone's other commuters by distance. Trust sums over many zones, and no single small cell."
+            )
+        own = {name: replace(matrix.heading(name), role=Role.DERIVED) for name in MATRIX_COLUMNS}
+        rows = rows.astype({"commuters": float})
+        return [
+            Table("matrix_estimated", "Estimated home-to-work matrix", rows, note, headings=own, matrix=MATRIX_COLUMNS)
+        ]
+
+
+ANALYSIS = Matrix

@@ -1,101 +1,129 @@
-"""Public tables on who commutes, and on the survey behind that."""
+"""Commuters beside all other riders (the paper's Table 4), and how many days a week people go to work."""
 
 from __future__ import annotations
 
 import numpy as np
-import pandas as pd
 
 from ..base.arrays import UNKNOWN, Array
+from ..base.job import Job
+from ..base.partitions import Columns
+from ..base.totals import Totals
+from ..model.calendar import working_week
 from ..model.dataset import Dataset
-from ..model.table import Table
-from ..riders.indicators import SIX
-from ..riders.verdicts.judge import FREQUENT_PERCENT, RIDER_CLASSES
-from ..riders.verdicts.surveycheck import CONTRADICTIONS, UNUSABLE, CheckedSurvey
-from .withholding import everyone
+from ..model.figures import Cells, Figures, amount, card_keys, count, derived, label, mean, ratio
+from ..model.table import SHARE
+from ..riders.attendance import days_a_week
+from ..riders.indicators import INDICATOR_LABELS, SIX
+from ..riders.verdicts.judge import is_excluded
+from .contract import Analysis, Subject
+from .part import Part
 
 VERDICT_NAMES = {1: "Commuters", 0: "Other riders", UNKNOWN: "Undetermined"}
+FREQUENT_PERCENT = 40
+RIDER_CLASSES = (
+    "Commuters",
+    "Undetermined: too little is known of their journeys",
+    "Of an excluded type",
+    "Part-week workers under the line",
+    "Frequent, but not often enough between two places",
+    "Occasional",
+    "One-off: a single day",
+)
+# Sums are kept in whole millionths, so that the order of adding cannot change them.
+SCALE = 10**6
 
 
-def riders_table(sums: pd.DataFrame, min_cards: int, survey: CheckedSurvey | None = None) -> Table:
-    """The paper's Table 4, from `count_riders`. A survey adds how its respondents differ from all cards."""
-    groups = sums.rename(VERDICT_NAMES)
-    too_few = groups["cards"].between(1, min_cards - 1).any()
-    groups = groups[groups["cards"] > 0]
-    # The means of all cards, less the others', would give a small group's.
-    groups = groups if too_few else pd.concat([groups, sums.sum().to_frame("All cards").T])
-    means = (
-        groups[list(SIX)]
-        .div(groups["cards"], axis=0)
-        .assign(e_place=groups["e_place"] / groups["placed"].clip(lower=1))
-    )
-    means.loc[groups["placed"] < min_cards, "e_place"] = np.nan
-    means.loc[groups["cards"] < min_cards] = np.nan
-    means.insert(0, "cards", groups["cards"])
-    note = "Means for each card, on working days."
-    if survey:
-        usable = survey.usable()
-        usable = usable[~usable["contradicted"]]
-        means.loc["Survey respondents"] = {"cards": len(usable), **usable[list(SIX)].mean()}
-        usual = sums["n_day"].sum() / sums["cards"].sum()
-        note += (
-            f" Respondents travel on {usable['n_day'].mean():.1f} days, and all cards on {usual:.1f}. "
-            "A survey taken at stations meets frequent riders most, so its scores speak of them above all."
+class RiderGroups(Analysis):
+    TITLE = "The other riders"
+    TABLES = ("riders", "rider_classes", "days_a_week")
+
+    def __init__(self, subject: Subject) -> None:
+        super().__init__(subject)
+        self.week = working_week(self.dataset.settings)
+        self.verdicts, self.classes, self.days = Totals(*SIX, "placed", "placed_keys"), Totals("journeys"), Totals()
+
+    def add(self, part: Part) -> None:
+        cards, card = part.cards, np.arange(len(part.keys))
+        self.verdicts.add(1 - cards["commuter"].astype(int), card, part.keys, *_indicator_sums(cards, part.keys))
+        self.classes.add(rider_class(cards, self.dataset), card, part.keys, cards["n_trip"])
+        # Part-week workers under the line belong in the picture of the working week too.
+        days = np.minimum(np.round(days_a_week(cards, self.dataset)), self.week).astype(int)
+        self.days.add(days * ((cards["commuter"] == 1) | cards["part_week"]), card, part.keys)
+
+    def finish(self, job: Job) -> list[Figures]:
+        totals, classes = self.dataset.verdicts, self.classes.table().reindex(range(len(RIDER_CLASSES)), fill_value=0)
+        by_class = {
+            "rider_class": label("Rider class", RIDER_CLASSES),
+            "cards": count("Cards", Cells.of(classes)),
+            "_journeys": amount("", Cells.of(classes), classes["journeys"].to_numpy(), 0),
+            "share_of_cards": derived("Share of cards", lambda rows: rows["cards"] / totals["cards"], 4, SHARE),
+            "share_of_journeys": derived(
+                "Share of journeys",
+                lambda rows: (rows["_journeys"] / totals["working_day_journeys"]).clip(upper=1),
+                4,
+                SHARE,
+            ),
+        }
+        days = self.days.table().reindex(range(1, self.week + 1), fill_value=0)
+        by_days = {
+            "days_a_week": label("Days a week", days.index.to_numpy()),
+            "cards": count("Cards", Cells.of(days)),
+            "share": derived("Share", lambda rows: rows["cards"] / max(rows["cards"].sum(), 1), 4, SHARE),
+        }
+        class_note = f"On working days. Frequent riders travel on {FREQUENT_PERCENT}% of them or more."
+        days_note = (
+            "Commuters and part-week workers, leave and illness included. Shifts at weekends count, and the last row holds "
+            "any more days."
         )
-    rows = means.astype(float).round(3).astype({"cards": int}).rename_axis("group").reset_index()
-    return Table("riders", "Commuters beside other riders", rows, note)
+        return [
+            self._riders(),
+            Figures("rider_classes", "All riders by class", by_class, class_note, listed_by=["cards"]),
+            Figures("days_a_week", "Days a week at the workplace", by_days, days_note, always=True),
+        ]
+
+    def _riders(self) -> Figures:
+        sums = self.verdicts.table().rename(lambda key: VERDICT_NAMES[1 - key])
+        sums.loc["All cards"] = sums.sum()
+        note = "Means for each card, on working days."
+        if self.subject.survey:
+            usable = self.subject.survey.usable().query("not contradicted")
+            keys = card_keys(usable["card_id"].to_numpy(object))
+            own = [column.sum() for column in _indicator_sums({name: usable[name].to_numpy() for name in SIX}, keys)]
+            sums.loc["Survey respondents"] = [len(keys), len(keys), keys.sum(), *own]
+            note += " A survey taken at stations meets frequent riders most, so its scores speak of them above all."
+        columns = {"group": label("Group", list(sums.index)), "cards": count("Cards", Cells.of(sums))}
+        for name in SIX:
+            cells = (
+                Cells(sums["placed"].to_numpy(), sums["placed_keys"].to_numpy())
+                if name == "e_place"
+                else Cells.of(sums)
+            )
+            columns[name] = mean(INDICATOR_LABELS[name], cells, ratio(sums[name] / SCALE, cells.cards), 3)
+        return Figures("riders", "Commuters beside other riders", columns, note, listed_by=["cards"])
 
 
-def other_rider_tables(sums: pd.DataFrame, dataset: Dataset) -> list[Table]:
-    """From `count_riders`: every card's class, and how many days a week those with a workplace go there."""
-    total, min_cards = sums.sum(), dataset.settings.min_cards
+def rider_class(cards: Columns, dataset: Dataset) -> Array:
+    """Each card's position in RIDER_CLASSES: the first that fits."""
+    often, verdict = cards["visible_travel_days"] * 100 >= FREQUENT_PERCENT * cards["visible_days"], cards["commuter"]
+    tests = [
+        verdict == 1,
+        verdict == UNKNOWN,
+        is_excluded(cards, dataset),
+        cards["part_week"],
+        often,
+        cards["n_day"] > 1,
+    ]
+    return np.select(tests, range(len(tests)), len(tests))
 
-    def published(cards: Array) -> Array:
-        cells = np.flatnonzero(cards)
-        shown = everyone(cards[cells], min_cards).divide(cells, len(cards), zeros=True).shown
-        return np.where(shown, cards, np.nan)
 
-    cards, journeys = (
-        total[[f"{what}_{name}" for name in RIDER_CLASSES]].to_numpy(int) for what in ("cards", "journeys")
-    )
-    classes = pd.DataFrame({"rider_class": RIDER_CLASSES.values(), "cards": pd.array(published(cards), "Int64")})
-    classes["share_of_cards"] = (published(cards) / cards.sum()).round(4)
-    classes["share_of_journeys"] = np.where(classes["cards"].isna(), np.nan, journeys / journeys.sum()).round(4)
-    note = f"On working days. Frequent riders travel on {FREQUENT_PERCENT}% of them or more."
-
-    cards = total.filter(regex=r"^days_\d").to_numpy(int)
-    days = pd.DataFrame({"days_a_week": np.arange(1, len(cards) + 1), "cards": pd.array(published(cards), "Int64")})
-    days["share"] = (published(cards) / max(cards.sum(), 1)).round(4)
+def _indicator_sums(cards: Columns, keys: Array) -> list[Array]:
+    """The six indicators. A card without a known place has no `e_place`, so the others are counted too."""
+    placed = np.isfinite(cards["e_place"])
     return [
-        Table(
-            "rider_classes", "All riders by class", classes[classes["cards"].fillna(1) > 0].reset_index(drop=True), note
-        ),
-        Table(
-            "days_a_week",
-            "Days a week at the workplace",
-            days,
-            "Commuters and part-week workers, leave and illness included. "
-            "Shifts at weekends count, and the last row holds any more days.",
-        ),
+        *(np.round(np.nan_to_num(cards[name]) * float(SCALE)).astype(np.int64) for name in SIX),
+        placed,
+        placed * keys,
     ]
 
 
-def survey_table(survey: CheckedSurvey) -> Table:
-    reasons = UNUSABLE | CONTRADICTIONS
-    counts = {"Kept": survey.facts["kept"]} | {
-        reasons[reason]: count for reason, count in survey.facts["set_aside"].items()
-    }
-    rows = pd.DataFrame({"outcome": list(counts), "responses": list(counts.values())})
-    return Table("survey_check", "The survey against the records", rows, agreement_sentence(survey))
-
-
-def agreement_sentence(survey: CheckedSurvey) -> str:
-    found = [
-        f"the {place} found is within 1 km of the stated station for {agreement['share']:.0%} of {agreement['compared']:,}"
-        for end, place in (("home", "home"), ("work", "workplace"))
-        if (agreement := survey.facts.get(f"{end}_agreement"))
-    ]
-    return (
-        f"Among respondents who commute, {', and '.join(found)}."
-        if found
-        else "Too few responses name a station to check homes by."
-    )
+ANALYSIS = RiderGroups

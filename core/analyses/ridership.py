@@ -3,188 +3,203 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, TypedDict
 
 import numpy as np
 import pandas as pd
 import shapely
 
 from ..base.arrays import UNKNOWN, Array, look_up
+from ..base.job import Job
+from ..base.partitions import Columns, take
 from ..base.totals import Totals
+from ..model.bands import flow_bands, values_of
 from ..model.calendar import service_day
-from ..model.dataset import Dataset
+from ..model.colours import SEGMENTS
+from ..model.figures import Cells, Figures, Shapes, amount, citywide, contenders, label, ratio
 from ..model.legs import DAY, HOUR
-from ..model.table import Table, clock
-from .part import Part, rider_groups
-from .withholding import everyone, shown_alone
+from ..model.maps import Theme, largest_labels, theme_of
+from ..model.result import Result
+from ..model.table import half_hour_clock
+from .contract import Analysis, Subject, decimal
+from .part import Part
 
-HALF_HOURS = 48
-TOP_TRANSFERS = 100
-# Each table, with what its rows are told apart by.
-CUTS = {"ridership": ("half_hour",), "line_ridership": ("route", "half_hour"), "stop_ridership": ("stop",)}
-DETAIL = {"ridership_detail": ("route", "stop", "half_hour")}
+HALF_HOURS, TOP_TRANSFERS = 48, 100
+# Each table of boardings, with its title and what its rows are told apart by. The last is made only on request.
+CUTS = {
+    "ridership": ("Boardings by half hour", ("half_hour",)),
+    "line_ridership": ("Boardings by line and half hour", ("route", "half_hour")),
+    "stop_ridership": ("Boardings by group of stops", ("stop",)),
+    "ridership_detail": ("Boardings by line, stop and half hour", ("route", "stop", "half_hour")),
+}
 
 
-class Ridership:
-    def __init__(self, dataset: Dataset, detail: bool = False) -> None:
-        self.dataset = dataset
-        self.groups = rider_groups(dataset)
-        self.cuts = CUTS | (DETAIL if detail else {})
+class Facts(TypedDict):
+    ridership: dict[str, Any]
+
+
+class Ridership(Analysis):
+    TITLE = "Who rides when"
+    TABLES = (*CUTS, "transfers")
+    NEEDS = ("legs",)
+
+    def __init__(self, subject: Subject) -> None:
+        super().__init__(subject)
+        # Commuters without segments are one group.
+        segments = range(1, max(len(subject.segments), 1) + 1)
+        self.groups = {
+            "other_riders": "By other riders",
+            **{f"segment_{number}": f"Segment {number}" for number in segments},
+        }
+        if self.dataset.verdicts["undetermined_cards"]:
+            self.groups["undetermined"] = "By undetermined cards"
+        self.cuts = {
+            name: cut for name, (_, cut) in CUTS.items() if name != "ridership_detail" or name in subject.wanted
+        }
         # Codes are shifted by one, so that the unknown has one too.
         self.sizes = {
-            "route": len(dataset.routes) + 1,
-            "stop": len(dataset.stops) + 1,
+            "route": len(self.dataset.routes) + 1,
+            "stop": len(self.dataset.stops) + 1,
             "half_hour": HALF_HOURS,
-            "group": self.groups,
         }
         self.totals = {name: Totals() for name in (*self.cuts, "transfers")}
 
     def add(self, part: Part) -> None:
-        dataset, legs = self.dataset, part.legs
+        dataset, legs, verdict = self.dataset, part.legs, part.cards["commuter"]
+        group = np.select(
+            [verdict == 1, verdict == UNKNOWN], [np.maximum(part.cards.get("segment", 1), 1), len(self.groups) - 1]
+        )
+        group, keys = part.of_legs_cards(group, 0), part.of_legs_cards(part.keys, 0)
         day = service_day(legs.board_time, dataset.settings)
         working = dataset.calendar.index(day) >= 0
         second = legs.board_time - day.astype(np.int64) * DAY - dataset.settings.day_start_hour * HOUR
-        place = dataset.stops.group_of(legs.board_stop)
-        codes = {"route": legs.route + 1, "stop": place + 1, "half_hour": second // 1800}
+        codes = {
+            "route": legs.route + 1,
+            "stop": dataset.stops.group_of(legs.board_stop) + 1,
+            "half_hour": second // 1800,
+        }
+
         rows = np.flatnonzero(working)
-        on_working_days, card = {name: code[rows] for name, code in codes.items()}, legs.card[rows]
+        on_working_days, card = take(codes, rows), legs.card[rows]
         for name, cut in self.cuts.items():
-            self.totals[name].add_by_group(self._key(on_working_days, cut), card, part.group_of_card, self.groups)
+            self.totals[name].add_by_group(self._key(on_working_days, cut), card, keys, group, len(self.groups))
         rows = np.flatnonzero(working & part.continues)
         arriving = codes["route"][rows - 1].astype(np.int64) * self.sizes["route"] * self.sizes["stop"]
-        self.totals["transfers"].add(
-            arriving + self._key({name: codes[name][rows] for name in ("route", "stop")}, ("route", "stop")),
-            legs.card[rows],
-        )
+        self.totals["transfers"].add(arriving + self._key(take(codes, rows), ("route", "stop")), legs.card[rows], keys)
 
-    def results(self) -> tuple[list[Table], dict[str, Any]]:
-        published: dict[str, pd.DataFrame] = {}
-        hidden: dict[str, pd.DataFrame] = {}
-        for name, cut in self.cuts.items():
-            published[name], hidden[name] = self._release(
-                name, cut, [(self.cuts[other], hidden[other]) for other in hidden]
-            )
+    def finish(self, job: Job) -> list[Figures]:
         legs = int(self.totals["ridership"].column("rows").sum())
-        titles = (
-            "Boardings by half hour",
-            "Boardings by line and half hour",
-            "Boardings by group of stops",
-            "Boardings by line, stop and half hour",
-        )
-        tables = [
-            self._table(name, title, published[name], legs) for name, title in zip(self.cuts, titles, strict=False)
+        total = Figures("_legs", "", {"legs": citywide("", [legs])}, always=True)
+        return [
+            *(self._boardings(name, legs / self.dataset.working_days) for name in self.cuts),
+            self._transfers(),
+            total,
         ]
-        facts = {"working_day_legs": legs, "daily_boardings": round(legs / self.dataset.working_days, 1)}
-        return [*tables, self._transfers()], {"ridership": facts | {"peaks": self._peaks(published["ridership"])}}
 
-    def _key(self, codes: Any, cut: Sequence[str]) -> Array:
-        key = np.asarray(codes[cut[0]], np.int64)
+    def _key(self, codes: Columns, cut: Sequence[str]) -> Array:
+        key = codes[cut[0]].astype(np.int64)
         for name in cut[1:]:
-            key = key * self.sizes[name] + np.asarray(codes[name])
+            key = key * self.sizes[name] + codes[name]
         return key
 
-    def _release(
-        self, name: str, cut: Sequence[str], coarser: list[tuple[Sequence[str], pd.DataFrame]]
-    ) -> tuple[pd.DataFrame, pd.DataFrame]:
-        """Boardings by group and in all, where enough cards are behind them; and the cells, with what was shown."""
-        cells = self.totals[name].table()
-        cells[[*cut, "group"]] = np.column_stack(
-            np.unravel_index(cells.index.to_numpy(), [self.sizes[part] for part in (*cut, "group")])
+    def _boardings(self, name: str, daily: float) -> Figures:
+        dataset, stops, totals = self.dataset, self.dataset.stops, self.totals[name].table()
+        key, group = np.divmod(totals.index.to_numpy(), len(self.groups))
+        keys, row = np.unique(key, return_inverse=True)
+        boardings, cards, card_keys = by_group = np.zeros((3, len(keys), len(self.groups)), np.int64)
+        by_group[:, row, group] = totals[["rows", "cards", "keys"]].to_numpy().T
+        codes = dict(
+            zip(self.cuts[name], np.unravel_index(keys, [self.sizes[part] for part in self.cuts[name]]), strict=True)
         )
-        total = everyone(cells["cards"].to_numpy(), self.dataset.settings.min_cards)
-        margins = [total.divide(cells["group"].to_numpy())]
-        for parts, earlier in (margin for margin in coarser if set(margin[0]) < set(cut)):
-            for columns, shown in ((parts, "row_shown"), ((*parts, "group"), "cell_shown")):
-                status = earlier[shown].groupby(self._key(earlier, columns)).first().to_numpy(bool)
-                margins.append(total.as_published(self._key(cells, columns), status))
-        rows = total.divide(self._key(cells, cut), beside=margins)
-        own = rows.divide(np.arange(len(cells)), beside=[total, *margins])
-        cells["row_shown"], cells["cell_shown"] = rows.shown[rows.cell_of], own.shown & rows.shown[rows.cell_of]
 
-        daily = cells["rows"].to_numpy() / self.dataset.working_days
-        by_group = np.zeros((len(rows.cards), self.groups))
-        by_group[rows.cell_of, cells["group"]] = np.where(cells["cell_shown"], daily, np.nan)
-        # Beside a withheld cell, an empty one would tell whose boardings are withheld.
-        by_group[np.isnan(by_group).any(axis=1)[:, None] & (by_group == 0)] = np.nan
-        table = cells[list(cut)].iloc[rows.member()].reset_index(drop=True)
-        table["boardings"] = np.bincount(rows.cell_of, daily)
-        groups = ["other_riders", *(f"segment_{number}" for number in range(1, self.groups))]
-        table[[*groups[:-1], "undetermined"] if self.dataset.facts["undetermined_cards"] else groups] = by_group
-        return table[rows.shown].reset_index(drop=True), cells
-
-    def _table(self, name: str, title: str, rows: pd.DataFrame, legs: int) -> Table:
-        stops, daily = self.dataset.stops, legs / self.dataset.working_days
-        note = f"On an average working day. Shows {rows['boardings'].sum() / max(daily, 1e-9):.1%} of its {daily:,.0f} boardings."
-        if "route" in rows and (gaps := [gap for gap in self.dataset.gaps if gap.kind == "route"]):
-            days = np.full(self.sizes["route"], self.dataset.working_days)
-            days[[gap.code + 1 for gap in gaps]] -= [len(gap.days) for gap in gaps]
-            amounts = rows.columns[rows.columns.get_loc("boardings") :]
-            rows = rows.assign(**rows[amounts].mul(self.dataset.working_days / days[rows["route"]], axis=0))
-            note += " A line that has records on only some days is averaged over those."
-        rows, points = rows.round(2), None
-        if "route" in rows:
-            rows["route"] = look_up(self.dataset.vocabulary("route"), rows["route"].to_numpy() - 1, "Unknown")
-        if "half_hour" in rows:
-            rows["half_hour"] = self._clock(rows["half_hour"].to_numpy())
-        if "stop" in rows:
-            stop = rows["stop"].to_numpy() - 1
-            rows.insert(rows.columns.get_loc("stop"), "stop_group", look_up(stops.stop_id, stop, None))
-            rows = rows.assign(stop=look_up(stops.group_names, stop, "Unknown")).rename(columns={"stop": "stop_name"})
-            points = np.where(stop == UNKNOWN, None, shapely.points(np.nan_to_num(stops.xy[stop])))
-        if name == "stop_ridership":
-            return Table(
-                name,
-                title,
-                rows,
-                f"{note} Nearby stops count together, at the most central one.",
-                points,
-                "Point",
-                stops.plane.crs,
+        columns, shapes, remark, days = {}, None, "", np.full(len(keys), dataset.working_days)
+        if "route" in codes:
+            columns["route"] = label("Route", self._route_names(codes["route"]))
+            for gap in (gap for gap in dataset.gaps if gap.kind == "route"):
+                days[codes["route"] == gap.code + 1] -= len(gap.days)
+                remark = " A line that has records on only some days is averaged over those."
+        if "stop" in codes:
+            stop = codes["stop"] - 1
+            columns["stop_group"] = label("Stop group", look_up(stops.stop_id, stop, None))
+            columns["stop_name"] = label("Stop name", look_up(stops.group_names, stop, "Unknown"))
+        if "half_hour" in codes:
+            columns["half_hour"] = label(
+                "Half hour", half_hour_clock(codes["half_hour"], dataset.settings.day_start_hour)
             )
-        return Table(name, title, rows, note)
+        if name == "stop_ridership":
+            points = np.where(stop == UNKNOWN, None, shapely.points(np.nan_to_num(stops.xy[stop])))
+            shapes, remark = (
+                Shapes("Point", stops.plane.crs, points),
+                " Nearby stops count together, at the most central one.",
+            )
+        everyone = Cells(cards.sum(axis=1), card_keys.sum(axis=1))
+        columns["boardings"] = amount("Boardings a day", everyone, boardings.sum(axis=1) / days, 2)
+        for number, (column, title) in enumerate(self.groups.items()):
+            columns[column] = amount(
+                title, Cells(cards[:, number], card_keys[:, number]), boardings[:, number] / days, 2
+            )
 
-    def _transfers(self) -> Table:
-        totals = self.totals["transfers"]
-        cells = totals.table(shown_alone(totals.column("cards"), self.dataset.settings.min_cards))
-        top = cells.sort_values("rows", ascending=False, kind="stable")[:TOP_TRANSFERS]
+        def note(rows: pd.DataFrame) -> str:
+            shown = min(rows["boardings"] @ days[rows.index] / dataset.working_days / max(daily, 1e-9), 1)
+            return f"On an average working day. Shows {shown:.0%} of its {daily:,.0f} boardings.{remark}"
+
+        return Figures(name, CUTS[name][0], columns, note, listed_by=["boardings"], shapes=shapes)
+
+    def _transfers(self) -> Figures:
+        totals, days = self.totals["transfers"].table(), self.dataset.working_days
+        note = f"On an average working day, which has {totals['rows'].sum() / days:,.0f} transfers in all."
+        totals = totals.iloc[
+            contenders(totals["rows"].to_numpy(), Cells.of(totals), TOP_TRANSFERS, self.dataset.settings.min_cards)
+        ]
         arriving, leaving, stop = np.unravel_index(
-            top.index.to_numpy(), [self.sizes[name] for name in ("route", "route", "stop")]
+            totals.index.to_numpy(), [self.sizes[name] for name in ("route", "route", "stop")]
         )
-        routes = self.dataset.vocabulary("route")
-        rows = pd.DataFrame(
-            {
-                "from_route": look_up(routes, arriving - 1, "Unknown"),
-                "to_route": look_up(routes, leaving - 1, "Unknown"),
-                "stop_name": look_up(self.dataset.stops.group_names, stop - 1, "Unknown"),
-                "transfers": (top["rows"].to_numpy() / self.dataset.working_days).round(2),
-            }
+        columns = {
+            "from_route": label("From route", self._route_names(arriving)),
+            "to_route": label("To route", self._route_names(leaving)),
+            "stop_name": label("Stop name", look_up(self.dataset.stops.group_names, stop - 1, "Unknown")),
+            "transfers": amount("Transfers a day", Cells.of(totals), totals["rows"].to_numpy() / days, 2),
+        }
+        return Figures(
+            "transfers",
+            "Busiest transfers",
+            columns,
+            note,
+            listed_by=["transfers"],
+            arrange=lambda rows: rows.sort_values("transfers", ascending=False, kind="stable")[:TOP_TRANSFERS],
         )
-        daily = totals.column("rows").sum() / self.dataset.working_days
-        note = f"On an average working day, which has {daily:,.0f} transfers in all."
-        return Table("transfers", "Busiest transfers", rows, note)
 
-    def _peaks(self, day: pd.DataFrame) -> dict[str, Any]:
-        """The busiest hour before and after noon, from the published figures alone."""
-        day = day.set_index("half_hour").reindex(range(HALF_HOURS), fill_value=0)
-        hours = (day + day.shift(-1))[:-1]
-        noon = 2 * (12 - self.dataset.settings.day_start_hour)
-        flexible = [f"segment_{number}" for number in self.dataset.facts.get("flexible_segments", [])]
-        peaks = {}
+    def _route_names(self, shifted_codes: Array) -> Array:
+        return look_up(self.dataset.vocabulary("route"), shifted_codes - 1, "Unknown")
+
+    @staticmethod
+    def facts(result: Result) -> Facts:
+        """With the busiest hour before noon, and after it."""
+        legs, start = int(result.tables["_legs"].rows["legs"][0]), result.summary["settings"]["day_start_hour"]
+        day = (
+            result.tables["ridership"]
+            .rows.set_index("half_hour")
+            .reindex(half_hour_clock(np.arange(HALF_HOURS), start))
+        )
+        hours, noon, peaks = day.rolling(2, 1).sum().shift(-1)[:-1], 2 * (12 - start), {}
+        flexible = [f"segment_{number}" for number in result.summary.get("flexible_segments", [])]
         for name, part in (("morning", hours[:noon]), ("evening", hours[noon:])):
-            if (peak := part.loc[part["boardings"].idxmax()])["boardings"] > 0:
-                shares = {"flexible_share": peak[flexible].sum(skipna=False), "other_share": peak["other_riders"]}
+            if part["boardings"].max() > 0:
+                peak = part.loc[part["boardings"].idxmax()]
                 # The shares are of the boardings by cards that could be judged.
                 judged = peak["boardings"] - np.nan_to_num(peak.get("undetermined", 0))
-                shares = {
-                    key: None if np.isnan(value) or not judged else round(float(value / judged), 4)
-                    for key, value in shares.items()
-                }
-                peaks[name] = {
-                    "from": self._clock(np.array([peak.name]))[0],
-                    "boardings": round(float(peak["boardings"]), 1),
-                    **shares,
-                }
-        return peaks
+                shares = {"flexible_share": peak[flexible].sum(skipna=False), "other_share": peak["other_riders"]}
+                shares = {key: decimal(np.minimum(ratio(own, judged), 1).round(4)) for key, own in shares.items()}
+                peaks[name] = {"from": peak.name, "boardings": round(float(peak["boardings"]), 1), **shares}
+        daily = round(legs / result.summary["working_days"], 1)
+        return {"ridership": {"working_day_legs": legs, "daily_boardings": daily, "peaks": peaks}}
 
-    def _clock(self, half_hour: Array) -> Array:
-        return clock(30 * half_hour + 60 * self.dataset.settings.day_start_hour)
+    @staticmethod
+    def maps(result: Result) -> list[Theme]:
+        table = result.tables["stop_ridership"]
+        bands = flow_bands(values_of(table.rows, "boardings"), SEGMENTS[0], (0.6, 0.9, 0.98))
+        labels = largest_labels(table.rows.dropna(subset="stop_group"), "stop_name", "boardings", 3)
+        return [theme_of(table, table.name, table.title, "boardings", "boardings a day", bands, labels=labels)]
+
+
+ANALYSIS = Ridership

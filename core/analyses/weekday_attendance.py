@@ -3,24 +3,33 @@
 from __future__ import annotations
 
 import numpy as np
-import pandas as pd
 
 from ..base.arrays import Array
+from ..base.job import Job
+from ..model.bands import ramp_bands, values_of
 from ..model.calendar import weekday
-from ..model.dataset import Dataset
+from ..model.colours import DENSITY
+from ..model.figures import Figures, count, label, mean, ratio
+from ..model.maps import Theme, theme_of
+from ..model.result import Result
 from ..model.settings import WEEKDAYS
-from ..model.table import Table
+from ..model.table import SHARE
+from ..model.zones import zone_labels, zone_shapes
 from ..riders.attendance import days_a_week, days_at_work
-from ..riders.commuters import Commuters
 from ..riders.commutes import WORK
-from .homes_and_workplaces import HomesAndJobs
+from .contract import Analysis, Subject
 from .part import Part
-from .withholding import everyone
+
+NOTE = "The share of commuters seen travelling to or from their workplace. One who came by other means is not seen."
 
 
-class Attendance:
-    def __init__(self, dataset: Dataset) -> None:
-        self.dataset = dataset
+class WeekdayAttendance(Analysis):
+    TITLE = "Part-week work"
+    TABLES = ("zone_attendance", "attendance")
+    NEEDS = ("legs", "given_zones")
+
+    def __init__(self, subject: Subject) -> None:
+        super().__init__(subject)
         self.days: dict[int, Array] = {}
 
     def add(self, part: Part) -> None:
@@ -28,34 +37,58 @@ class Attendance:
         cells = np.bincount(card * 7 + weekday(day), minlength=7 * len(part.commuters["n_day"]))
         self.days[part.index] = cells.reshape(-1, 7).astype(np.uint8)
 
-    def tables(self, commuters: Commuters, counted: HomesAndJobs) -> list[Table]:
-        dataset, zones = self.dataset, counted.zones
-        days = np.concatenate([self.days[index] for index in sorted(self.days)])[commuters.position]
-        held = np.bincount(weekday(np.array(dataset.calendar.working_days)), minlength=7)
-        total = everyone(len(commuters), dataset.settings.min_cards)
-        rows = pd.DataFrame({"zone_id": zones.ids, "zone_name": zones.names, "workers": counted.jobs.published()[:-1]})
-        a_week = days_a_week(commuters.columns, dataset)
-        rows["days_a_week"] = counted.jobs.mean(a_week)[:-1].round(1)
-        by_weekday = []
-        for number in np.flatnonzero(held):
+    def finish(self, job: Job) -> list[Figures]:
+        zones, jobs = self.subject.zones, self.subject.by_zone("work_stop")
+        held = np.bincount(weekday(np.array(self.dataset.calendar.working_days)), minlength=7)
+        weekdays = np.flatnonzero(held)
+        days = np.concatenate([self.days[index] for index in sorted(self.days)])[self.commuters.position]
+        by_zone = {
+            **zone_labels(zones),
+            "workers": count("Commuters working here", jobs.cells()),
+            "days_a_week": jobs.mean("Days a week", days_a_week(self.commuters.columns, self.dataset), 1),
+        }
+        for number in weekdays:
             present = days[:, number] / held[number]
-            rows[f"{WEEKDAYS[number].lower()}_share"] = counted.jobs.mean(present)[:-1].round(2)
-            by_weekday.append((WEEKDAYS[number], held[number], total.mean(present)[0].round(4)))
-        note = "The share of commuters seen travelling to or from their workplace. One who came by other means is not seen."
+            by_zone[f"{WEEKDAYS[number].lower()}_share"] = jobs.mean(
+                f"{WEEKDAYS[number]} share", present, 2, SHARE, part=1
+            )
+
+        everyone = self.subject.by(np.zeros(len(days), int), 1).cells().take(np.zeros_like(weekdays))
+        shares = ratio(days.sum(axis=0, dtype=int), held * len(days))[weekdays]
+        by_weekday = {
+            "weekday": label("Weekday", np.array(WEEKDAYS, object)[weekdays]),
+            "days": label("Days", held[weekdays]),
+            "attendance_share": mean("Share who come in", everyone, shares, 4, SHARE, part=1),
+        }
         return [
-            Table(
-                "attendance",
-                "Attendance by weekday",
-                pd.DataFrame(by_weekday, columns=["weekday", "days", "attendance_share"]),
-                note,
-            ),
-            Table(
+            Figures("attendance", "Attendance by weekday", by_weekday, NOTE, always=True),
+            Figures(
                 "zone_attendance",
                 "Attendance by workplace zone",
-                rows,
-                note,
-                zones.geometry,
-                "MultiPolygon",
-                zones.plane.crs,
+                by_zone,
+                NOTE,
+                zones.public,
+                ["workers"],
+                shapes=zone_shapes(zones),
             ),
         ]
+
+    @staticmethod
+    def maps(result: Result) -> list[Theme]:
+        table, title = result.tables["zone_attendance"], "Days at work, by workplace zone"
+        bands = ramp_bands(values_of(table.rows, "days_a_week"), DENSITY[1:], (0.1, 0.35, 0.65, 0.9))
+        return [
+            theme_of(
+                table,
+                "attendance",
+                title,
+                "days_a_week",
+                "mean days a week",
+                bands,
+                empty=["workers"],
+                missing=result.missing,
+            )
+        ]
+
+
+ANALYSIS = WeekdayAttendance

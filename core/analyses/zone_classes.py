@@ -1,160 +1,92 @@
-"""Socioeconomic classes of zones, and each segment's spread over them (the paper's Figures 5 and 6)."""
+"""The zones' profiles and socioeconomic classes, and each segment's spread over those (the paper's Figures 5 and 6)."""
 
 from __future__ import annotations
 
 from dataclasses import replace
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
 
-from ..base.arrays import UNKNOWN, Array
-from ..base.errors import InputError
 from ..base.job import Job
-from ..ingest.layers import Features
-from ..ingest.text.delimited import find_column
-from ..model.settings import Settings
-from ..model.table import Table, label
-from ..model.zones import Zones
-from ..riders.segments.naming import distinct
-from .withholding import Counts
-from .zone_profiles import VARIABLES
-
-UNCLASSIFIED = "Not classified"
-# In standard deviations from the mean of the zones.
-LEVELS = {"very low": -np.inf, "low": -1.3, "medium": -0.4, "high": 0.4, "very high": 1.5}
+from ..model.bands import ramp_bands, values_of
+from ..model.colours import DISTANCE, class_colour
+from ..model.figures import Figures, Grouping, count, derived, label, ratio
+from ..model.maps import Band, Theme, theme_of
+from ..model.result import Result
+from ..model.table import SHARE, Table
+from ..riders.commuters import with_everyone
+from .contract import Analysis
+from .places.classes import UNCLASSIFIED, class_names, class_summary
+from .places.profiles import VARIABLES
 
 
-def classify_zones(profiles: Table, settings: Settings, job: Job) -> Table:
-    """K-means on the standardised variables. Classes are numbered from the cheapest."""
-    from sklearn.cluster import KMeans
+class ZoneClasses(Analysis):
+    TITLE = "Zone classes"
+    TABLES = ("zone_profiles", "zone_classes", "segments_by_class")
+    NEEDS = ("given_zones", "profiles")
 
-    rows = profiles.rows.copy()
-    variables = [name for name in VARIABLES if name in rows]
-    if len(variables) < 2:
-        raise InputError(
-            "Classes need two of housing price, population density and station density, and the zones have "
-            f"{'only ' + label(variables[0]).lower() if variables else 'none'}. Add another."
+    def finish(self, job: Job) -> list[Figures]:
+        profiles = cast(Table, self.subject.profiles)
+        figures = [replace(Figures.given(profiles), always=self.subject.zones.settled)]
+        if "zone_class" in profiles.rows:
+            figures.append(Figures.given(class_summary(profiles)))
+            figures += [self._segments_by_class(profiles)] if self.subject.segments else []
+        return figures
+
+    def _segments_by_class(self, profiles: Table) -> Figures:
+        # Class 0 is for zones without a class, and for homes in no zone.
+        class_of = np.append(profiles.rows["zone_class"].fillna(0).to_numpy(int), 0)
+        names, classes, segment_names = (
+            class_names(profiles),
+            class_of.max() + 1,
+            np.array(["Everyone", *self.subject.segments], object),
         )
-    left_out = pd.Series("", rows.index, dtype=object)
-    for name, reason in zip(VARIABLES, ("No price", "No population figure", "No station figure"), strict=True):
-        if name in variables:
-            left_out[rows[name].isna()] = reason
-    if "population_km2" in variables:
-        left_out[rows["population_km2"] < settings.min_density] = "Low population density"
-    values = rows.loc[left_out == "", variables].astype(float)
-    if (different := len(values.drop_duplicates())) < settings.zone_classes:
-        raise InputError(
-            f"Of {len(rows):,} zones only {different:,} have every variable, enough people and values of their own, which "
-            f"is too few for {settings.zone_classes} classes. Lower ZONE_CLASSES or MIN_DENSITY, or give smaller zones."
-        )
-    standard = (values - values.mean()) / values.std(ddof=0).replace(0, 1)
-    [cluster] = job.map(
-        KMeans(settings.zone_classes, n_init=20, random_state=settings.seed).fit_predict, [standard.to_numpy()]
-    )
-    centres = standard.groupby(cluster).mean().sort_values(variables)
-    plain = pd.Series({number: _name(centre, values[cluster == number]) for number, centre in centres.iterrows()})
-    names = distinct(_told_apart(plain, centres, values.groupby(cluster).mean()))
-    number = pd.Series(centres.index.get_indexer(cluster) + 1, values.index)
-    rows["zone_class"] = number.reindex(rows.index).astype("Int64")
-    rows["class_name"] = number.map(dict(enumerate(names, 1))).reindex(rows.index).fillna(left_out)
-    reasons = ", ".join(
-        f"{count:,} for {reason.lower()}" for reason, count in left_out[left_out != ""].value_counts().items()
-    )
-    note = f"{len(values):,} of {len(rows):,} zones are classified." + (f" Left out: {reasons}." if reasons else "")
-    return replace(profiles, title="Zone classes", rows=rows, note=note)
-
-
-def profiles_in(layer: Features, zones: Zones, fields: dict[str, str]) -> Table:
-    """Read back a layer that was profiled or classified earlier. `fields` names any variable that is called otherwise."""
-    _, first = np.unique(zones.of_feature, return_index=True)
-    first = first[zones.of_feature[first] != UNKNOWN]
-    rows = pd.DataFrame({"zone_id": zones.ids, "zone_name": zones.names, "area_km2": zones.square_km.round(6)})
-    for name in ("sales", "price", "population", "population_km2", "stations", "stations_km2", "zone_class"):
-        if fields.get(name) or find_column(layer.fields.columns, [name]):
-            rows[name] = layer.amounts(fields.get(name) or name, f"{name.removesuffix('_km2').upper()}_FIELD")[first]
-    if "zone_class" in rows:
-        rows["class_name"] = layer.fields[layer.field_named("class_name", "ZONES")].to_numpy()[first]
-    return Table("zone_profiles", "Zone profiles", rows, "", zones.geometry, "MultiPolygon", zones.plane.crs)
-
-
-def class_of_zones(classified: Table) -> Array:
-    """Each zone's class, and last that of no zone. 0 is unclassified."""
-    return np.append(classified.rows["zone_class"].fillna(0).to_numpy(int), 0)
-
-
-def class_names(classified: Table) -> dict[int, str]:
-    named = classified.rows.dropna(subset="zone_class").drop_duplicates("zone_class").sort_values("zone_class")
-    return dict(zip(named["zone_class"].astype(int), named["class_name"], strict=True))
-
-
-def class_summary(classified: Table) -> Table:
-    groups = classified.rows.groupby(["zone_class", "class_name"])
-    rows = groups[[name for name in VARIABLES if name in classified.rows]].mean().round(2)
-    rows.insert(0, "zones", groups.size())
-    return Table(
-        "zone_classes", "Zone classes", rows.reset_index(), f"Means over each class's zones. {classified.note}"
-    )
-
-
-def segments_by_class(
-    classified: Table, homes: Counts, by_segment: Counts, sizes: Counts, segment_names: list[str]
-) -> Table:
-    """`homes` has a cell a class, and `by_segment` those cells again for each segment in turn."""
-    names, classes = class_names(classified), len(homes.cards)
-    segment, zone_class = np.divmod(np.arange((len(segment_names) + 1) * classes), classes)
-    cards = np.append(homes.cards, by_segment.cards)[: len(segment)]
-    shown = np.append(homes.shown, by_segment.shown)[: len(segment)]
-    totals = np.append(homes.cards.sum(), np.where(sizes.shown, sizes.cards, np.nan))
-    rows = pd.DataFrame(
-        {
-            "segment": segment,
-            "segment_name": np.array(["Everyone", *segment_names], object)[segment],
-            "zone_class": zone_class,
-            "class_name": [names.get(number, UNCLASSIFIED) for number in zone_class],
-            "commuters": pd.arrays.IntegerArray(cards, ~shown),
-            "share": np.where(shown, cards / np.maximum(totals[segment], 1), np.nan).round(4),
+        commuters, own_segment = with_everyone(self.commuters, True)
+        segment, zone_class = np.divmod(np.arange(len(segment_names) * classes), classes)
+        row = own_segment * classes + class_of[self.subject.zone_of_stop[commuters["home_stop"]]]
+        columns = {
+            "segment": label("Segment", segment),
+            "segment_name": label("Segment name", segment_names[segment]),
+            "zone_class": label("Class", zone_class),
+            "class_name": label("Class name", [names.get(number, UNCLASSIFIED) for number in zone_class]),
+            "commuters": count("Commuters", Grouping(row, commuters["card_key"], len(segment)).cells()),
+            "_size": count("", Grouping(own_segment, commuters["card_key"], len(segment_names)).cells().take(segment)),
+            "share": derived("Share", lambda rows: ratio(rows["commuters"], rows["_size"]).clip(upper=1), 4, SHARE),
         }
-    )
-    note = "By home zone."
-    if "population_km2" in classified.rows:
-        people = (classified.rows["population_km2"] * classified.rows["area_km2"]).fillna(0)
-        baseline = np.bincount(class_of_zones(classified)[:-1], people, classes) / people.sum()
-        rows["population_share"] = baseline[zone_class].round(4)
-        # Among the classified only, since commuters whose homes are unknown would make every class look shunned.
-        classified_share = 1 - rows["share"].where(zone_class == 0).groupby(segment).transform("sum")
-        expected = np.where(baseline > 0, baseline, np.nan) / max(1 - baseline[0], 1e-9)
-        rows["concentration"] = (rows["share"] / classified_share / expected[zone_class]).where(zone_class > 0).round(2)
-        note += " A concentration over 1 means that more of the segment lives in the class than its population would suggest."
-    return Table("segments_by_class", "Segments by zone class", rows, note)
+        note = "By home zone."
+        if "population_km2" in profiles.rows:
+            people = (profiles.rows["population_km2"] * profiles.rows["area_km2"]).fillna(0)
+            baseline = np.bincount(class_of[:-1], people, classes) / people.sum()
+
+            def concentration(rows: pd.DataFrame) -> Any:
+                """Among the classified only, since commuters whose homes are unknown would make every class look shunned."""
+                classified = 1 - rows["share"].where(zone_class == 0).groupby(segment).transform("sum")
+                return ratio(ratio(rows["share"], classified), ratio(baseline, 1 - baseline[0])[zone_class]).where(
+                    zone_class > 0
+                )
+
+            columns["population_share"] = label("Share of the population", baseline[zone_class].round(4), SHARE)
+            columns["concentration"] = derived("Concentration", concentration, 2)
+            note += " A concentration over 1 means that more of the segment lives in the class than its population would suggest."
+        return Figures("segments_by_class", "Segments by zone class", columns, note, always=True)
+
+    @staticmethod
+    def maps(result: Result) -> list[Theme]:
+        zones, themes = result.tables["zone_profiles"], []
+        if "zone_class" in zones.rows:
+            names = class_names(zones)
+            bands = [
+                Band(f"{number} · {name}", class_colour(number, max(names)), number, number + 1)
+                for number, name in names.items()
+            ]
+            themes.append(
+                theme_of(zones, "zone_classes", "Zone classes", "zone_class", "class", bands, missing=UNCLASSIFIED)
+            )
+        for name in (name for name in VARIABLES if name in zones.rows):
+            title, bands = str(zones.heading(name)), ramp_bands(values_of(zones.rows, name), DISTANCE)
+            themes.append(theme_of(zones, name, title, name, title, bands, note="", missing="No data"))
+        return themes
 
 
-def _told_apart(names: pd.Series, centres: pd.DataFrame, means: pd.DataFrame) -> list[str]:
-    """Classes of one name get the figure in which they differ most."""
-    for name, alike in names[names.duplicated(keep=False)].groupby(names):
-        variable = centres.loc[alike.index].std().idxmax()
-        word = {"price": "mean price", "population_km2": "people per km²", "stations_km2": "stations per km²"}[variable]
-        names = names.mask(
-            names == name, [f"{name} ({float(f'{mean:.3g}'):,.10g} {word})" for mean in means[variable][names.index]]
-        )
-    return list(names)
-
-
-def _name(centre: pd.Series, members: pd.DataFrame) -> str:
-    def level(variable: str) -> str:
-        return [name for name, least in LEVELS.items() if centre[variable] >= least][-1]
-
-    parts = [
-        f"{level(variable)} {word}"
-        for variable, word in (("price", "price"), ("population_km2", "density"))
-        if variable in centre
-    ]
-    if "stations_km2" in centre:
-        served = (members["stations_km2"] > 0).mean()
-        if served < 0.1:
-            amount = "no"
-        elif served < 0.5 or centre["stations_km2"] < LEVELS["medium"]:
-            amount = "little"
-        else:
-            amount = "much" if centre["stations_km2"] >= LEVELS["high"] else "some"
-        parts.append(f"{amount} subway")
-    return ", ".join(parts)
+ANALYSIS = ZoneClasses

@@ -176,13 +176,6 @@ class Tally:
         count[self.card[best]] = self.count[best]
         return value, count
 
-    def entropy(self) -> Array:
-        """Shannon entropy over log2 of the number of distinct values; 0 with fewer than two."""
-        share = self.count / self.total()[self.card]
-        bits = np.bincount(self.card, -share * np.log2(share), self.cards)
-        distinct = np.bincount(self.card, minlength=self.cards)
-        return np.minimum(bits / np.log2(np.maximum(distinct, 2)), 1.0)
-
 
 def tally(card: Array, value: Array, cards: int, where: Array | None = None) -> Tally:
     rows = np.flatnonzero(value != UNKNOWN if where is None else where & (value != UNKNOWN))

@@ -9,13 +9,13 @@ import uuid
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_EXCEPTION, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol, TypeVar
+from typing import Any, Protocol, TypeVar
 
 from . import database
 from .blas import one_blas_thread
 from .errors import CancelledError
+from .messages import Message, say
 
 T = TypeVar("T")
 U = TypeVar("U")
@@ -25,16 +25,6 @@ MEMORY_MB = 4000
 # What one thread needs for a partition, and the shares of the limit that the threads, or DuckDB alone, may take.
 THREAD_MEMORY_MB = 450
 THREADS_SHARE, DATABASE_SHARE = 0.7, 0.5
-
-
-@dataclass(frozen=True)
-class Guess:
-    """Something that the inputs left open: how it was read, why, and the setting that overrules it."""
-
-    question: str
-    taken_as: str
-    because: str
-    to_change: str
 
 
 class Listener(Protocol):
@@ -62,8 +52,8 @@ class Job:
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
         self.threads = threads or cores
         self.hold(0)
-        self.notes: list[str] = []
-        self.guesses: list[Guess] = []
+        self.notes: list[Message] = []
+        self.guesses: list[Message] = []
         self.seconds: dict[str, float] = {}
         self._start, self._width = 0.0, 1.0
         self._stopping = threading.Event()
@@ -77,17 +67,25 @@ class Job:
         self.threads = max(1, min(self.threads, int(self.memory_mb * THREADS_SHARE - megabytes) // THREAD_MEMORY_MB))
         self._has_room = self.threads > 1 and megabytes < self.memory_mb / 4
 
-    def note(self, text: str) -> None:
+    def note(self, template: str | Message, **values: Any) -> None:
         """Something that the reader of the results must know. It is logged and kept for the summary."""
-        if text not in self.notes:
-            self.notes.append(text)
-            self.listener.warn(text)
+        message = say(template, **values) if isinstance(template, str) else template
+        if message not in self.notes:
+            self.notes.append(message)
+            self.listener.warn(str(message))
 
-    def guess(self, guess: Guess) -> None:
-        """It is logged, and the report lists it."""
+    def guess(self, question: str | Message, taken_as: str | Message, because: str | Message, to_change: str) -> None:
+        """Something that the inputs left open: how it was read, why, and what overrules it. The report lists it."""
+        guess = say(
+            "{question}: {taken_as}. {because}",
+            question=question,
+            taken_as=taken_as,
+            because=because,
+            to_change=to_change,
+        )
         if guess not in self.guesses:
             self.guesses.append(guess)
-            self.listener.say(f"{guess.question}: {guess.taken_as}. {guess.because}")
+            self.listener.say(str(guess))
 
     def check(self) -> None:
         if self._abandoned or self._stopping.is_set() or self.listener.is_cancelled():
@@ -160,7 +158,7 @@ class Job:
 
     @contextmanager
     def meanwhile(self, work: Callable[[Job], T]) -> Iterator[Future[T]]:
-        """Run `work` beside the body, or before it where threads or memory are short. Its notes come after."""
+        """Run `work` beside the body, or before it where threads or memory are short. It may leave no notes."""
         aside = Job(self.scratch, None, self.threads - self._has_room, self.memory_mb)
         with one_blas_thread(), ThreadPoolExecutor(1) as pool:
             future = pool.submit(work, aside)
@@ -171,8 +169,6 @@ class Job:
                 self._wait_for(future)
             finally:
                 aside._abandoned = True
-        for note in aside.notes:
-            self.note(note)
 
     def _wait_for(self, future: Future[T]) -> None:
         while wait([future], POLL_SECONDS).not_done:

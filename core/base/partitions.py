@@ -11,7 +11,7 @@ from typing import Generic, TypeAlias, TypeVar
 
 import numpy as np
 
-from .arrays import Array
+from .arrays import Array, narrow, packed_times, unpacked_times
 from .job import Job
 
 T = TypeVar("T")
@@ -63,17 +63,22 @@ def concatenate(parts: list[Columns]) -> Columns:
     return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
 
 
-def save_columns(path: Path, columns: Mapping[str, Array]) -> None:
-    """Arrays as they lie in memory, which is far quicker than Parquet. Nothing is pickled."""
-    kinds = {name: _kind(column) for name, column in columns.items()}
+def save_columns(path: Path, columns: Mapping[str, Array], packing: bool = False) -> None:
+    """Arrays as they lie in memory, which is far quicker than Parquet. Nothing is pickled.
+
+    With `packing`, whole numbers take no more bytes than they need, and get their type back when they are loaded.
+    """
+    kinds = {name: _kind(column, packing) for name, column in columns.items()}
     # Linux writes a file out to disk at once if it replaces another.
     path.unlink(missing_ok=True)
     with path.open("wb") as file:
         file.write(json.dumps(kinds).encode() + b"\n")
         for name, column in columns.items():
-            if kinds[name] != "array":
+            if column.dtype == object:
                 packed = SEPARATOR.join(column) if kinds[name] == "bytes" else json.dumps(column.tolist()).encode()
                 column = np.frombuffer(packed, np.uint8)
+            elif kinds[name] != "array":
+                column = packed_times(column) if column.dtype == np.int64 else narrow(column)
             np.save(file, column, allow_pickle=False)
 
 
@@ -82,14 +87,14 @@ def load_columns(path: Path) -> Columns:
     with path.open("rb") as file:
         for name, kind in json.loads(file.readline()).items():
             column = np.load(file, allow_pickle=False)
-            if kind != "array":
+            if kind in ("bytes", "text"):
                 packed = column.tobytes()
                 column = np.fromiter(packed.split(SEPARATOR) if kind == "bytes" else json.loads(packed), object)
-            columns[name] = column
+            columns[name] = unpacked_times(column).astype(kind, copy=False) if kind.startswith("int") else column
     return columns
 
 
-def _kind(column: Array) -> str:
+def _kind(column: Array, packing: bool) -> str:
     if column.dtype != object:
-        return "array"
+        return column.dtype.name if packing and column.dtype.kind == "i" else "array"
     return "bytes" if len(column) and not isinstance(column[0], str) else "text"

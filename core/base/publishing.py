@@ -55,6 +55,9 @@ def staged_folder(
     inputs = {path.resolve() for path in inputs}
     # The work holds card ids, so even a killed run leaves them only under private/.
     with _workplace(folder / PRIVATE / WORK, folder) as staging:
+        # Windows ignores this, and leaves the folder with the permissions of its parent.
+        with suppress(PermissionError):
+            (folder / PRIVATE).chmod(0o700)
         manifest = written_to(folder)
         earlier = manifest.get(writer, [])
         _refuse_foreign(folder, expected, earlier)

@@ -17,21 +17,27 @@ class Totals:
     """Whole numbers only, so that the order of adding cannot change them."""
 
     def __init__(self, *names: str) -> None:
-        self._names = ("rows", "cards", *names)
+        self._names = ("rows", "cards", "keys", *names)
         self._keys = [np.zeros(0, np.int64)]
         self._sums = [[np.zeros(0, np.int8)] for _ in self._names]
         self._lock = threading.Lock()
 
-    def add(self, key: Array, card: Array, *values: Array) -> None:
-        """Count the rows and the distinct cards of each key, and sum the values. Rows are sorted by card."""
+    def add(self, key: Array, card: Array, card_keys: Array, *values: Array) -> None:
+        """For each key, count its rows and its distinct cards, and sum those cards' keys and the values.
+
+        Rows are sorted by card.
+        """
         order = stable_order(key)
-        key = key[order]
-        starts = np.flatnonzero(begins_run(key))
-        summed = (begins_run(key, card[order]), *(column[order] for column in values))
+        key, card = key[order], card[order]
+        starts, is_new = np.flatnonzero(begins_run(key)), begins_run(key, card)
+        summed = (is_new, card_keys[card] * is_new, *(column[order] for column in values))
         self._keep(key[starts], [run_lengths(starts, len(key)), *(_sum_runs(column, starts) for column in summed)])
 
-    def add_by_group(self, key: Array, card: Array, group_of_card: Array, groups: int) -> None:
-        """As `add(key * groups + group_of_card[card], card)`, at twice the speed where a key and a card fit 32 bits."""
+    def add_without_cards(self, key: Array, *values: Array) -> None:
+        self.add(key, np.zeros(len(key), np.int8), np.zeros(1, np.int8), *values)
+
+    def add_by_group(self, key: Array, card: Array, card_keys: Array, group_of_card: Array, groups: int) -> None:
+        """As `add(key * groups + group_of_card[card], ...)`, at twice the speed where a key and a card fit 32 bits."""
         # Cards are renumbered in the order of their groups, so the group need not be part of what is sorted.
         order = np.argsort(group_of_card, kind="stable")
         card_bits = len(order).bit_length()
@@ -41,9 +47,11 @@ class Totals:
         both.sort()
         starts = np.flatnonzero(begins_run(both))
         pairs = both.take(starts).astype(np.int64)
-        cell = (pairs >> card_bits) * groups + group_of_card[order].take(pairs & ((1 << card_bits) - 1))
+        renumbered = pairs & ((1 << card_bits) - 1)
+        cell = (pairs >> card_bits) * groups + group_of_card[order].take(renumbered)
         first = np.flatnonzero(begins_run(cell))
-        self._keep(cell[first], [run_lengths(starts[first], len(both)), run_lengths(first, len(cell))])
+        keys = _sum_runs(card_keys[order].take(renumbered), first)
+        self._keep(cell[first], [run_lengths(starts[first], len(both)), run_lengths(first, len(cell)), keys])
 
     def _keep(self, keys: Array, sums: Iterable[Array]) -> None:
         with self._lock:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import datetime
 from dataclasses import dataclass
-from typing import Any
+from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -24,6 +24,7 @@ from ..model.calendar import (
     weekday,
     weekend_days,
 )
+from ..model.facts import Day
 from ..model.legs import HOUR
 from ..model.settings import WEEKDAYS, Settings, listed
 from .publicholidays import CountryDays, country_days, day_number
@@ -72,15 +73,20 @@ class CalendarRules:
         status[quiet] = "too few boardings"
         if quiet.any():
             job.note(
-                f"Left out for having under {settings.quiet_day_percent:g}% of the busiest working day's boardings: "
-                f"{some_dates(days[quiet])}. That is usual at the edge of an export."
+                "Left out for having under {quiet_day_percent:g}% of the busiest working day's boardings: {dates}. That "
+                "is usual at the edge of an export.",
+                quiet_day_percent=settings.quiet_day_percent,
+                dates=some_dates(days[quiet]),
             )
         working, first_day = days[status == WORKING], self.first_day
         if len(working) > settings.max_working_days and not (settings.first_date or settings.last_date):
             latest = working[-settings.latest_working_days :]
             job.note(
-                f"The records hold {len(working)} working days. People move and change jobs, so only the latest "
-                f"{len(latest)} were analysed, from {iso(latest[0])}. Give FIRST_DATE and LAST_DATE for another period."
+                "The records hold {count} working days. People move and change jobs, so only the latest {analysed} were "
+                "analysed, from {first}. Give FIRST_DATE and LAST_DATE for another period.",
+                count=len(working),
+                analysed=len(latest),
+                first=iso(latest[0]),
             )
             working, first_day = latest, int(latest[0])
             status[days < first_day] = "outside the dates"
@@ -106,11 +112,11 @@ class CalendarRules:
         return status
 
 
-def day_table(days: pd.DataFrame) -> list[dict[str, Any]]:
+def day_table(days: pd.DataFrame) -> list[Day]:
     """The days of `CalendarRules.choose`, as summary.json lists them."""
     numbers = days.index.to_numpy()
     named = {"date": [iso(day) for day in numbers], "weekday": np.array(WEEKDAYS)[weekday(numbers)]}
-    return list(pd.DataFrame(named | {name: days[name].to_numpy() for name in days}).to_dict("records"))
+    return cast(list[Day], pd.DataFrame(named | {name: days[name].to_numpy() for name in days}).to_dict("records"))
 
 
 def _refuse_swapped_dates(busy_days: Array) -> None:

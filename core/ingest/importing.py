@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import zoneinfo
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 import numpy as np
 import pandas as pd
@@ -15,11 +15,13 @@ from ..base.arrays import NO_TIME, UNKNOWN, Array, order_with_ties, pair_key
 from ..base.bins import Bin
 from ..base.errors import InputError
 from ..base.geodesy import Plane
-from ..base.job import Guess, Job
+from ..base.job import Job
+from ..base.messages import say
 from ..base.partitions import Columns, Parts, take
 from ..model import steptables
 from ..model.dataset import Dataset, describe_input
-from ..model.legs import HOUR, Cards, Fate, Legs, Records
+from ..model.facts import RecordFacts
+from ..model.legs import HOUR, Cards, Fate, Kind, Legs, Records
 from ..model.settings import Settings, listed
 from .calendarrules import CalendarRules
 from .checks.activity import Activity
@@ -79,7 +81,6 @@ class Import:
     _days: pd.DataFrame
     _activity: Activity
     _job: Job
-    _earlier_guesses: int
     _counts: dict[int, dict[str, Array]] = field(default_factory=dict)
 
     @property
@@ -99,21 +100,21 @@ class Import:
         rows_read = self.dataset.facts["rows_read"]
         if (share := dropped.get("no_travel", 0) / rows_read) > 0.2:
             self._job.note(
-                f'{share:.0%} of the rows were taken for no travel. Check that "rows" in the format names every kind of ride.'
+                '{share:.0%} of the rows were taken for no travel. Check that "rows" in the format names every kind of '
+                "ride.",
+                share=share,
             )
         if kept + sum(dropped.values()) != rows_read:
             raise RuntimeError("Rows kept and dropped do not add up to the rows read.")
         if respelled := int(counts.pop("respelled")):
-            why = f"{respelled:,} ids differ from another only in case or in leading zeros, and ride as one card would."
-            self._job.guess(Guess("Card ids in two spellings", "One card", why, "The export"))
+            why = say(
+                "{respelled:,} ids differ from another only in case or in leading zeros, and ride as one card would.",
+                respelled=respelled,
+            )
+            self._job.guess(("Card ids in two spellings"), ("One card"), (why), ("The export"))
         dataset = settle_coverage(self.dataset, self._days, self._activity, self._sample, self._job)
-        facts = {
-            "rows_kept": kept,
-            "rows_dropped": dropped,
-            "guesses": [asdict(guess) for guess in self._job.guesses[self._earlier_guesses :]],
-        }
-        facts |= {name: int(count) for name, count in counts.items() if name != "fates"}
-        return replace(dataset, facts=facts | dataset.facts)
+        facts = cast(RecordFacts, {name: int(count) for name, count in counts.items() if name != "fates"})
+        return replace(dataset, facts=dataset.facts | facts | {"rows_kept": kept, "rows_dropped": dropped})
 
     def write_dropped(self, path: Path) -> None:
         steptables.join_parts([self._dropped_path(index) for index in sorted(self._counts)], path, self._job)
@@ -159,7 +160,7 @@ def import_records(
     check_centre: CentreCheck | None = None,
 ) -> Import:
     """`check_centre` may refuse records that bring their own coordinates, by where those put the city."""
-    rules, earlier_guesses = CalendarRules.of(settings), len(job.guesses)
+    rules = CalendarRules.of(settings)
     for zone in {settings.time_zone, *(layout.time_zone for layout in layouts)} - {""}:
         _check_time_zone(zone)
     inputs = [*(describe_input("records", path) for path in paths), *other_inputs]
@@ -176,9 +177,6 @@ def import_records(
         counts, layout = parted.counts, batches[0].shape.layout
         _refuse_unreadable(parted, settings)
         _check_clock_settings(parted, batches, settings, job)
-        if counts.exits:
-            job.map(lambda part: counts.add_tap_ends(columns_of(part)[1]), parted.bins)
-
         uses, tick = counts.uses("stop"), HOUR if counts.whole_hours else 1
         routes, route_codes = _vocabulary(counts.uses("route"), fold=False, renamed=lines.line_of)
         modes, mode_codes = _vocabulary(counts.uses("mode"), fold=True)
@@ -202,15 +200,19 @@ def import_records(
         if check_centre and not stop_table:
             check_centre(matched.stops.plane, "the records")
         codes |= _recoding(counts, stop=matched.code_of)
-        decoding = _Decoding(
-            codes, _copied_modes(counts.ends().groupby(codes["mode"]).sum(), modes, job), service_dates
-        )
+        decoding = _Decoding(codes, [], service_dates)
 
-        facts = {"unmatched_stops": len(matched.unmatched), "exits_inferred": False, "rows_read": counts.rows}
+        facts: RecordFacts = {
+            "unmatched_stops": len(matched.unmatched),
+            "exits_inferred": False,
+            "rows_read": counts.rows,
+        }
         dataset = Dataset(
             settings, matched.stops, calendar, routes, modes, card_types, tick, inputs=inputs, facts=facts
         )
-        legs = clean(decoding.records(sample, settings), sample_ids, dataset, decoding.copied_modes).legs
+        rows = decoding.records(sample, settings)
+        decoding = replace(decoding, copied_modes=_copied_modes(rows, sample_ids, dataset, job))
+        legs = clean(rows, sample_ids, dataset, decoding.copied_modes).legs
         refuse_odd_clock(legs, modes, settings)
         if untimed := modes_with_false_exit_times(legs, matched.stops):
             decoding = replace(decoding, untimed_modes=untimed)
@@ -226,9 +228,7 @@ def import_records(
             "The times of boarding or alighting are rounded, or copied from one another, so they cannot show how long "
             "a journey takes. Ask for an export with minutes in both."
         )
-    return Import(
-        dataset, matched.unmatched, parted.bins, decoding, legs, days, Activity(dataset), job, earlier_guesses
-    )
+    return Import(dataset, matched.unmatched, parted.bins, decoding, legs, days, Activity(dataset), job)
 
 
 def _recoding(counts: RowCounts, **codes: pd.Series) -> dict[str, Array]:
@@ -249,7 +249,7 @@ def _check_clock_settings(partitions: Partitions, batches: Sequence[Batch], sett
     if unknown := [mode for mode in listed(settings.utc_modes) if mode.casefold() not in modes]:
         raise InputError(f'No record is of the mode "{unknown[0]}". Correct UTC_MODES, or map "mode" in a format file.')
     if not settings.time_zone and not any(batch.shape.layout.time_zone for batch in batches):
-        job.guess(Guess("The clock", "Local time", "No time zone was given.", "TIME_ZONE and TIMES_IN_UTC"))
+        job.guess(("The clock"), ("Local time"), ("No time zone was given."), ("TIME_ZONE and TIMES_IN_UTC"))
 
 
 def _in_order(rows: Columns) -> Columns:
@@ -296,11 +296,16 @@ def _vocabulary(uses: pd.Series, fold: bool, renamed: Mapping[str, str] | None =
     return list(words), pd.Series(codes, spellings.index)
 
 
-def _copied_modes(ends: pd.DataFrame, modes: list[str], job: Job) -> list[int]:
-    copied = ends.index[ends["same"] * 2 > ends["rides"]].tolist()
+def _copied_modes(sample: Records, card_ids: Array, dataset: Dataset, job: Job) -> list[int]:
+    """The modes on which most rides end where they began, counted by cleaning the sample."""
+    modes, cleaned = dataset.modes, clean(sample, card_ids, dataset)
+    with_ends = cleaned.legs.mode[np.minimum(cleaned.legs.board_stop, cleaned.legs.alight_stop) != UNKNOWN]
+    same = sample.mode[(cleaned.fate == Fate.SAME_STOP) & (sample.kind != Kind.EXIT)]
+    copied = [int(mode) for mode in np.unique(same) if np.sum(same == mode) > np.sum(with_ends == mode)]
     for mode in copied:
         job.note(
-            f"Most {modes[mode] + ' ' if mode != UNKNOWN else ''}rides end at the stop where they began, so the export "
-            "has copied the stop. Their ends were taken as unknown."
+            "Most {mode}rides end at the stop where they began, so the export has copied the stop. Their ends were "
+            "taken as unknown.",
+            mode=modes[mode] + " " if mode != UNKNOWN else "",
         )
     return copied

@@ -12,7 +12,8 @@ import shapely
 from ..base.arrays import UNKNOWN, Array
 from ..base.errors import InputError
 from ..base.geodesy import Plane, centre_of
-from ..base.job import Guess, Job
+from ..base.job import Job
+from ..base.messages import say
 from ..model.stops import Stops
 from ..model.zones import Zones
 from .text.delimited import amounts, describe_columns, find_column, tidy_ids
@@ -84,20 +85,29 @@ def zones_from(layer: Features, id_field: str, plane: Plane, job: Job, parameter
         )
     if not id_field and not (name and find_column([name], ID_NAMES)):
         job.note(
-            f"The features of {layer.source} are identified by {name or 'their order'}. {parameter} chooses a field."
+            "The features of {source} are identified by {field}. {parameter} chooses a field.",
+            source=layer.source,
+            field=name or "their order",
+            parameter=parameter,
         )
     if not id_field:
         why = "It is the likeliest field that is filled in." if name else "No field tells them apart."
-        job.guess(Guess(f"The ids in {layer.source}", name or "Their order", why, parameter))
+        job.guess(say("The ids in {source}", source=layer.source), name or "Their order", why, parameter)
     usable = shapely.area(shapes) > 0
     if not usable.all():
-        job.note(f"{np.sum(~usable):,} features of {layer.source} have no area and were left out.")
+        job.note(
+            "{count:,} features of {source} have no area and were left out.", count=np.sum(~usable), source=layer.source
+        )
     unique, first, zone = np.unique(ids[usable], return_index=True, return_inverse=True)
     geometry = shapes[usable][first]
     for shared in np.flatnonzero(np.bincount(zone) > 1):
         geometry[shared] = shapely.union_all(shapes[usable][zone == shared])
     if len(unique) < usable.sum():
-        job.note(f"Features of {layer.source} that share a value of {name} were merged into one zone.")
+        job.note(
+            "Features of {source} that share a value of {name} were merged into one zone.",
+            source=layer.source,
+            name=name,
+        )
     label = find_column(layer.fields.columns, LABEL_NAMES)
     names = np.array(layer.fields[label].fillna("").astype(str), object)[usable][first] if label else unique
     of_feature = np.full(len(ids), UNKNOWN)

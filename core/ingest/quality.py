@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from ..model.dataset import Dataset
+from ..model.facts import RecordFacts
 
 ADVICE = {
     "unreadable": "These rows have more values than the header. Export again with quotes round text.",
@@ -20,7 +21,7 @@ ADVICE = {
 }
 
 
-def data_quality(facts: Mapping[str, Any]) -> list[dict[str, Any]]:
+def data_quality(facts: RecordFacts) -> list[dict[str, Any]]:
     """A row for each fate of a row, and for each weakness of the legs that were kept."""
     legs, inferred = facts["legs"], sum(facts.get("inferred_ends", {}).values())
 
@@ -85,7 +86,7 @@ def undetermined_advice(dataset: Dataset) -> str:
     )
 
 
-def inference_advice(check: Mapping[str, Any] | None) -> str:
+def inference_advice(check: Mapping[str, float] | None) -> str:
     if not check:
         return "Too few exits are recorded to test the inference on. Trust homes and workplaces more than single rides."
     return (
@@ -94,7 +95,7 @@ def inference_advice(check: Mapping[str, Any] | None) -> str:
     )
 
 
-def balance_sentence(facts: Mapping[str, Any]) -> str:
+def balance_sentence(facts: RecordFacts) -> str:
     dropped = ", ".join(f"{rows:,} {reason.replace('_', ' ')}" for reason, rows in facts["rows_dropped"].items())
     return f"Of {facts['rows_read']:,} rows, {facts['rows_kept']:,} were kept" + (
         f". Dropped: {dropped}." if dropped else "."

@@ -3,17 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from ..base.arrays import Array
+from ..base.job import Job
+from ..base.messages import Message
 from .calendar import Calendar
-from .settings import Settings
+from .facts import RecordFacts, SegmentFacts, VerdictFacts
+from .settings import DEFAULTS, Settings
 from .stops import Stops
 
+_FACT_TYPES = {"facts": RecordFacts, "verdicts": VerdictFacts, "segments": SegmentFacts}
 _STOP_TYPES = {"stop_id": object, "name": object, "lon": float, "lat": float, "group": np.int32}
 
 
@@ -33,10 +37,10 @@ class Gap:
 
 @dataclass(frozen=True)
 class Dataset:
-    """
-    `tick` is the resolution of the records' clock in seconds, and `route_stops` pairs each route's code with
-    its stops'. `times_rides` is false where that clock cannot show how long a ride takes.
-    `facts` gathers what the steps found, under the names that summary.json gives them.
+    """The stops, calendar and vocabularies that give the codes in the legs their meaning, and what each step found.
+
+    `tick` is the resolution of the records' clock in seconds, and `times_rides` is false where that clock cannot show
+    how long a ride takes. `route_stops` pairs the code of each route in a feed with those of its stops.
     """
 
     settings: Settings
@@ -48,8 +52,11 @@ class Dataset:
     tick: int = 1
     route_stops: list[list[int]] = field(default_factory=list)
     inputs: list[dict[str, Any]] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
-    facts: dict[str, Any] = field(default_factory=dict)
+    notes: list[Message] = field(default_factory=list)
+    guesses: list[Message] = field(default_factory=list)
+    facts: RecordFacts = field(default_factory=RecordFacts)
+    verdicts: VerdictFacts = field(default_factory=VerdictFacts)
+    segments: SegmentFacts = field(default_factory=SegmentFacts)
     gaps: list[Gap] = field(default_factory=list)
     times_rides: bool = True
 
@@ -70,24 +77,41 @@ class Dataset:
         wanted = {name.casefold() for name in names}
         return [code for code, name in enumerate(self.card_types) if name in wanted]
 
+    def with_messages(self, job: Job) -> Dataset:
+        """With the notes and the guesses that a job has added."""
+        notes, guesses = (
+            [*own, *(new for new in added if new not in own)]
+            for own, added in ((self.notes, job.notes), (self.guesses, job.guesses))
+        )
+        return replace(self, notes=notes, guesses=guesses)
+
     def to_json(self) -> dict[str, Any]:
-        document = {item.name: getattr(self, item.name) for item in fields(self)}
         stops = {
             name: np.where(column == column, column, None).tolist() for name, column in self.stops.columns().items()
         }
-        document["gaps"] = [asdict(gap) for gap in self.gaps]
-        return document | {"settings": asdict(self.settings), "calendar": asdict(self.calendar), "stops": stops}
+        document = asdict(replace(self, stops=self.stops.take(np.arange(0)), route_stops=[]))
+        facts = {name: fact for group in _FACT_TYPES for name, fact in document.pop(group).items()}
+        return document | {
+            "settings": self.settings.by_name(),
+            "stops": stops,
+            "route_stops": self.route_stops,
+            "facts": facts,
+        }
 
     @classmethod
     def from_json(cls, document: dict[str, Any]) -> Dataset:
-        stops = Stops(**{name: np.array(document["stops"][name], kind) for name, kind in _STOP_TYPES.items()})
+        """Format 1 lacks the gaps and the guesses, and has its notes as sentences."""
         parts: dict[str, Any] = {
-            "settings": Settings(**document["settings"]),
+            "settings": DEFAULTS.changed(**document["settings"]),
+            "stops": Stops(**{name: np.array(document["stops"][name], kind) for name, kind in _STOP_TYPES.items()}),
             "calendar": Calendar(**document["calendar"]),
             "gaps": [Gap(**gap) for gap in document.get("gaps", [])],
             "times_rides": document.get("times_rides", document["tick"] == 1),
         }
-        return cls(**{**document, **parts, "stops": stops})
+        parts |= {name: list(map(Message.from_json, document.get(name, []))) for name in ("notes", "guesses")}
+        for group, kind in _FACT_TYPES.items():
+            parts[group] = {name: fact for name, fact in document["facts"].items() if name in kind.__annotations__}
+        return cls(**document | parts)
 
 
 def describe_input(role: str, path: Path) -> dict[str, Any]:

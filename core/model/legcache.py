@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from ..base.arrays import NO_TIME, UNKNOWN, Array, narrow
+from ..base.arrays import NO_TIME, UNKNOWN, Array
 from ..base.errors import InputError
 from ..base.job import Job
 from ..base.partitions import Columns, Parts, load_columns, save_columns
@@ -31,13 +31,7 @@ def keep(legs: Parts[tuple[Cards, Legs]], path_of: Callable[[str], Path]) -> Par
 
     def read(index: int) -> tuple[Cards, Legs]:
         cards, rides = legs.read(index)
-        columns = rides.columns()
-        timed = rides.alight_time != NO_TIME
-        columns["duration"] = np.where(timed, columns.pop("alight_time") - rides.board_time, UNKNOWN)
-        columns["legs"] = np.bincount(columns.pop("card"), minlength=len(cards))
-        save_columns(
-            path_of(name_of(index)), cards.columns() | {name: narrow(column) for name, column in columns.items()}
-        )
+        save_columns(path_of(name_of(index)), cards.columns() | rides.columns(), packing=True)
         return cards, rides
 
     return Parts(legs.count, read)
@@ -48,15 +42,9 @@ def kept(path_of: Callable[[str], Path], count: int) -> Parts[tuple[Cards, Legs]
         path = path_of(name_of(index))
         try:
             columns = load_columns(path)
-            cards = Cards(columns["card_id"], columns["card_type"])
-            board_time, duration = columns["board_time"].astype(np.int64), columns["duration"]
-            columns |= {name: columns[name].astype(np.int32) for name in ("mode", "route", "board_stop", "alight_stop")}
-            columns |= {
-                "board_time": board_time,
-                "alight_time": np.where(duration == UNKNOWN, NO_TIME, board_time + duration),
-            }
-            columns["card"] = np.repeat(np.arange(len(cards), dtype=np.int32), columns["legs"])
-            return cards, Legs(**{column.name: columns[column.name] for column in fields(Legs)})
+            columns = _from_version_1(columns) if "duration" in columns else columns
+            cards, legs = ({column.name: columns[column.name] for column in fields(table)} for table in (Cards, Legs))
+            return Cards(**cards), Legs(**legs)
         except (ValueError, KeyError, EOFError, FileNotFoundError):
             raise InputError(
                 f"{path} is missing or damaged. Delete private/{FOLDER} and run the analysis again."
@@ -87,3 +75,14 @@ def rows_of(cards: Cards, table: Columns) -> Array:
     if (rows != UNKNOWN).sum() != len(table["card_id"]):
         raise InputError("The legs and the cards come from different imports. Give tables from one chain of steps.")
     return rows
+
+
+def _from_version_1(columns: Columns) -> Columns:
+    """That version kept a ride's duration and each card's number of legs, and did not say what types the arrays had."""
+    board_time, duration = columns["board_time"].astype(np.int64), columns["duration"]
+    return columns | {
+        **{name: columns[name].astype(np.int32) for name in ("mode", "route", "board_stop", "alight_stop")},
+        "board_time": board_time,
+        "alight_time": np.where(duration == UNKNOWN, NO_TIME, board_time + duration),
+        "card": np.repeat(np.arange(len(columns["legs"]), dtype=np.int32), columns["legs"]),
+    }

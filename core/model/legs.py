@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from enum import IntEnum
+from typing import Annotated, get_type_hints
 
 from ..base.arrays import Array, Rows
 
@@ -50,6 +51,12 @@ class Inference(IntEnum):
     GUESS = 5
 
 
+def stored_columns(table: type[Rows]) -> dict[str, str]:
+    """The kind that each column is annotated with, which is all that the step tables and the cache need of it."""
+    hints = get_type_hints(table, include_extras=True)
+    return {name: hint.__metadata__[0] for name, hint in hints.items() if hasattr(hint, "__metadata__")}
+
+
 @dataclass(frozen=True)
 class Cards(Rows):
     """A partition's cards, sorted by id. A card's position here is its code in the other tables."""
@@ -61,12 +68,12 @@ class Cards(Rows):
 @dataclass(frozen=True)
 class Rides(Rows):
     card: Array
-    mode: Array
-    route: Array
-    board_time: Array
-    board_stop: Array
-    alight_time: Array
-    alight_stop: Array
+    mode: Annotated[Array, "mode"]
+    route: Annotated[Array, "route"]
+    board_time: Annotated[Array, "time"]
+    board_stop: Annotated[Array, "stop"]
+    alight_time: Annotated[Array, "time"]
+    alight_stop: Annotated[Array, "stop"]
 
 
 @dataclass(frozen=True)
@@ -82,8 +89,8 @@ class Records(Rides):
 class Legs(Rides):
     """Clean rides, sorted by card and time. `transfer` is the records' own flag."""
 
-    transfer: Array
-    inferred: Array
+    transfer: Annotated[Array, "flag"]
+    inferred: Annotated[Array, "inference"]
 
 
 @dataclass(frozen=True)
@@ -95,13 +102,13 @@ class Journeys(Rows):
     """
 
     card: Array
-    depart_time: Array
-    origin: Array
-    arrive_time: Array
-    destination: Array
-    legs: Array
-    route_sequence: Array
-    first_route: Array
-    last_route: Array
-    transfer_stop: Array
-    inferred: Array
+    depart_time: Annotated[Array, "time"]
+    origin: Annotated[Array, "stop"]
+    arrive_time: Annotated[Array, "time"]
+    destination: Annotated[Array, "stop"]
+    legs: Annotated[Array, "count"]
+    route_sequence: Annotated[Array, "count"]
+    first_route: Annotated[Array, "route"]
+    last_route: Annotated[Array, "route"]
+    transfer_stop: Annotated[Array, "stop"]
+    inferred: Annotated[Array, "inference"]

@@ -1,4 +1,4 @@
-"""Step tables: the Parquet files that pass between algorithms. Their columns are defined here and nowhere else."""
+"""Step tables: the Parquet files that pass between algorithms. Each carries its dataset with it."""
 
 from __future__ import annotations
 
@@ -13,12 +13,13 @@ import duckdb
 import numpy as np
 
 from ..base import coding, database
-from ..base.arrays import Rows, begins_run
+from ..base.arrays import UNKNOWN, Rows, begins_run, look_up
 from ..base.errors import InputError
 from ..base.job import Job
 from ..base.partitions import Columns, Parts
 from .dataset import Dataset, describe_input
-from .legs import Cards, Inference, Journeys, Legs
+from .legs import Cards, Inference, Journeys, Legs, Rides, stored_columns
+from .zones import Zones, zones_of_stops
 
 R = TypeVar("R", Legs, Journeys)
 
@@ -28,16 +29,8 @@ CARDS = "private/cards.parquet"
 METADATA_KEY = "commuter_patterns"
 
 _CARD = {"card_id": "card", "card_type": "card_type"}
-_RIDE = {"mode": "mode", "route": "route", "board_time": "time", "board_stop": "stop"}
-_RIDE |= {"alight_time": "time", "alight_stop": "stop"}
-DROPPED = {"card_id": "card", "reason": "fate", **_RIDE}
-LEGS = {**_CARD, **_RIDE, "transfer": "flag", "inferred": "inference"}
-JOURNEYS = {
-    **_CARD,
-    **{"depart_time": "time", "origin": "stop", "arrive_time": "time", "destination": "stop"},
-    **{"legs": "count", "route_sequence": "count", "first_route": "route", "last_route": "route"},
-    **{"transfer_stop": "stop", "inferred": "inference"},
-}
+DROPPED = {"card_id": "card", "reason": "fate", **stored_columns(Rides)}
+LEGS, JOURNEYS = (_CARD | stored_columns(table) for table in (Legs, Journeys))
 ADDED_IN_2 = ("commuting_journeys", "rest_day_shifts", "doubtful_days", "visible_days", "visible_travel_days")
 INDICATORS = {
     **_CARD,
@@ -146,19 +139,37 @@ def write_table(
     dataset: Dataset,
     job: Job,
     finish: Callable[[], Dataset] | None = None,
+    zones: Zones | None = None,
 ) -> Dataset:
-    """Write the parts in order. `finish` gives the dataset anew, where reading the parts adds to it."""
+    """Write the parts in order. `finish` gives the dataset anew, where reading the parts adds to it.
+
+    A table of cards also gets the coordinates of each home and workplace, and with `zones` their zones, for mapping.
+    """
     paths = [job.new_path(".parquet") for _ in range(parts.count)]
+
+    kinds, words, of_stop = (
+        dict(KINDS[kind][0]),
+        vocabularies(dataset),
+        {"lon": dataset.stops.lon, "lat": dataset.stops.lat},
+    )
+    if zones:
+        words["zone"], of_stop["zone"] = np.append(zones.ids, [None]), zones_of_stops(zones, dataset.stops)[:-1]
+    for_mapping = [(end, what) for end in ("home", "work") for what in of_stop if f"{end}_stop" in kinds]
+    kinds |= {f"{end}_{what}": "zone" if what == "zone" else "number" for end, what in for_mapping}
 
     def write(index: int) -> int:
         columns = parts.read(index)
-        write_part(paths[index], columns, KINDS[kind][0], vocabularies(dataset), job)
+        columns = columns | {
+            f"{end}_{what}": look_up(of_stop[what], columns[f"{end}_stop"], UNKNOWN if what == "zone" else np.nan)
+            for end, what in for_mapping
+        }
+        write_part(paths[index], columns, kinds, words, job)
         return len(columns["card_type"])
 
     with job.stage(None, 0.7):
         part_rows = job.map(write, range(parts.count))
     dataset = finish() if finish else dataset
-    dataset = replace(dataset, notes=list(dict.fromkeys([*dataset.notes, *job.notes])))
+    dataset = dataset.with_messages(job)
     header = json.dumps({"version": VERSION, "kind": kind, "part_rows": part_rows, "study": dataset.to_json()})
     metadata = f"{METADATA_KEY}: {database.literal(header)}, checksum: '{zlib.crc32(header.encode())}'"
     with job.stage(None, 1):

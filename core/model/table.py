@@ -1,18 +1,48 @@
-"""A table or layer that may be handed on, and the readable name of every published column."""
+"""A table or layer as it is shown and stored: plain rows, with a heading for each column."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import Enum
 
 import numpy as np
 import pandas as pd
 
 from ..base.arrays import Array
 
+# The unit of a share, which is stored from 0 to 1 and shown as a percentage.
+SHARE = "share"
+
+
+class Role(str, Enum):
+    """What a column holds, which decides what happens to it before it is published."""
+
+    LABEL = "label"  # A name, or a figure from inputs other than the cards. It passes unchanged.
+    CITYWIDE = "citywide"  # A total or a score of the whole city. It passes unchanged.
+    COUNT = "count"  # A number of cards.
+    AMOUNT = "amount"  # A sum over cards, such as boardings.
+    MEAN = "mean"  # A mean or a median over cards.
+    TRAIT = "trait"  # A name that some cards have in common, such as their usual line.
+    DERIVED = "derived"  # Worked out from the other columns, as they are shown.
+
+
+@dataclass(frozen=True)
+class Heading:
+    label: str
+    unit: str = ""
+    role: Role = Role.LABEL
+
+    def __str__(self) -> str:
+        return self.label if self.unit in ("", SHARE) else f"{self.label} ({self.unit})"
+
 
 @dataclass(frozen=True)
 class Table:
-    """`note` says what it shows and what it leaves out. A layer also has a shapely geometry a row."""
+    """`note` says what it shows and what it leaves out. A layer also has a shapely geometry for each row.
+
+    A `matrix` names its columns of origins, destinations and values, and is also written as CSV for transport models.
+    """
 
     name: str
     title: str
@@ -21,94 +51,28 @@ class Table:
     geometry: Array | None = None
     geometry_type: str = ""
     crs: str = ""
+    headings: Mapping[str, Heading] = field(default_factory=dict)
+    matrix: tuple[str, ...] = ()
+
+    def heading(self, column: str) -> Heading:
+        return self.headings.get(column) or plain_heading(column)
 
 
-LABELS = {
-    "zone_id": "Zone",
-    "zone_name": "Zone name",
-    "area_km2": "Area (km²)",
-    "residents": "Resident commuters",
-    "workers": "Commuters working here",
-    "residents_km2": "Resident commuters per km²",
-    "workers_km2": "Commuters working here per km²",
-    "balance_km2": "Workers less residents per km²",
-    "commute_km": "Mean commute (km)",
-    "segment": "Segment",
-    "segment_name": "Segment name",
-    "rank": "Rank",
-    "commuters": "Commuters",
-    "distance_km": "Mean straight distance (km)",
-    "home_name": "Home end",
-    "work_name": "Work end",
-    "region_id": "Region",
-    "region_name": "Region name",
-    "resident_share": "Share of homes",
-    "worker_share": "Share of workplaces",
-    "n_day": "Days (n_day)",
-    "n_trip": "Journeys (n_trip)",
-    "n_route": "On usual routes (n_route)",
-    "n_symmetry": "Mirrored days (n_symmetry)",
-    "e_time": "Entropy of time (e_time)",
-    "e_place": "Entropy of place (e_place)",
-    "daily_journeys": "Journeys a day",
-    "first_spread": "Spread of first (min)",
-    "last_spread": "Spread of last (min)",
-    "commute_minutes": "Mean time on transit (min)",
-    "student_share": "Students in it",
-    "share_of_students": "Share of all student commuters",
-    "departure_rate": "Departures per 100 commuters",
-    "k": "Segments (K)",
-    "stability": "Stability (adjusted Rand index)",
-    "f1_low": "F1, from",
-    "f1_high": "F1, to",
-    "auc": "AUC",
-    "auc_low": "AUC, from",
-    "auc_high": "AUC, to",
-    "f1_gap": "F1 less LightGBM's",
-    "f1_gap_low": "Gap, from",
-    "f1_gap_high": "Gap, to",
-    "gain_share": "Share of LightGBM's gain",
-    "f1_loss": "F1 lost when shuffled",
-    "price": "Mean housing price",
-    "population_km2": "People per km²",
-    "stations_km2": "Stations per km²",
-    "zone_class": "Class",
-    "population_share": "Share of the population",
-    "jobs_per_resident": "Jobs for each resident",
-    "local_share": "Share who work where they live",
-    "boardings": "Boardings a day",
-    "other_riders": "By other riders",
-    "transfers": "Transfers a day",
-    "hours_saved": "Hours saved a day",
-    "hour_from": "Best hour begins",
-    "hour_riders": "Riders in that hour",
-    "half_hour_riders": "Riders in it",
-    "minutes_now": "Now (min)",
-    "minutes_direct": "Direct (min)",
-    "transfer_share": "Share who transfer",
-    "timed_share": "Share with an exit time",
-    "undetermined": "By undetermined cards",
-    "attendance_share": "Share who come in",
-    "noise_share": "Share from noise alone",
-    "stop_id": "Stop",
-    "stop_name": "Stop name",
-    "stop_group": "Stop group",
-    "group_name": "Stop group name",
-    "group_size": "Stops in the group",
-}
+def plain_heading(column: str, label: str = "") -> Heading:
+    """For a column that declares no more than its name, or its label."""
+    return Heading(label or column.replace("_", " ").capitalize(), SHARE if SHARE in column.split("_") else "")
 
 
-def label(column: str) -> str:
-    return LABELS.get(column, column.replace("_", " ").capitalize())
-
-
-def is_share(column: str) -> bool:
-    """Shares are stored from 0 to 1, and shown as percentages."""
-    return "share" in column.split("_")
+def headings(**labels: str) -> dict[str, Heading]:
+    return {column: plain_heading(column, label) for column, label in labels.items()}
 
 
 def clock(minutes: Array) -> Array:
     """Minutes after midnight as HH:MM; None where unknown."""
-    whole = np.round(np.nan_to_num(minutes)).astype(int) % 1440
-    text = pd.Series(whole // 60).astype(str).str.zfill(2) + ":" + pd.Series(whole % 60).astype(str).str.zfill(2)
-    return np.where(np.isfinite(minutes), text.to_numpy(object), None)
+    times = np.array([f"{minute // 60:02}:{minute % 60:02}" for minute in range(1440)], object)
+    return np.where(np.isfinite(minutes), times[np.round(np.nan_to_num(minutes)).astype(int) % 1440], None)
+
+
+def half_hour_clock(half_hours: Array, day_start_hour: int) -> Array:
+    """For half hours that are counted from the start of the service day."""
+    return clock(30 * half_hours + 60 * day_start_hour)

@@ -1,4 +1,4 @@
-"""Zones and regions: a user's polygons, or hexagons, with the zone that each stop lies in."""
+"""Zones and regions, be they a user's polygons or hexagons, and the zone that each stop lies in."""
 
 from __future__ import annotations
 
@@ -12,12 +12,17 @@ from ..base.arrays import UNKNOWN, Array, best_of_runs
 from ..base.geodesy import Plane
 from ..base.grid import coordinate_names
 from ..base.hexagons import Hexagons
+from .figures import Column, Shapes, label
 from .stops import Stops
 
 
 @dataclass(frozen=True)
 class Zones:
-    """Sorted by id, on the city's plane. `of_feature` gives the zone of each feature of the user's layer, or -1."""
+    """Sorted by id, on the city's plane. `of_feature` gives the zone of each feature of the user's layer, or -1.
+
+    A hexagon of records that hold only coordinates exists because somebody rode there. So it is not `public`, and is
+    listed only with a figure that can be shown. It is `settled` if it has so many commuters that one always can.
+    """
 
     kind: str
     ids: Array
@@ -25,6 +30,8 @@ class Zones:
     geometry: Array
     plane: Plane
     of_feature: Array = field(default_factory=lambda: np.zeros(0, int))
+    public: Array | bool = True
+    settled: Array | bool = True
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -59,3 +66,11 @@ def hexagon_names(hexagons: Hexagons, stops: Stops) -> Array:
     nearest = best_of_runs(cell, -np.hypot(*(stops.xy[named] - hexagons.centres[cell]).T))
     names[cell[nearest]] = stops.name[named[nearest]]
     return names
+
+
+def zone_labels(zones: Zones) -> dict[str, Column]:
+    return {"zone_id": label("Zone", zones.ids), "zone_name": label("Zone name", zones.names)}
+
+
+def zone_shapes(zones: Zones) -> Shapes:
+    return Shapes("MultiPolygon", zones.plane.crs, zones.geometry)

@@ -86,7 +86,7 @@ def all_weeks(hours: pd.DataFrame, names: list[str], day_start_hour: int) -> Fig
 def _draw_week(axes: Any, hours: pd.DataFrame, segment: int, day_start_hour: int) -> Any:
     grid = week_grid(hours, segment, day_start_hour)
     ramp = LinearSegmentedColormap.from_list("", ["#f4f5f6", segment_colour(segment)]).with_extremes(bad="#f4f5f6")
-    scale = PowerNorm(0.7, 0, max(hours["departure_rate"].max(), 1))
+    scale = PowerNorm(0.7, 0, np.fmax(hours["departure_rate"].max(), 1))
     mesh = axes.pcolormesh(grid.to_numpy(), cmap=ramp, norm=scale, edgecolors="white", linewidth=0.8)
     axes.set_xticks(range(0, 24, 4), [f"{hour:02}:00" for hour in grid.columns[::4]])
     axes.set_yticks(np.arange(len(grid)) + 0.5, [day[:3] for day in grid.index])

@@ -37,7 +37,7 @@ def frame_for(tables: Mapping[str, Table], theme: Theme) -> Frame:
         if name.startswith(("residents", "workers")) and not name.endswith(("_km2", "_change"))
     ]
     table, margin = ground, 0.04
-    weights = ground.rows[counts].fillna(1).sum(axis=1).to_numpy(float)
+    weights = ground.rows[counts].fillna(0).sum(axis=1).to_numpy(float)
     if theme.shape == "flow" and len(tables[theme.table].rows) >= FEW_ROUTES:
         table, margin = tables[theme.table], 0.14
         weights = np.abs(table.rows[theme.field].fillna(0).to_numpy(float)) + 1e-9

@@ -1,23 +1,29 @@
-"""report.html: one file that needs no network. It is made from the public outputs alone."""
+"""report.html and comparison.html: each one file that needs no network, made from public figures alone."""
 
 from __future__ import annotations
 
 import base64
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias, cast
 
 import jinja2
+import numpy as np
 import pandas as pd
 
+from .. import analyses
+from ..analyses.comparison.presentation import Comparison
+from ..analyses.comparison.totals import ComparisonFacts
 from ..base.job import Job
 from ..model.colours import segment_colour
+from ..model.facts import Summary
 from ..model.maps import Theme
-from ..model.table import Table, is_share, label
+from ..model.result import Result
+from ..model.table import SHARE, Table
 from . import charts
-from .findings import changes, findings
-from .summary import run_tables
+from .findings import findings
+from .runtables import run_tables
 
 TEMPLATES = Path(__file__).parents[2] / "resources" / "report"
 
@@ -36,78 +42,74 @@ class MapPicture:
         return (f"{metres} m" if metres < 1000 else f"{metres // 1000} km"), 100 * metres / self.width_metres
 
 
-def title_of(summary: Mapping[str, Any]) -> str:
+# Draws the map of some name, so many pixels wide.
+DrawMap: TypeAlias = Callable[[str, int], MapPicture]
+
+
+def title_of(summary: Summary) -> str:
     return str(summary["settings"]["title"] or "Commuter patterns")
 
 
-def source_note(summary: Mapping[str, Any]) -> str:
+def source_note(summary: Summary) -> str:
     dates = summary["working_dates"]
     return f"Smart card records of {len(dates)} working days, {dates[0]} to {dates[-1]}."
 
 
-def report_page(
-    summary: Mapping[str, Any], tables: Mapping[str, Table], maps: Mapping[str, MapPicture], job: Job
-) -> str:
-    opening = {"title": title_of(summary), "source": source_note(summary), "findings": findings(summary, tables)}
-    return _render("report.html", summary, {**tables, **run_tables(summary)}, maps, job, **opening)
+def report_page(result: Result, draw_map: DrawMap, job: Job) -> str:
+    sections = [(analysis.template().stem, analysis.TITLE, analysis.template()) for analysis in analyses.load()]
+    opening = {"title": title_of(result.summary), "source": source_note(result.summary), "findings": findings(result)}
+    shown = replace(result, tables=result.tables | run_tables(result.summary))
+    return _render("report.html", shown, draw_map, job, sections=sections, **opening)
 
 
-def comparison_page(
-    facts: Mapping[str, Any], tables: Mapping[str, Table], maps: Mapping[str, MapPicture], job: Job
-) -> str:
+def comparison_page(result: Result, draw_map: DrawMap, job: Job) -> str:
+    facts = cast(ComparisonFacts, result.summary)
     source = f"Before: {source_note(facts['before'])} After: {source_note(facts['after'])}"
-    return _render(
-        "comparison.html",
-        facts,
-        tables,
-        maps,
-        job,
-        title="Two periods compared",
-        source=source,
-        findings=changes(facts),
-    )
+    opening = {"title": Comparison.TITLE, "source": source, "findings": Comparison.findings(result)}
+    return _render("comparison.html", result, draw_map, job, sections=[], **opening)
 
 
 def _render(
-    template: str,
-    summary: Mapping[str, Any],
-    tables: Mapping[str, Table],
-    maps: Mapping[str, MapPicture],
-    job: Job,
-    **opening: Any,
+    template: str, result: Result, draw_map: DrawMap, job: Job, sections: list[tuple[str, str, Path]], **opening: Any
 ) -> str:
+    if result.is_exact:
+        raise ValueError("A report is handed on, so it is never made from exact figures.")
+    own = {name: path.read_text(encoding="utf-8") for name, _, path in sections}
     environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(TEMPLATES),
+        loader=jinja2.ChoiceLoader([jinja2.FileSystemLoader(TEMPLATES), jinja2.DictLoader(own)]),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"label": label, "cells": _cells, "address": _address, "colour": segment_colour}
+    environment.filters |= {"cells": _cells, "address": _address, "colour": segment_colour}
 
     def draw(name: str, *arguments: Any) -> str:
         job.check()
         return _address(getattr(charts, name)(*arguments), "svg+xml")
 
-    environment.globals |= {"summary": summary, "tables": tables, "maps": maps, "draw": draw}
-    return environment.get_template(template).render(**opening)
+    environment.globals |= {"summary": result.summary, "tables": result.tables, "draw": draw, "draw_map": draw_map}
+    return environment.get_template(template).render(sections=sections, **opening)
 
 
 def _address(picture: bytes, kind: str = "png") -> str:
     return f"data:image/{kind};base64,{base64.b64encode(picture).decode()}"
 
 
-def _cells(rows: pd.DataFrame) -> list[tuple[str, ...]]:
+def _cells(rows: pd.DataFrame, table: Table) -> list[tuple[str, ...]]:
     """Each row as text, with one number of decimals down each column."""
 
     def shown(name: str, column: pd.Series) -> list[str]:
         if column.dtype.kind not in "iuf":
             return ["" if pd.isna(value) else str(value) for value in column]
-        size = column.abs().max() if column.notna().any() else 0
-        decimals = 0 if size >= 500 or (column.dropna() % 1 == 0).all() else 1 if size >= 20 else 2 if size > 1 else 3
-        pattern = (
-            (".2%" if (column.dropna().between(1e-9, 5e-4)).any() else ".1%") if is_share(name) else f",.{decimals}f"
-        )
+        known = column.dropna().to_numpy(float)
+        size = np.abs(known).max(initial=0)
+        decimals = 0 if size >= 500 else 1 if size >= 20 else 2 if size > 1 else 3
+        # A figure that was rounded to match its blur gets no digits that it lacks.
+        decimals = next(places for places in range(4) if places == decimals or np.allclose(known.round(places), known))
+        pattern = f",.{decimals}f"
+        if table.heading(name).unit == SHARE:
+            pattern = ".2%" if ((known > 0) & (known <= 5e-4)).any() else ".1%"
         return ["–" if pd.isna(value) else format(value, pattern) for value in column]
 
     return list(zip(*(shown(str(name), column) for name, column in rows.items()), strict=True))

@@ -11,17 +11,23 @@ import pandas as pd
 import xlsxwriter
 
 from ..base.errors import InputError
-from ..model.table import Table, is_share, label
+from ..model.table import SHARE, Table
 
 SHEET_ROWS = 1_000_000
+# A longer matrix is of no use in a sheet, and takes long to write there.
+MATRIX_ROWS = 50_000
 # Other programs read these, so they keep their plain column names.
-FOR_MACHINES = ("matrix", "zone_segments", "survey")
+FOR_MACHINES = ("zone_segments", "survey")
+
+
+def as_text(cells: Any) -> Any:
+    """For CSV: an apostrophe before any text, other than a number, that a spreadsheet would run as a formula."""
+    return cells.replace(r"^(?![+-]?[\d.]+$)([=+\-@\t\r])", r"'\1", regex=True)
 
 
 def write_spreadsheet(path: Path, tables: Sequence[Table]) -> None:
     if path.suffix.lower() == ".csv":
-        rows = tables[0].rows.replace(r"^([=+\-@\t\r])", r"'\1", regex=True)
-        rows.to_csv(path, index=False, encoding="utf-8-sig")
+        as_text(tables[0].rows).to_csv(path, index=False, encoding="utf-8-sig")
         return
     if path.suffix.lower() != ".xlsx":
         raise InputError(f"{path.name} must end in .xlsx or .csv. Rename the output.")
@@ -32,28 +38,33 @@ def write_spreadsheet(path: Path, tables: Sequence[Table]) -> None:
             "header": book.add_format({"bold": True, "bottom": 1, "text_wrap": True, "valign": "top"}),
             "share": book.add_format({"num_format": "0.0%"}),
         }
+        too_long = {table.name for table in tables if table.matrix and len(table.rows) > MATRIX_ROWS}
         if len(tables) > 1:
-            contents = pd.DataFrame(
-                [(table.name, table.title, table.note) for table in tables], columns=["sheet", "table", "note"]
-            )
-            _write_sheet(book.add_worksheet("contents"), contents, True, styles)
-        for table in tables:
+            elsewhere = " It is too long for a sheet: see the folder matrices."
+            listed = [(table.name, table.title, table.note + elsewhere * (table.name in too_long)) for table in tables]
+            contents = Table("contents", "", pd.DataFrame(listed, columns=["sheet", "table", "note"]))
+            _write_sheet(book.add_worksheet(contents.name), contents, contents.rows, styles)
+        for table in (table for table in tables if table.name not in too_long):
             for page, start in enumerate(range(0, max(len(table.rows), 1), SHEET_ROWS), 1):
                 sheet = book.add_worksheet(table.name + (f" {page}" if start else ""))
-                _write_sheet(sheet, table.rows[start : start + SHEET_ROWS], table.name not in FOR_MACHINES, styles)
+                _write_sheet(sheet, table, table.rows[start : start + SHEET_ROWS], styles)
     path.write_bytes(workbook.getbuffer())
 
 
-def _write_sheet(sheet: Any, rows: pd.DataFrame, labelled: bool, styles: dict[str, Any]) -> None:
+def _write_sheet(sheet: Any, table: Table, rows: pd.DataFrame, styles: dict[str, Any]) -> None:
     sheet.freeze_panes(1, 0)
+    labelled = not table.matrix and table.name not in FOR_MACHINES
     for position, (name, column) in enumerate(rows.reset_index(drop=True).items()):
         values = column.dropna()
         is_number = column.dtype.kind in "iuf"
         widest = 0 if is_number or values.empty else values[:200].astype(str).str.len().max()
         sheet.set_column(
-            position, position, min(max(widest + 2, 14), 90), styles["share"] if is_share(str(name)) else None
+            position,
+            position,
+            min(max(widest + 2, 14), 90),
+            styles["share"] if table.heading(str(name)).unit == SHARE else None,
         )
-        sheet.write_string(0, position, label(str(name)) if labelled else name, styles["header"])
+        sheet.write_string(0, position, str(table.heading(str(name))) if labelled else name, styles["header"])
         write = sheet.write_number if is_number else sheet.write_string
         for row, value in zip(values.index, (values if is_number else values.astype(str)).tolist(), strict=True):
             write(row + 1, position, value)

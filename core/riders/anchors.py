@@ -17,10 +17,9 @@ from .workdays import Workdays
 FEW_SIGHTINGS, UNKNOWN_FOR_EACH = 4, 3
 
 
-def home_and_workplace(journeys: Journeys, workdays: Workdays, work_evidence: Tally, dataset: Dataset) -> Columns:
-    """`work_evidence` is the workdays' `away_ends`."""
-    card, cards = workdays.journeys.card, work_evidence.cards
-    home_evidence = workdays.home_ends(cards)
+def home_and_workplace(journeys: Journeys, workdays: Workdays, cards: int, dataset: Dataset) -> Columns:
+    """The columns on each card's home, its workplace and its travel between them."""
+    card, home_evidence, work_evidence = workdays.journeys.card, workdays.home_ends(cards), workdays.away_ends(cards)
     ends = count_per_card(card, cards, workdays.is_first | workdays.is_last)
     home_group, home_share = _commonest_place(home_evidence, home_evidence.total(), ends)
     work_group, work_share = _commonest_place(work_evidence.without(home_group), work_evidence.total(), ends)

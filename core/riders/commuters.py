@@ -1,28 +1,19 @@
-"""Commuters counted beside all other riders, and gathered for the steps that follow."""
+"""All commuters in one table, for the steps that follow the verdicts."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from ..base.arrays import UNKNOWN, Array, shuffle_key
 from ..base.job import Job
 from ..base.partitions import Columns, Parts
-from ..model.calendar import working_week
-from ..model.dataset import Dataset
-from .attendance import days_a_week
-from .indicators import SIX
-from .verdicts.judge import RIDER_CLASSES, RULE_MARGIN, Judge, is_excluded, rider_class
+from ..model.figures import card_keys
 
-VERDICTS = [1, 0, UNKNOWN]
-# Sums are kept in whole millionths, so that the order of adding cannot change them.
-_SCALE = 10**6
 # Measured at the paper's size, with the counts by place and corridor that are made of them.
 BYTES_PER_COMMUTER = 600
+ENDS = ("home_stop", "work_stop")
 GATHERED = (
     *("card_type", "n_day", "n_trip", "e_time", "e_place", "home_stop", "work_stop", "night_worker"),
     *("workplace_days", "rest_day_shifts", "visible_days"),
@@ -72,6 +63,7 @@ def gather_commuters(cards: Parts[Columns], seed: int, job: Job) -> Commuters:
         rows = np.flatnonzero(part["commuter"] == 1)
         return {
             **{name: part[name][rows] for name in GATHERED if name in part},
+            "card_key": card_keys(part["card_id"][rows]),
             "key": shuffle_key(part["card_id"][rows], seed),
             "departures": np.frombuffer(b"".join(part["departures"][rows]), np.uint8),
         }
@@ -91,55 +83,8 @@ def gather_commuters(cards: Parts[Columns], seed: int, job: Job) -> Commuters:
     return Commuters(columns | {"departures_from": starts[order]}, order, sizes, departures)
 
 
-def rider_sums(cards: Columns, judge: Judge) -> pd.DataFrame:
-    """Sums over one partition's cards of each verdict: a row for 1, 0 and -1."""
-    dataset = judge.dataset
-    week, kind = working_week(dataset.settings), rider_class(cards, dataset)
-    sums = {name: np.round(np.nan_to_num(cards[name]) * _SCALE).astype(np.int64) for name in SIX}
-    sums |= {"cards": np.ones(len(kind), int), "placed": np.isfinite(cards["e_place"]), "part_week": cards["part_week"]}
-    sums |= {"excluded": is_excluded(cards, dataset)}
-    sums |= {f"rule_{step}": judge.by_rule(cards, step) == 1 for step in judge.rules}
-    sums["at_most"] = judge.by_rule(cards, -RULE_MARGIN) != 0
-    for number, name in enumerate(RIDER_CLASSES):
-        sums |= {f"cards_{name}": kind == number, f"journeys_{name}": (kind == number) * cards["n_trip"]}
-    # Part-week workers under the line belong in the picture of the working week too.
-    days = np.minimum(np.round(days_a_week(cards, dataset)), week) * ((cards["commuter"] == 1) | cards["part_week"])
-    sums |= {f"days_{number}": days == number for number in range(1, week + 1)}
-    verdicts = (cards["commuter"] == np.array(VERDICTS)[:, None]).astype(np.int64)
-    return pd.DataFrame({name: verdicts @ column for name, column in sums.items()}, VERDICTS)
-
-
-def count_riders(parts: Sequence[pd.DataFrame]) -> pd.DataFrame:
-    """The `rider_sums` of all partitions."""
-    sums = pd.concat(parts).groupby(level=0).sum().reindex(VERDICTS)
-    return sums.assign(**{name: sums[name] / _SCALE for name in SIX})
-
-
-def rider_facts(sums: pd.DataFrame, dataset: Dataset) -> dict[str, Any]:
-    """The three shares are all "the share of commuters", and differ widely, so each is named.
-
-    They are shares of the cards that could be judged. Their range takes the undetermined as all out, and as all in.
-    """
-    total, percent = sums.sum(), dataset.settings.commute_percent
-    shares = {"cards": "cards", "working_day_journeys": "n_trip", "daily_riders": "n_day"}
-
-    def share(column: str, part: list[int], whole: list[int]) -> float:
-        return round(float(sums[column][part].sum() / max(sums[column][whole].sum(), 1)), 4)
-
-    return {
-        "cards": int(total["cards"]),
-        "working_day_journeys": round(total["n_trip"]),
-        "commuters": int(sums.at[1, "cards"]),
-        "undetermined_cards": int(sums.at[UNKNOWN, "cards"]),
-        "excluded_cards": int(total["excluded"]),
-        "part_week_cards": int(total["part_week"]),
-        "commuter_share": {name: share(column, [1], [1, 0]) for name, column in shares.items()},
-        "commuter_share_range": {
-            name: [share(column, [1], VERDICTS), share(column, [1, UNKNOWN], VERDICTS)]
-            for name, column in shares.items()
-        },
-        "commuters_at_most": int(total["at_most"]),
-        "commuters_by_rule": {
-            f"{percent + step:g}%": int(total[f"rule_{step}"]) for step in (-RULE_MARGIN, 0, RULE_MARGIN)
-        },
-    }
+def with_everyone(commuters: Commuters, by_segment: bool) -> tuple[Columns, Array]:
+    """Their places and keys, and a segment: once as segment 0, which is everyone, and then under their own."""
+    segments = [np.zeros(len(commuters), int), *([commuters["segment"]] if by_segment else [])]
+    columns = {name: np.tile(commuters[name], len(segments)) for name in (*ENDS, "commute_km", "card_key")}
+    return columns, np.concatenate(segments)

@@ -16,8 +16,10 @@ from ..base.job import Job
 from ..base.partitions import Columns, Parts, concatenate, take
 from ..ingest.text.delimited import tidy_ids
 from ..model.calendar import service_day
+from ..model.colours import PURPOSE_COLOURS
 from ..model.dataset import Dataset
 from ..model.legs import DAY, HOUR, Cards, Legs
+from ..model.maps import Band, Theme, theme_of
 from ..model.table import Table
 from .commutes import HOME, WORK, true_ends
 from .journeys import chain_journeys
@@ -120,3 +122,8 @@ def _diary(card: dict[str, Any], cards: Cards, legs: Legs, dataset: Dataset) -> 
         }
     )
     return Diary(card, rows)
+
+
+def diary_theme(layer: Table) -> Theme:
+    bands = [Band(purpose, colour, 0, 0, 0.6, purpose) for purpose, colour in PURPOSE_COLOURS.items()]
+    return theme_of(layer, layer.name, layer.title, "purpose", "journey", bands, note="")

@@ -1,58 +1,118 @@
-"""The paper's six indicators of regularity (its section 4.1), and the rest of a card's row."""
+"""The paper's six indicators of how regularly a card travels (its section 4.1).
+
+Each function takes the journeys of working days as arrays, sorted by card and time, and gives a value for each card.
+Cards are numbered from 0 to `cards` - 1. Places and route sequences are numbers too, with -1 for an unknown one.
+"""
 
 from __future__ import annotations
 
 import numpy as np
 
-from ..base.arrays import Array, Tally, count_per_card, ends_run, quantiles_per_card, same_known, tally
-from ..base.partitions import SEPARATOR, Columns, take
-from ..model.calendar import weekday
-from ..model.dataset import Dataset
-from ..model.legs import HOUR, Cards, Journeys
-from .anchors import home_and_workplace
-from .visibility import blind_days
-from .workdays import Workdays, working_journeys
+from ..base.arrays import UNKNOWN, Array, begins_run, count_per_card, ends_run, same_known, tally
+from ..base.partitions import Columns
 
 SIX = ("n_day", "n_trip", "n_route", "n_symmetry", "e_time", "e_place")
+INDICATOR_LABELS = {
+    "n_day": "Days (n_day)",
+    "n_trip": "Journeys (n_trip)",
+    "n_route": "On usual routes (n_route)",
+    "n_symmetry": "Mirrored days (n_symmetry)",
+    "e_time": "Entropy of time (e_time)",
+    "e_place": "Entropy of place (e_place)",
+}
 
 
-def describe_cards(cards: Cards, journeys: Journeys, dataset: Dataset) -> Columns:
-    """A row for each card with a journey on a working day."""
-    workdays = working_journeys(journeys, dataset)
-    count = len(cards)
-    away = workdays.away_ends(count)
-    table = cards.columns() | six_indicators(workdays, away) | _usual_times(workdays, count)
-    if dataset.gaps:
-        table |= _on_visible_days(journeys, workdays, table["n_day"], dataset)
-    else:
-        table |= home_and_workplace(journeys, workdays, away, dataset)
-        table |= {"visible_days": np.full(count, dataset.working_days, np.int32), "visible_travel_days": table["n_day"]}
-    table = take(table, np.flatnonzero(table["n_trip"]))
-    return table | {"departures": _departure_words(workdays, table["n_trip"])}
+def n_day(card: Array, day: Array, cards: int) -> Array:
+    """N_day: the days on which a card has a journey. The paper defines it in words, above its equation 1.
 
-
-def _on_visible_days(journeys: Journeys, workdays: Workdays, days_travelled: Array, dataset: Dataset) -> Columns:
-    """Home, workplace and commuting, from the days on which each card could have been seen.
-
-    A card with too few such days is judged on all, and the days on which it may have ridden unseen are doubtful.
+    >>> n_day(card=np.array([0, 0, 0, 1]), day=np.array([1, 1, 2, 2]), cards=2).tolist()
+    [2, 1]
     """
-    cards, card = len(days_travelled), workdays.journeys.card
-    blind = blind_days(workdays, cards, dataset)
-    blind_count = blind.sum(axis=1, dtype=np.int32)
-    too_few = dataset.working_days - blind_count < dataset.settings.min_working_days
-    is_blind = blind[card, dataset.calendar.index(workdays.day)]
-    unseen_days = blind_count - count_per_card(card, cards, workdays.opens_day & is_blind)
+    return count_per_card(card, cards, begins_run(card, day))
 
-    visible = np.ones(len(journeys), bool)
-    visible[workdays.rows[is_blind & ~too_few[card]]] = False
-    journeys = journeys.take(visible)
-    seen = working_journeys(journeys, dataset)
-    table = home_and_workplace(journeys, seen, seen.away_ends(cards), dataset)
-    table["doubtful_days"] += np.where(too_few & (days_travelled > 1) & (unseen_days == blind_count), unseen_days, 0)
-    return table | {
-        "visible_days": dataset.working_days - np.where(too_few, 0, blind_count),
-        "visible_travel_days": count_per_card(seen.journeys.card, cards, seen.opens_day),
-    }
+
+def n_trip(card: Array, cards: int) -> Array:
+    """N_trip: a card's journeys. The paper defines it in words, above its equation 1.
+
+    >>> n_trip(card=np.array([0, 0, 0, 1]), cards=2).tolist()
+    [3, 1]
+    """
+    return count_per_card(card, cards)
+
+
+def n_route(card: Array, sequence: Array, is_first: Array, is_last: Array, cards: int) -> Array:
+    """N_route = N_home + N'_home + N_work + N'_work, the paper's equation 2.
+
+    Those are the uses of the commonest and the next commonest route sequence, among the days' first journeys and
+    among their last. Here four mornings take the sequences 1, 1, 2 and 3, and one evening takes 4:
+
+    >>> is_first = np.array([True, True, True, True, False])
+    >>> n_route(np.zeros(5, int), np.array([1, 1, 2, 3, 4]), is_first, ~is_first, cards=1).tolist()
+    [4]
+    """
+    total = np.zeros(cards, np.int32)
+    for end_of_day in (is_first, is_last):
+        uses = tally(card, sequence, cards, end_of_day)
+        favourite, count = uses.commonest()
+        total += count + uses.without(favourite).commonest()[1]
+    return total
+
+
+def n_symmetry(card: Array, day: Array, origin: Array, destination: Array, cards: int) -> Array:
+    """N_symmetry: the days whose last journey runs from where the first ended to where it began.
+
+    The paper defines it in words, below its equation 2. Here the second day ends somewhere else:
+
+    >>> origin, destination = np.array([5, 7, 5, 7]), np.array([7, 5, 7, 9])
+    >>> n_symmetry(np.zeros(4, int), np.array([1, 1, 2, 2]), origin, destination, cards=1).tolist()
+    [1]
+    """
+    opens = begins_run(card, day)
+    first, last = np.flatnonzero(opens), np.flatnonzero(ends_run(opens))
+    mirrored = (
+        (first < last) & same_known(origin[first], destination[last]) & same_known(destination[first], origin[last])
+    )
+    return count_per_card(card[first], cards, mirrored)
+
+
+def e_time(card: Array, hour: Array, is_first: Array, is_last: Array, cards: int) -> Array:
+    """E_time = (entropy of the first journeys' hours + entropy of the last journeys') / 2, the paper's equation 1.
+
+    This card leaves home at 7 and at 8, and always sets off back at 17:
+
+    >>> is_first = np.array([True, False, True, False])
+    >>> e_time(np.zeros(4, int), np.array([7, 17, 8, 17]), is_first, ~is_first, cards=1).tolist()
+    [0.5]
+    """
+    return (entropy(card, hour, is_first, cards) + entropy(card, hour, is_last, cards)) / 2
+
+
+def e_place(card: Array, origin: Array, destination: Array, is_first: Array, is_last: Array, cards: int) -> Array:
+    """E_place = the entropy of where first journeys end and last ones begin, the paper's equation 3.
+
+    It is NaN for a card none of whose places is known. This card is at place 7 three times and at 9 once:
+
+    >>> origin, destination, is_first = np.array([5, 7, 5, 9]), np.array([7, 5, 7, 5]), np.array([True, False] * 2)
+    >>> e_place(np.zeros(4, int), origin, destination, is_first, ~is_first, cards=1).round(3).tolist()
+    [0.811]
+    """
+    place = np.where(is_first, destination, origin)
+    counts = (is_first | is_last) & (place != UNKNOWN)
+    return np.where(count_per_card(card, cards, counts) > 0, entropy(card, place, counts, cards), np.nan)
+
+
+def entropy(card: Array, value: Array, where: Array, cards: int) -> Array:
+    """H = -sum(p * log2(p)) / log2(n), over a card's n distinct values with shares p, as in the paper's equations 1 and 3.
+
+    It runs from 0, always the same value, to 1, evenly spread. The paper leaves n = 1 undefined, and here that gives 0.
+
+    >>> entropy(np.array([0, 0, 1, 1]), np.array([7, 7, 7, 8]), np.full(4, True), cards=2).tolist()
+    [0.0, 1.0]
+    """
+    seen = tally(card, value, cards, where)
+    share = seen.count / seen.total()[seen.card]
+    bits = np.bincount(seen.card, -share * np.log2(share), cards)
+    return np.minimum(bits / np.log2(np.maximum(np.bincount(seen.card, minlength=cards), 2)), 1.0)
 
 
 def whole_period_indicators(cards: Columns, working_days: int) -> Columns:
@@ -60,58 +120,3 @@ def whole_period_indicators(cards: Columns, working_days: int) -> Columns:
     expected_days = cards["visible_travel_days"] * working_days / cards["visible_days"]
     scale = np.maximum(expected_days / cards["n_day"], 1)
     return {name: cards[name] * (scale if name.startswith("n_") else 1) for name in SIX}
-
-
-def six_indicators(workdays: Workdays, away: Tally) -> Columns:
-    """
-    With H the entropy in bits over log2 of the number of distinct values:
-
-        n_day       working days with a journey
-        n_trip      journeys on working days
-        n_route     uses of the two commonest route sequences among firsts, plus the same among lasts
-        n_symmetry  days whose last journey mirrors the first
-        e_time      (H(hours of firsts) + H(hours of lasts)) / 2
-        e_place     H(destinations of firsts, origins of lasts)
-    """
-    card, cards, ends = workdays.journeys.card, away.cards, (workdays.is_first, workdays.is_last)
-    hour = workdays.second // HOUR
-    return {
-        "n_day": count_per_card(card, cards, workdays.opens_day),
-        "n_trip": count_per_card(card, cards),
-        "n_route": np.add(*(_uses_of_top_two(card, workdays.journeys.route_sequence, cards, end) for end in ends)),
-        "n_symmetry": count_per_card(card[_mirrored_firsts(workdays)], cards),
-        "e_time": np.add(*(tally(card, hour, cards, end).entropy() for end in ends)) / 2,
-        "e_place": np.where(away.total() > 0, away.entropy(), np.nan),
-    }
-
-
-def _uses_of_top_two(card: Array, sequence: Array, cards: int, where: Array) -> Array:
-    uses = tally(card, sequence, cards, where)
-    favourite, count = uses.commonest()
-    return count + uses.without(favourite).commonest()[1]
-
-
-def _mirrored_firsts(workdays: Workdays) -> Array:
-    first, last = np.flatnonzero(workdays.opens_day), np.flatnonzero(ends_run(workdays.opens_day))
-    origin, destination = workdays.origin_group, workdays.destination_group
-    return first[
-        (first < last) & same_known(origin[first], destination[last]) & same_known(destination[first], origin[last])
-    ]
-
-
-def _usual_times(workdays: Workdays, cards: int) -> Columns:
-    """Median departures in minutes after midnight, and the range of their middle half."""
-    columns: Columns = {}
-    for name, rows in (("first", np.flatnonzero(workdays.is_first)), ("last", np.flatnonzero(workdays.is_last))):
-        low, median, high = quantiles_per_card(
-            workdays.journeys.card[rows], workdays.second[rows], cards, (0.25, 0.5, 0.75)
-        )
-        columns |= {f"{name}_departure": median / 60, f"{name}_spread": (high - low) / 60}
-    return columns
-
-
-def _departure_words(workdays: Workdays, journeys_per_card: Array) -> Array:
-    """For each card a byte a journey: its service day's weekday times 24, plus its clock hour."""
-    words = (weekday(workdays.day) * 24 + workdays.second // HOUR % 24).astype(np.uint8)
-    joined = np.insert(words, np.cumsum(journeys_per_card), ord(SEPARATOR)).tobytes()
-    return np.array(joined.split(SEPARATOR)[:-1], object)

@@ -1,10 +1,9 @@
-"""The steps of an analysis, on partitions. A single algorithm adds reading and writing to one; `analysis` chains them."""
+"""Run the steps from legs to cards on every partition: infer exits, chain journeys, and describe each card."""
 
 from __future__ import annotations
 
 from collections import defaultdict
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -12,13 +11,10 @@ from ..base.arrays import shuffle_key
 from ..base.partitions import Columns, Parts
 from ..model.dataset import Dataset
 from ..model.legs import Cards, Inference, Journeys, Legs
+from .cardtable import describe_cards
 from .exits import check_inference, infer_alightings
-from .indicators import describe_cards
 from .journeys import chain_journeys
 from .services import Services
-
-if TYPE_CHECKING:
-    pass
 
 CHECKED_LEGS, MIN_CHECKED_LEGS = 100_000, 100
 
@@ -37,18 +33,16 @@ class Tallies:
             topic: {name: sum(part[name] for part in parts) for name in parts[0]}
             for topic, parts in self._parts.items()
         }
-        facts: dict[str, Any] = totals.get("chain", {})
+        facts = dataset.facts.copy()
+        if "chain" in totals:
+            facts["journeys"] = totals["chain"]["journeys"]
         if "ends" in totals:
             inferred = {rule: count for rule, count in totals["ends"].items() if count}
             facts |= {"inferred_ends": inferred, "exits_inferred": bool(inferred), "inference_check": None}
             if (check := totals["check"])["legs"] >= MIN_CHECKED_LEGS:
                 shares = {f"{name}_share": round(check[name] / check["legs"], 4) for name in ("inferred", "right")}
                 facts["inference_check"] = {"legs": check["legs"], **shares}
-        return with_facts(dataset, **facts)
-
-
-def with_facts(dataset: Dataset, **facts: Any) -> Dataset:
-    return replace(dataset, facts=dataset.facts | facts)
+        return replace(dataset, facts=facts)
 
 
 def infer(legs: Parts[tuple[Cards, Legs]], services: Services, tallies: Tallies) -> Parts[tuple[Cards, Legs]]:

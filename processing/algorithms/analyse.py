@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from qgis.core import QgsProcessingOutputHtml
 
+from ...core.analyses import all_settings
 from ...core.model.settings import settings_of
 from ..framework import parameters
 from ..framework.algorithm import Algorithm
@@ -24,8 +25,8 @@ class Analyse(Algorithm):
     with a saved one it applies that, and with neither it uses a rule: travel between home and workplace on 45% of
     working days. Commuters are then divided into segments by when they travel.
 
-    All that names a card goes into the folder private. Everything else in the output can be handed on: it holds no
-    card id and no count of cards under the smallest count to publish.
+    The exact figures, and all that names a card, go into the folder private. Everything else in the output can be
+    handed on: its small counts are left out, and the others are blurred by a card or two.
     """
 
     TITLE = "Analyse commuters"
@@ -40,7 +41,7 @@ class Analyse(Algorithm):
             parameters.survey(optional=True),
             parameters.model(),
             *parameters.advanced([*parameters.regions(), *parameters.zone_data()]),
-            *parameters.settings(*(name for name in settings_of() if name not in elsewhere), everyday=EVERYDAY),
+            *parameters.settings(*(name for name in all_settings() if name not in elsewhere), everyday=EVERYDAY),
             parameters.folder_output(
                 "Result folder", "An earlier result in it is replaced once the new one is complete."
             ),
@@ -50,9 +51,9 @@ class Analyse(Algorithm):
 
     def execute(self, call: Call) -> dict[str, Any]:
         from ...core.ingest.quality import balance_sentence
+        from ...core.model.result import EXACT, PUBLIC
         from ...core.pipeline import Inputs, analyse
-        from ...core.render.findings import findings
-        from ...core.render.summary import read_summary
+        from ...core.render.findings import all_themes, findings
         from ...core.reuse import Source
         from ..inputs import land, reading
         from ..outputs import loading, results
@@ -60,20 +61,27 @@ class Analyse(Algorithm):
         survey, classifier = reading.survey_or_classifier(call)
         stops, places = reading.stops(call), reading.places(call)
         source = Source(*reading.records(call), stops, land.refuse_swapped)
-        inputs = Inputs(source, places, survey, classifier, call.described_inputs())
-        geopackage = call.output() / results.GEOPACKAGE
+        inputs = Inputs(source, places, survey, classifier, call.described_inputs(), call.choices())
         with ExitStack() as open_layers, call.into_folder(results.ALWAYS_WRITTEN) as (staging, job):
-            present = partial(results.write_results, parameters=call.choices(), path_of=staging.path, job=job)
-            found = analyse(inputs, call.settings, staging, job, present)
-            open_layers.enter_context(loading.released(call.context.project(), geopackage))
-        summary = read_summary(call.output())
-        themes = {theme.name: theme for theme in results.themes_in(summary, found.tables)}
+            found = analyse(
+                inputs, call.settings, staging, job, partial(results.write_outcome, path_of=staging.path, job=job)
+            )
+            for files in (EXACT, PUBLIC):
+                open_layers.enter_context(loading.released(call.context.project(), call.output() / files.geopackage))
+
+        themes, group = (
+            {theme.name: theme for theme in all_themes(found.exact)},
+            loading.group_name(call.output(), True),
+        )
         for height, theme in enumerate(themes[name] for name in ("workplaces", "homes", "routes_0")):
-            loading.load_later(call, geopackage, found.tables[theme.table], theme, height)
-        for sentence in (balance_sentence(summary), *findings(summary, found.tables)):
+            loading.load_later(
+                call, call.output() / EXACT.geopackage, found.exact.tables[theme.table], theme, height, group
+            )
+        summary = found.public.summary
+        for sentence in (balance_sentence(summary), *findings(found.public)):
             call.feedback.pushInfo(sentence)
         call.feedback.pushInfo(
             "Seconds: " + "; ".join(f"{stage} {seconds:.2f}" for stage, seconds in job.seconds.items())
         )
-        figures = {name.upper(): summary[name] for name in ("cards", "commuters", "segments")}
+        figures = {"CARDS": summary["cards"], "COMMUTERS": summary["commuters"], "SEGMENTS": summary["segments"]}
         return {"OUTPUT": str(call.output()), "REPORT": str(call.output() / results.REPORT), **figures}

@@ -42,7 +42,7 @@ class CheckSurvey(Algorithm):
         ]
 
     def execute(self, call: Call) -> dict[str, Any]:
-        from ...core.analyses.rider_groups import survey_table
+        pass
         from ...core.render.spreadsheet import write_spreadsheet
         from ...core.riders.verdicts.surveycheck import check_survey
         from ..inputs import reading
@@ -51,7 +51,7 @@ class CheckSurvey(Algorithm):
         with call.into_file() as (path, job):
             checked = check_survey(survey, cards.cards(job), cards.dataset, job)
             write_spreadsheet(path, [checked.private_table()])
-        outcomes, facts = survey_table(checked), checked.facts
+        outcomes, facts = checked.outcomes(), checked.facts
         for outcome, responses in outcomes.rows.itertuples(index=False):
             call.feedback.pushInfo(f"{outcome}: {responses:,}")
         call.feedback.pushInfo(outcomes.note)

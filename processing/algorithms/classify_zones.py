@@ -35,15 +35,16 @@ class ClassifyZones(Algorithm):
         ]
 
     def execute(self, call: Call) -> dict[str, Any]:
-        from ...core.analyses import zone_classes
-        from ...core.analyses.zone_profiles import VARIABLES
+        from ...core.analyses.places import classes
+        from ...core.analyses.places.profiles import VARIABLES
+        from ..framework.analysing import write_zone_tables
         from ..inputs import reading
-        from ..outputs import mapping
 
         layer = reading.features(call, "ZONES")
         fields = {name: call.text(f"{name.removesuffix('_km2').upper()}_FIELD") for name in VARIABLES}
         with call.job() as job:
-            profiles = zone_classes.profiles_in(layer, reading.own_zones(call, layer, job), fields)
-            classified = zone_classes.classify_zones(profiles, call.settings, job)
-        tables = {table.name: table for table in (classified, zone_classes.class_summary(classified))}
-        return mapping.write_outputs(call, tables, {}, OUTPUT="zone_profiles", CLASSES="zone_classes")
+            profiles = classes.profiles_in(layer, reading.own_zones(call, layer, job), fields)
+            classified = classes.classify_zones(profiles, call.settings, job)
+        return write_zone_tables(
+            call, [classified, classes.class_summary(classified)], OUTPUT="zone_profiles", CLASSES="zone_classes"
+        )

@@ -29,6 +29,7 @@ class CompareClassifiers(Algorithm):
             parameters.cards("Regularity indicators"),
             parameters.survey(),
             *parameters.settings("commute_percent", "excluded_types", *settings_of("survey", "general", "machine")),
+            parameters.exact(),
             parameters.layer_output("OUTPUT", "Classifiers compared", "A row a method."),
             parameters.layer_output(
                 "CONTRIBUTIONS", "What each indicator contributes", "A row an indicator.", optional=True
@@ -39,21 +40,18 @@ class CompareClassifiers(Algorithm):
         ]
 
     def execute(self, call: Call) -> dict[str, Any]:
-        from ...core.analyses.rider_groups import riders_table
+        from ...core import analyses
+        from ...core.analyses.contract import Subject
+        from ...core.riders.commuters import gather_commuters
         from ...core.riders.verdicts.judging import give_verdicts, learn
-        from ...core.riders.verdicts.rivals import compare_classifiers
+        from ..framework.analysing import result_of, write_outputs
         from ..inputs import reading
-        from ..outputs import mapping
 
-        cards, survey = call.table("CARDS", "indicators"), reading.survey(call)
+        table, survey = call.table("CARDS", "indicators"), reading.survey(call)
         with call.job() as job:
-            with job.stage(None, 0.1):
-                classifier, checked = learn(survey, cards.cards(job), cards.dataset, job)
-            with job.stage(None, 0.1):
-                sums = give_verdicts(cards.cards(job), cards.dataset, classifier, job)[2]
-            tables = [
-                *compare_classifiers(checked.usable(), cards.dataset, job),
-                riders_table(sums, call.settings.min_cards, checked),
-            ]
-        outputs = {"OUTPUT": "classifiers", "CONTRIBUTIONS": "contributions", "RIDERS": "riders"}
-        return mapping.write_outputs(call, {table.name: table for table in tables}, {}, **outputs)
+            with job.stage(None, 0.2):
+                classifier, checked = learn(survey, table.cards(job), table.dataset, job)
+                cards, dataset = give_verdicts(table.cards(job), table.dataset, classifier, job)
+            subject = Subject(dataset, cards, gather_commuters(cards, 0, job), survey=checked, wanted=["classifiers"])
+            result = result_of(call, analyses.load(".rider_groups", ".identification"), subject, job)
+        return write_outputs(call, result, OUTPUT="classifiers", CONTRIBUTIONS="contributions", RIDERS="riders")

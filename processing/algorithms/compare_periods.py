@@ -22,7 +22,8 @@ class ComparePeriods(Algorithm):
     has its noise too. Riders of lines and stops that only one period's records hold are left out. Where card ids were
     issued anew between the periods, it says so and compares totals only.
 
-    Both results need their private folders. Only private/card-changes.parquet in the output names cards.
+    Both results need their private folders. The output's own private folder holds the exact figures, and each
+    commuter's changes.
     """
 
     TITLE = "Compare periods"
@@ -41,21 +42,26 @@ class ComparePeriods(Algorithm):
         ]
 
     def execute(self, call: Call) -> dict[str, Any]:
-        from ...core.analyses.comparison.compare import Period, compare_periods
-        from ...core.render.findings import changes
+        from ...core.analyses.comparison.compare import Period, compare_periods, write_card_changes
+        from ...core.analyses.comparison.presentation import Comparison
+        from ...core.disclosure.gate import disclose
         from ..outputs import loading, results
 
-        before, after = (
-            Period(folder, *results.open_results(folder)) for folder in map(call.path, ("BEFORE", "AFTER"))
-        )
-        geopackage = call.output() / "comparison.gpkg"
-        with ExitStack() as open_layers, call.into_folder([geopackage.name]) as (staging, job):
+        before, after = (Period.at(call.path(name)) for name in ("BEFORE", "AFTER"))
+        geopackages = [call.output() / files.geopackage for files in (results.EXACT_COMPARISON, results.COMPARISON)]
+        with ExitStack() as open_layers, call.into_folder([results.COMPARISON.geopackage]) as (staging, job):
             with job.stage(None, 0.8):
-                comparison = compare_periods(before, after, call.settings.move_metres, job)
-            themes = results.write_comparison(comparison, staging.path, job)
-            open_layers.enter_context(loading.released(call.context.project(), geopackage))
-        for height, theme in enumerate(themes):
-            loading.load_later(call, geopackage, comparison.tables[theme.table], theme, height)
-        for sentence in changes(comparison.facts):
+                answers, card_changes = compare_periods(before, after, call.settings.move_metres, job)
+            exact, public = answers.exact(), disclose(answers)
+            results.write_comparison(exact, public, staging.path, job)
+            if card_changes:
+                write_card_changes(card_changes, staging.path("private/card-changes.parquet"), job)
+            for geopackage in geopackages:
+                open_layers.enter_context(loading.released(call.context.project(), geopackage))
+        for height, theme in enumerate(Comparison.maps(exact)):
+            loading.load_later(
+                call, geopackages[0], exact.tables[theme.table], theme, height, loading.group_name(call.output(), True)
+            )
+        for sentence in Comparison.findings(public):
             call.feedback.pushInfo(sentence)
         return {"OUTPUT": str(call.output()), "REPORT": str(call.output() / "comparison.html")}

@@ -2,7 +2,6 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from ...core.model.settings import settings_of
 from ..framework import parameters
 from ..framework.algorithm import Algorithm
 
@@ -29,21 +28,13 @@ class DirectServices(Algorithm):
         return [
             parameters.cards("Identify commuters"),
             parameters.legs(),
-            *parameters.settings("min_cards", *settings_of("direct", "machine")),
+            *parameters.of_analysis(".direct_services"),
             parameters.layer_output(
                 "OUTPUT", "Direct services", "A line for each corridor.", parameters.SourceType.VectorLine
             ),
         ]
 
     def execute(self, call: Call) -> dict[str, Any]:
-        from ...core.analyses.direct_services import Corridors
-        from ...core.analyses.part import count_over
-        from ..inputs import reading
-        from ..outputs import mapping
+        from ..framework.analysing import run_analyses, write_outputs
 
-        cards = call.table("CARDS", "commuters")
-        corridors = Corridors(cards.dataset)
-        with call.job() as job:
-            count_over(cards.cards(job), reading.legs_of(call, cards, job), cards.dataset, [corridors], job)
-        table = corridors.table()
-        return mapping.write_outputs(call, {table.name: table}, {}, OUTPUT=table.name)
+        return write_outputs(call, run_analyses(call, "commuters", ".direct_services"), OUTPUT="direct_services")

@@ -1,9 +1,8 @@
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from ...core.base.errors import InputError
-from ...core.model.settings import settings_of
 from ..framework import parameters
 from ..framework.algorithm import Algorithm
 
@@ -31,7 +30,7 @@ class ExcessCommuting(Algorithm):
             parameters.cards("Identify commuters"),
             *parameters.zones(),
             *parameters.regions(),
-            *parameters.settings("min_cards", *settings_of("excess", "machine")),
+            *parameters.of_analysis(".excess_commuting"),
             parameters.layer_output("OUTPUT", "Balance of jobs and homes", "A row a zone.", polygons),
             parameters.layer_output(
                 "BY_REGION", "Balance by region", "A row a region or ring.", polygons, optional=True
@@ -48,22 +47,18 @@ class ExcessCommuting(Algorithm):
         ]
 
     def execute(self, call: Call) -> dict[str, Any]:
-        from ...core.analyses.excess_commuting import excess_commuting
-        from ..outputs import mapping
+        from ...core.analyses.excess_commuting import Facts
+        from ..framework.analysing import run_analyses, write_outputs
 
-        cards = call.table("CARDS", "commuters")
-        with call.job() as job:
-            mapped, _ = mapping.map_table(call, cards, job)
-            excess = excess_commuting(mapped.counted["zones"], call.settings, job)
-        if not excess:
+        result = run_analyses(call, "commuters", ".homes_and_workplaces", ".excess_commuting")
+        facts = cast(Facts, result.summary)
+        if "excess_share" not in facts:
             raise InputError(
                 "Too few commuters have both home and workplace in a zone. Give more records, or wider zones."
             )
-        call.feedback.pushInfo(excess.table.note)
-        tables = {name: table for name, table in mapped.tables.items() if name != "routes"} | {"means": excess.table}
-        figures = {f"{name.upper()}_KM": km for name, km in excess.facts["commute_km"].items()}
-        figures |= {name.upper(): excess.facts[name] for name in ("excess_share", "capacity_used_share")}
+        figures = {f"{name.upper()}_KM": km for name, km in facts["commute_km"].items()}
+        figures |= {"EXCESS_SHARE": facts["excess_share"], "CAPACITY_USED_SHARE": facts["capacity_used_share"]}
         return (
-            mapping.write_outputs(call, tables, {}, "balance", OUTPUT="zones", BY_REGION="regions", MEANS="means")
+            write_outputs(call, result, "balance", OUTPUT="zones", BY_REGION="regions", MEANS="excess_commuting")
             | figures
         )

@@ -2,7 +2,6 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from ...core.model.settings import settings_of
 from ..framework import parameters
 from ..framework.algorithm import Algorithm
 
@@ -13,8 +12,8 @@ if TYPE_CHECKING:
 class HomeWorkDensity(Algorithm):
     """Counts the commuters who live and who work in each zone, in all and per km².
 
-    Without zones it uses the smallest hexagons at which nine in ten homes can be shown. Small counts are withheld as
-    NULL, with a second count wherever the total would give one away.
+    Without zones it uses the smallest hexagons at which nine in ten homes can be shown. Small counts are NULL, as
+    are zeros, and the others are blurred by a card or two.
 
     The layer opens showing homes. In a GeoPackage, its other styles show workplaces, their balance and distances.
     """
@@ -28,7 +27,7 @@ class HomeWorkDensity(Algorithm):
             parameters.cards("Identify commuters"),
             *parameters.zones(),
             *parameters.regions(),
-            *parameters.settings("min_cards", *settings_of("machine")),
+            *parameters.of_analysis(),
             parameters.layer_output(
                 "OUTPUT", "Homes and workplaces", "A row a zone.", parameters.SourceType.VectorPolygon
             ),
@@ -48,9 +47,7 @@ class HomeWorkDensity(Algorithm):
         ]
 
     def execute(self, call: Call) -> dict[str, Any]:
-        from ..outputs import mapping
+        from ..framework.analysing import run_analyses, write_outputs
 
-        mapped, dataset = mapping.map_cards(call, "commuters")
-        return mapping.write_outputs(
-            call, mapped.tables, dataset.facts, OUTPUT="zones", BY_REGION="regions", BY_SEGMENT="zone_segments"
-        )
+        result = run_analyses(call, "commuters", ".homes_and_workplaces", *[".matrix"] * call.is_given("BY_SEGMENT"))
+        return write_outputs(call, result, OUTPUT="zones", BY_REGION="regions", BY_SEGMENT="zone_segments")

@@ -31,6 +31,7 @@ class IdentifyCommuters(Algorithm):
             parameters.model(),
             parameters.survey(optional=True),
             *parameters.settings(*settings_of("commuters", "survey", "general", "machine")),
+            parameters.exact(),
             parameters.table_output("Cards with verdicts"),
             parameters.layer_output(
                 "RIDERS", "Commuters beside other riders", "The mean indicators of each.", optional=True
@@ -45,26 +46,27 @@ class IdentifyCommuters(Algorithm):
         ]
 
     def execute(self, call: Call) -> dict[str, Any]:
-        from ...core.analyses.rider_groups import other_rider_tables, riders_table
+        from ...core import analyses
+        from ...core.analyses.contract import Subject
+        from ...core.base.partitions import spool
         from ...core.model import steptables
         from ...core.render.findings import share_sentence
+        from ...core.riders.commuters import gather_commuters
         from ...core.riders.verdicts.judging import give_verdicts, learn
+        from ..framework.analysing import result_of, write_outputs
         from ..inputs import reading
-        from ..outputs import mapping
 
-        cards = call.table("CARDS", "indicators")
-        survey, classifier = reading.survey_or_classifier(call)
+        table, (survey, classifier) = call.table("CARDS", "indicators"), reading.survey_or_classifier(call)
         with call.into_file() as (path, job):
             with job.stage(None, 0.6):
+                cards = spool(table.cards(job), job)
                 if survey is not None:
-                    with job.stage(None, 0.5):
-                        classifier, _ = learn(survey, cards.cards(job), cards.dataset, job)
-                judged, dataset, sums = give_verdicts(cards.cards(job), cards.dataset, classifier, job)
-            steptables.write_table(path, "commuters", judged, dataset, job)
-        call.feedback.pushInfo(share_sentence(dataset.facts))
-        tables = {
-            table.name: table
-            for table in (riders_table(sums, dataset.settings.min_cards), *other_rider_tables(sums, dataset))
-        }
-        outputs = mapping.write_outputs(call, tables, {}, RIDERS="riders", CLASSES="rider_classes", DAYS="days_a_week")
-        return {"OUTPUT": str(call.output()), "COMMUTERS": dataset.facts["commuters"], **outputs}
+                    classifier, _ = learn(survey, cards, table.dataset, job)
+                cards, dataset = give_verdicts(cards, table.dataset, classifier, job)
+                result = result_of(
+                    call, analyses.load(".rider_groups"), Subject(dataset, cards, gather_commuters(cards, 0, job)), job
+                )
+            steptables.write_table(path, "commuters", cards, dataset, job)
+        call.feedback.pushInfo(share_sentence(dataset.verdicts))
+        outputs = write_outputs(call, result, RIDERS="riders", CLASSES="rider_classes", DAYS="days_a_week")
+        return {"OUTPUT": str(call.output()), "COMMUTERS": dataset.verdicts["commuters"], **outputs}

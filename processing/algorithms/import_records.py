@@ -58,4 +58,4 @@ class ImportRecords(Algorithm):
                     records.write_dropped(dropped)
                 outputs["DROPPED"] = str(call.output("DROPPED"))
         call.feedback.pushInfo(balance_sentence(facts))
-        return outputs | {name.upper(): facts[name] for name in ("rows_read", "rows_kept", "legs")}
+        return outputs | {"ROWS_READ": facts["rows_read"], "ROWS_KEPT": facts["rows_kept"], "LEGS": facts["legs"]}

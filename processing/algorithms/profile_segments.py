@@ -3,7 +3,6 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from ...core.base.errors import InputError
-from ...core.model.settings import settings_of
 from ..framework import parameters
 from ..framework.algorithm import Algorithm
 
@@ -25,7 +24,7 @@ class ProfileSegments(Algorithm):
     def declare(self) -> list[Any]:
         return [
             parameters.cards("Segment commuters"),
-            *parameters.settings("min_cards", *settings_of("machine")),
+            *parameters.of_analysis(),
             parameters.layer_output("OUTPUT", "Segments", "A row a segment."),
             parameters.layer_output(
                 "HOURS", "Departures by weekday and hour", "A row for each segment, weekday and hour.", optional=True
@@ -39,29 +38,16 @@ class ProfileSegments(Algorithm):
         ]
 
     def execute(self, call: Call) -> dict[str, Any]:
-        from ...core.analyses.segment_profiles import profile_segments
         from ...core.render import charts
-        from ...core.riders.commuters import gather_commuters
-        from ..outputs import mapping
+        from ..framework.analysing import run_analyses, write_outputs
 
-        cards = call.table("CARDS", "segments")
-        with call.job() as job:
-            with job.stage(None, 0.7):
-                commuters = gather_commuters(cards.cards(job), cards.dataset.settings.seed, job)
-            tables = {table.name: table for table in profile_segments(commuters, cards.dataset, job)}
-        if not tables:
+        result = run_analyses(call, "segments", ".segment_profiles")
+        if not result.tables:
             raise InputError("Too few cards commute to form a segment. Give more records.")
-        outputs = mapping.write_outputs(
-            call, tables, {}, OUTPUT="segments", HOURS="segment_hours", CURVE="segment_curve"
-        )
+        outputs = write_outputs(call, result, OUTPUT="segments", HOURS="segment_hours", CURVE="segment_curve")
         if call.is_given("PICTURE"):
             with call.into_file("PICTURE") as (path, _):
-                path.write_bytes(
-                    charts.all_weeks(
-                        tables["segment_hours"].rows,
-                        cards.dataset.facts["segment_names"],
-                        cards.dataset.settings.day_start_hour,
-                    )
-                )
+                hours, names = result.tables["segment_hours"].rows, result.summary["segment_names"]
+                path.write_bytes(charts.all_weeks(hours, names, call.settings.day_start_hour))
             outputs["PICTURE"] = str(call.output("PICTURE"))
         return outputs

@@ -32,11 +32,11 @@ class ProfileZones(Algorithm):
         ]
 
     def execute(self, call: Call) -> dict[str, Any]:
-        from ...core.analyses.zone_profiles import profile_zones
+        from ...core.analyses.places.profiles import profile_zones
+        from ..framework.analysing import write_zone_tables
         from ..inputs import reading
-        from ..outputs import mapping
 
         with call.job() as job:
             inputs = reading.places(call)
             profiles = profile_zones(reading.own_zones(call, inputs.zones, job), inputs.data, job)
-        return mapping.write_outputs(call, {profiles.name: profiles}, {}, OUTPUT=profiles.name)
+        return write_zone_tables(call, [profiles], OUTPUT=profiles.name)

@@ -31,10 +31,12 @@ class Report(Algorithm):
         ]
 
     def execute(self, call: Call) -> dict[str, Any]:
+        from ...core.model.result import PUBLIC, open_result
+        from ...core.render.findings import all_themes
         from ..outputs import results
 
-        summary, tables = results.open_results(call.path("RESULT"))
-        summary["settings"]["title"] = call.settings.title or summary["settings"]["title"]
+        result = open_result(call.path("RESULT"))
+        result.summary["settings"]["title"] = call.settings.title or result.summary["settings"]["title"]
         with call.into_file() as (path, job):
-            results.write_report(path, call.path("RESULT") / results.GEOPACKAGE, summary, tables, job)
+            results.write_report(path, call.path("RESULT") / PUBLIC.geopackage, result, all_themes(result), job)
         return {"OUTPUT": str(call.output())}

@@ -1,8 +1,7 @@
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
-from ...core.model.settings import settings_of
 from ..framework import parameters
 from ..framework.algorithm import Algorithm
 
@@ -17,7 +16,7 @@ class Ridership(Algorithm):
     who do not commute: those whom an off-peak discount might move. Attendance shows on which weekdays each workplace
     zone's commuters come in.
 
-    A figure is withheld where too few cards are behind it.
+    A figure is left out where too few cards are behind it, and the others are blurred by about one card's part.
     """
 
     TITLE = "Ridership"
@@ -30,7 +29,7 @@ class Ridership(Algorithm):
             parameters.cards("Segment commuters"),
             parameters.legs(),
             *parameters.advanced(parameters.zones()),
-            *parameters.settings("min_cards", *settings_of("machine")),
+            *parameters.of_analysis(),
             parameters.layer_output("OUTPUT", "Boardings by stop", "A point for each stop group.", points),
             parameters.layer_output(
                 "BY_LINE", "Boardings by line and half hour", "A column for each segment.", optional=True
@@ -53,33 +52,20 @@ class Ridership(Algorithm):
         ]
 
     def execute(self, call: Call) -> dict[str, Any]:
-        from ...core.analyses import part, ridership, weekday_attendance
-        from ..inputs import reading
-        from ..outputs import mapping
+        from ...core.analyses.ridership import Facts
+        from ..framework.analysing import run_analyses, write_outputs
 
-        cards = call.table("CARDS", "commuters")
-        boardings, attendance = (
-            ridership.Ridership(cards.dataset, call.is_given("DETAIL")),
-            weekday_attendance.Attendance(cards.dataset),
-        )
-        with call.job() as job:
-            counters: list[part.Counter] = [boardings, attendance] if call.is_given("ATTENDANCE") else [boardings]
-            with job.stage(None, 0.8):
-                part.count_over(cards.cards(job), reading.legs_of(call, cards, job), cards.dataset, counters, job)
-            tables, facts = boardings.results()
-            if attendance in counters:
-                mapped, commuters = mapping.map_table(call, cards, job)
-                tables += attendance.tables(commuters, mapped.counted["zones"])
+        modules = [".ridership", *[".weekday_attendance"] * call.is_given("ATTENDANCE")]
+        result = run_analyses(call, "commuters", *modules, wanted=["ridership_detail"] * call.is_given("DETAIL"))
         names = {
             "OUTPUT": "stop_ridership",
             "BY_LINE": "line_ridership",
             "BY_TIME": "ridership",
             "DETAIL": "ridership_detail",
         }
-        names |= {"TRANSFERS": "transfers", "ATTENDANCE": "zone_attendance"}
-        peak = facts["ridership"]["peaks"].get("morning", {})
-        figures = {
-            "LEGS": facts["ridership"]["working_day_legs"],
-            **{name.upper(): peak.get(name) for name in ("flexible_share", "other_share")},
+        facts = cast(Facts, result.summary)["ridership"]
+        shares = {
+            name.upper(): facts["peaks"].get("morning", {}).get(name) for name in ("flexible_share", "other_share")
         }
-        return mapping.write_outputs(call, {table.name: table for table in tables}, {}, **names) | figures
+        outputs = write_outputs(call, result, **names, TRANSFERS="transfers", ATTENDANCE="zone_attendance")
+        return outputs | {"LEGS": facts["working_day_legs"], **shares}

@@ -48,8 +48,8 @@ class SampleCards(Algorithm):
             diaries = choose_diaries(cards.cards(job), legs, cards.dataset, call.settings.sample_cards, job, ids)
             if not diaries:
                 raise InputError("There is no card to draw. Raise SAMPLE_CARDS, or name some in CARD_IDS.")
-            layer, themes = results.write_diaries(
+            layer, theme = results.write_diaries(
                 diaries, cards.dataset, lambda name: staging.path(f"{folder}/{name}"), job
             )
-        loading.load_later(call, call.output() / folder / results.DIARY_LAYERS, layer, themes[0])
+        loading.load_later(call, call.output() / folder / results.DIARY_LAYERS, layer, theme)
         return {"OUTPUT": str(call.output())}

@@ -43,6 +43,6 @@ class SegmentCommuters(Algorithm):
             with job.stage(None, 0.7):
                 commuters, dataset = segment(cards, table.dataset, job)
             steptables.write_table(path, "segments", commuters.add_to(cards, "segment"), dataset, job)
-        for number, name in enumerate(dataset.facts["segment_names"], 1):
+        for number, name in enumerate(dataset.segments["segment_names"], 1):
             call.feedback.pushInfo(f"{number}: {name}")
-        return {"OUTPUT": str(call.output()), "SEGMENTS": dataset.facts["segments"]}
+        return {"OUTPUT": str(call.output()), "SEGMENTS": dataset.segments["segments"]}

@@ -3,7 +3,6 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from ...core.base.errors import InputError
-from ...core.model.settings import settings_of
 from ..framework import parameters
 from ..framework.algorithm import Algorithm
 
@@ -27,18 +26,18 @@ class SegmentsByZoneClass(Algorithm):
             parameters.cards("Segment commuters"),
             *parameters.zones(optional=False),
             *parameters.advanced(parameters.regions()),
-            *parameters.settings("min_cards", *settings_of("machine")),
+            *parameters.of_analysis(),
             parameters.layer_output(
                 "OUTPUT", "Segments by zone class", "A row for each segment and class; segment 0 is everyone."
             ),
         ]
 
     def execute(self, call: Call) -> dict[str, Any]:
-        from ..outputs import mapping
+        from ..framework.analysing import run_analyses, write_outputs
 
-        mapped, dataset = mapping.map_cards(call, "segments")
-        if "segments_by_class" not in mapped.tables:
+        result = run_analyses(call, "segments", ".zone_classes")
+        if "segments_by_class" not in result.tables:
             raise InputError(
                 'The zones have no classes, or the cards no segments. Give the layer that "Classify zones" writes.'
             )
-        return mapping.write_outputs(call, mapped.tables, dataset.facts, OUTPUT="segments_by_class")
+        return write_outputs(call, result, OUTPUT="segments_by_class")

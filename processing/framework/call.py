@@ -15,13 +15,14 @@ from qgis.core import (
     QgsVariantUtils,
 )
 
+from ...core.analyses import all_settings
 from ...core.base import publishing
 from ...core.base.errors import InputError
 from ...core.base.job import Job
 from ...core.base.publishing import Staging
 from ...core.model import steptables
 from ...core.model.dataset import describe_input
-from ...core.model.settings import DEFAULTS, Settings, settings_of
+from ...core.model.settings import DEFAULTS, Settings
 from ..installing import data_folder
 from .destinations import check_destinations, evaluated_destinations
 
@@ -137,7 +138,7 @@ class Call:
 
     def _settings_over(self, earlier: Settings) -> Settings:
         kinds = {bool: "Bool", int: "Int", float: "Double", str: "String"}
-        asked = [name for name in settings_of() if self.algorithm.parameterDefinition(name.upper())]
-        return replace(
-            earlier, **{name: self.value(name.upper(), kinds[type(getattr(DEFAULTS, name))]) for name in asked}
+        asked = {name: own for name, own in all_settings().items() if self.algorithm.parameterDefinition(name.upper())}
+        return earlier.changed(
+            **{name: self.value(name.upper(), kinds[type(own.default)]) for name, own in asked.items()}
         )

@@ -24,11 +24,23 @@ from qgis.core import (
     QgsProcessingParameterString,
 )
 
-from ...core.model.settings import DATUMS, DEFAULTS, LIMITS
-from .options import EVERYDAY, OPTIONS
+from ...core.analyses import all_settings
+from ...core.model.settings import DATUMS, settings_of
 from .resources import tr
 
 PARQUET, JSON = "Parquet (*.parquet)", "JSON (*.json)"
+# All other settings are advanced.
+EVERYDAY = (
+    "direct_kmh",
+    "move_metres",
+    "title",
+    "sample_cards",
+    "zone_classes",
+    "holidays",
+    "country",
+    "segments",
+    "min_cards",
+)
 SourceType = Qgis.ProcessingSourceType
 
 
@@ -44,19 +56,31 @@ def described(parameter: Any, help_text: str, advanced: bool = False) -> Any:
 
 
 def settings(*names: str, everyday: Sequence[str] = EVERYDAY) -> list[Any]:
-    """A parameter for each of the core's settings, with its default and limits from there."""
-    parameters = []
+    """A parameter for each of these settings, with its default and limits from there."""
+    parameters, known = [], all_settings()
     for name in names:
-        title, help_text = OPTIONS[name]
-        default = getattr(DEFAULTS, name)
+        title, help_text, default = known[name].title, known[name].help, known[name].default
         if isinstance(default, bool):
             parameter = QgsProcessingParameterBoolean(name.upper(), tr(title), default)
         elif isinstance(default, str):
             parameter = QgsProcessingParameterString(name.upper(), tr(title), default or None, optional=True)
         else:
-            parameter = number(name.upper(), title, default, *LIMITS[name])
+            parameter = number(name.upper(), title, default, *known[name].limits)
         parameters.append(described(parameter, help_text, advanced=name not in everyday))
     return parameters
+
+
+def of_analysis(*modules: str) -> list[Any]:
+    """The settings of an algorithm that runs these analyses."""
+    own = [name for name, setting in all_settings().items() if setting.step in modules]
+    return [*settings(*own, "min_cards", *settings_of("machine")), exact()]
+
+
+def exact() -> Any:
+    help_text = (
+        "Write the figures unblurred and with their small counts. They can expose a rider, so keep them private."
+    )
+    return described(QgsProcessingParameterBoolean("EXACT", tr("Exact figures, not to be handed on"), False), help_text)
 
 
 def number(name: str, title: str, default: float, least: float, most: float) -> Any:

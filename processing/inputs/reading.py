@@ -22,8 +22,8 @@ from qgis.core import (
 )
 from qgis.PyQt.QtCore import QDate, QDateTime, Qt, QTime, QUrl, QUrlQuery
 
-from ...core.analyses.zone_profiles import ZoneData
-from ...core.analyses.zoning import PlaceInputs
+from ...core.analyses.places.profiles import ZoneData
+from ...core.analyses.places.zoning import PlaceInputs
 from ...core.base import datums
 from ...core.base.errors import CancelledError, InputError
 from ...core.base.job import Job

@@ -21,13 +21,11 @@ from ...core.base.job import Job
 from ...core.model.maps import Theme
 from ...core.model.table import Table
 from ...core.render.framing import Frame, frame_for, ground_table
-from ...core.render.page import MapPicture
+from ...core.render.page import DrawMap, MapPicture
 from ..outputs.geopackage import open_layer
 from . import styles
 
 DPI = 170
-WIDE, HALF, SMALL = 1250, 860, 600
-NOT_IN_REPORT = ("price", "population_km2", "stations_km2")
 
 
 def themed_layer(geopackage: Path, table: Table, theme: Theme) -> QgsVectorLayer:
@@ -61,17 +59,17 @@ def stack(
     return [*regions, layer] if theme.shape == "area" else [layer, ground]
 
 
-def draw_maps(
-    geopackage: Path, tables: Mapping[str, Table], themes: Sequence[Theme], job: Job
-) -> dict[str, MapPicture]:
+def map_drawer(geopackage: Path, tables: Mapping[str, Table], themes: Sequence[Theme], job: Job) -> DrawMap:
+    """A map is drawn only when the report asks for it."""
     ground, regions = ground_layer(geopackage, tables), region_layers(geopackage, tables)
-    pictures = {}
-    for theme in (theme for theme in themes if theme.name not in NOT_IN_REPORT):
+
+    def draw(name: str, width: int) -> MapPicture:
         job.check()
+        theme = next(theme for theme in themes if theme.name == name)
         layers = stack(theme, themed_layer(geopackage, tables[theme.table], theme), regions, ground)
-        width = SMALL if theme.segment else HALF if theme.shape == "area" and theme.table != "zone_profiles" else WIDE
-        pictures[theme.name] = _draw(theme, layers, frame_for(tables, theme), width)
-    return pictures
+        return _draw(theme, layers, frame_for(tables, theme), width)
+
+    return draw
 
 
 def _draw(theme: Theme, layers: list[QgsVectorLayer], frame: Frame, width: int) -> MapPicture:

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple
 
 from qgis.core import (
     Qgis,
@@ -24,10 +24,11 @@ from qgis.PyQt.QtCore import QRectF
 from qgis.PyQt.QtGui import QColor
 
 from ...core.model.colours import EVERYONE, OUTLINE
+from ...core.model.facts import Summary
 from ...core.model.maps import Theme
 from ...core.render.findings import share_sentence
 from ...core.render.framing import Frame
-from ...core.render.page import source_note, title_of
+from ...core.render.page import source_note
 from ..framework.resources import tr
 from .styles import text_format
 
@@ -43,12 +44,12 @@ class Panel(NamedTuple):
     shown: Frame
 
 
-def add_layout(project: QgsProject, summary: Mapping[str, Any], panels: Sequence[Panel]) -> None:
+def add_layout(project: QgsProject, title: str, summary: Summary, panels: Sequence[Panel]) -> None:
     layout = QgsPrintLayout(project)
     layout.initializeDefaults()
     layout.setName(tr("Commuter patterns"))
     layout.pageCollection().page(0).setPageSize("A3", QgsLayoutItemPage.Orientation.Landscape)
-    _label(layout, title_of(summary), QRectF(14, 11, 392, 14), 26, bold=True)
+    _label(layout, title, QRectF(14, 11, 392, 14), 26, bold=True)
     _label(layout, share_sentence(summary), QRectF(14, 25, 392, 9), 12)
     for position, ((theme, layer, layers, shown), frame) in enumerate(zip(panels, FRAMES, strict=True)):
         _label(layout, theme.title, QRectF(frame.x(), frame.y() - 8, frame.width(), 8), 14, bold=True)

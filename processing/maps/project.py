@@ -2,39 +2,36 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+import re
+import zipfile
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
 from qgis.core import Qgis, QgsMapThemeCollection, QgsProject, QgsRectangle, QgsReferencedRectangle, QgsVectorLayer
 
+from ...core.analyses.contract import Analysis
 from ...core.model.maps import Theme
+from ...core.model.result import Result
 from ...core.model.table import Table
 from ...core.render.framing import frame_for
 from ...core.render.page import title_of
 from ..framework.resources import tr
-from ..outputs.geopackage import open_layer
+from ..outputs.geopackage import fits_geopackage, open_layer
 from . import drawing, styles
 from .layout import Panel, add_layout
 
-# From the top of the layer tree down, with the tables whose themes each holds.
-GROUPS = {
-    "Commuting routes": ("routes",),
-    "Planning": ("direct_services", "stop_ridership"),
-    "Regions": (),
-    "Homes and workplaces": ("zones", "zone_attendance"),
-    "Zone profiles": ("zone_profiles",),
-}
 OPENING = "homes"
 
 
 def write_project(
-    path: Path, geopackage: Path, summary: Mapping[str, Any], tables: Mapping[str, Table], themes: Sequence[Theme]
+    path: Path, geopackage: Path, result: Result, by_analysis: Mapping[type[Analysis], list[Theme]]
 ) -> None:
+    tables, themes = result.tables, [theme for own in by_analysis.values() for theme in own]
+    title = title_of(result.summary) + (tr(" (exact figures: keep private)") if result.is_exact else "")
     project = QgsProject()
     project.setFileName(str(path))
     project.setFilePathStorage(Qgis.FilePathType.Relative)
-    project.setTitle(title_of(summary))
+    project.setTitle(title)
     layers = {theme.name: drawing.themed_layer(geopackage, tables[theme.table], theme) for theme in themes}
     ground, regions = drawing.ground_layer(geopackage, tables), drawing.region_layers(geopackage, tables)
     project.setCrs(ground.crs())
@@ -43,12 +40,22 @@ def write_project(
     project.viewSettings().setDefaultViewExtent(QgsReferencedRectangle(extent, ground.crs()))
 
     opening = [*regions, layers[OPENING]]
-    for title, names in GROUPS.items():
-        members = [layers[theme.name] for theme in themes if theme.table in names] if names else regions
-        _add_group(project, title, members, opening)
+    # From the top of the layer tree down, so that flows and points lie over areas.
+    for is_area in (False, True):
+        for analysis, own in by_analysis.items():
+            members = [layers[theme.name] for theme in own if (theme.shape == "area") == is_area]
+            _add_group(project, analysis.TITLE, members, opening)
+        _add_group(project, "Regions", [] if is_area else regions, opening)
     _add_group(project, "Background", [ground], [ground])
     _add_group(
-        project, "Tables", [_table_layer(geopackage, table) for table in tables.values() if table.geometry is None], []
+        project,
+        "Tables",
+        [
+            _table_layer(geopackage, table)
+            for table in tables.values()
+            if table.geometry is None and fits_geopackage(table)
+        ],
+        [],
     )
 
     stacks = {theme.name: drawing.stack(theme, layers[theme.name], regions, ground) for theme in themes}
@@ -59,11 +66,26 @@ def write_project(
         project.mapThemeCollection().insert(theme.title, record)
     printed = [theme for name in ("homes", "workplaces", "routes_0") for theme in themes if theme.name == name]
     panels = [Panel(theme, layers[theme.name], stacks[theme.name], frame_for(tables, theme)) for theme in printed]
-    add_layout(project, summary, panels)
+    add_layout(project, title, result.summary, panels)
     written, problem = project.write(), project.error()
     project.clear()
     if not written:
         raise OSError(f"{path.name} could not be written: {problem}")
+    _make_anonymous(path, geopackage)
+
+
+def _make_anonymous(path: Path, geopackage: Path) -> None:
+    """QGIS saves the login name, and in a layout the absolute path of each layer."""
+    with zipfile.ZipFile(path) as archive:
+        members = {name: archive.read(name) for name in archive.namelist()}
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, data in members.items():
+            if name.endswith(".qgs"):
+                data = re.sub(rb' saveUser(Full)?="[^"]*"|(?<=<author>)[^<]*', b"", data)
+                data = re.sub(
+                    rb'source="[^"]*?(?=%b\|layername=)' % re.escape(geopackage.name.encode()), b'source="./', data
+                )
+            archive.writestr(name, data)
 
 
 def _add_group(project: QgsProject, title: str, layers: list[QgsVectorLayer], visible: list[QgsVectorLayer]) -> None:

@@ -27,7 +27,7 @@ from qgis.PyQt.QtGui import QColor, QFont
 
 from ...core.model.colours import NONE, OUTLINE, WITHHELD
 from ...core.model.maps import LABEL_CHARACTERS, Band, Theme
-from ...core.model.table import Table, label
+from ...core.model.table import Table, plain_heading
 from ..framework.resources import tr
 
 # A third point, set off to the right of the way, bends each flow so that the two directions part.
@@ -40,7 +40,7 @@ CURVE = (
 def apply(layer: QgsVectorLayer, table: Table, themes: Sequence[Theme]) -> None:
     """Style by the first theme. Further segments' flows are kept as rules that a user can switch on."""
     for index, name in enumerate(layer.fields().names()):
-        layer.setFieldAlias(index, label(name))
+        layer.setFieldAlias(index, str(table.heading(name)))
     metadata = layer.metadata()
     metadata.setTitle(themes[0].title if themes else table.title)
     metadata.setAbstract(themes[0].note if themes else table.note)
@@ -113,8 +113,11 @@ def _label(layer: QgsVectorLayer, themes: Sequence[Theme]) -> None:
         if names.at:
             settings.geometryGenerator, settings.geometryGeneratorEnabled = f"{names.at}_point(@geometry)", True
             settings.geometryGeneratorType, settings.dist = Qgis.GeometryType.Point, 1.2
-        where = names.where if segment is None else f'"segment" = {segment} AND {names.where}'
-        root.appendChild(QgsRuleBasedLabeling.Rule(settings, 0, 0, where, label(names.field)))
+        where = (
+            f'"{names.by}" IN ({", ".join(map(str, names.among))})' if names.among else f'"{names.by}" >= {names.least}'
+        )
+        where = where if segment is None else f'"segment" = {segment} AND {where}'
+        root.appendChild(QgsRuleBasedLabeling.Rule(settings, 0, 0, where, str(plain_heading(names.field))))
     layer.setLabelsEnabled(bool(root.children()))
     layer.setLabeling(QgsRuleBasedLabeling(root))
 
@@ -126,8 +129,9 @@ def _classes(theme: Theme) -> list[tuple[Any, str, str]]:
         classes.append((_hatched(), f'"{theme.field}" IS NULL', tr(theme.missing)))
     if not theme.empty:
         return classes
-    others = [(symbol, f"{test} AND NOT coalesce({theme.empty}, false)", text) for symbol, test, text in classes]
-    return [(_fill(NONE), theme.empty, tr("None")), *others]
+    empty = " AND ".join(f'"{field}" = 0' for field in theme.empty)
+    others = [(symbol, f"{test} AND NOT coalesce({empty}, false)", text) for symbol, test, text in classes]
+    return [(_fill(NONE), empty, tr("None")), *others]
 
 
 def _within(field: str, band: Band) -> str:

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import errno
+import sqlite3
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 
 from qgis.core import (
@@ -14,9 +15,11 @@ from qgis.core import (
     QgsVectorLayer,
 )
 
+from ...core.base.database import identifier
 from ...core.base.errors import InputError
 from ...core.model.maps import Theme
-from ...core.model.table import Table
+from ...core.model.table import Role, Table
+from ...core.render.spreadsheet import SHEET_ROWS
 from ..maps import styles
 from .features import features_of, layout_of
 from .stylestore import save_styles
@@ -24,8 +27,10 @@ from .stylestore import save_styles
 
 def write_geopackage(path: Path, tables: Sequence[Table], themes: Sequence[Theme]) -> None:
     """Each table with its styles inside the file, so that they show wherever it is opened."""
+    tables = list(filter(fits_geopackage, tables))
     for table in tables:
         _write_table(path, table)
+    _fill_plain_tables(path, [table for table in tables if table.geometry is None])
     for table in tables:
         layer = _read_back(path, table)
         if table.geometry is not None:
@@ -40,14 +45,42 @@ def _write_table(path: Path, table: Table) -> None:
     if path.exists():
         options.actionOnExistingFile = QgsVectorFileWriter.ActionOnExistingFile.CreateOrOverwriteLayer
     writer = QgsVectorFileWriter.create(str(path), *layout_of(table), QgsCoordinateTransformContext(), options)
-    if writer.hasError() or not writer.addFeatures(features_of(table)) or not writer.flushBuffer():
+    if (
+        writer.hasError()
+        or not writer.addFeatures([] if table.geometry is None else features_of(table))
+        or not writer.flushBuffer()
+    ):
         raise OSError(f"{path.name} could not be written: {writer.errorMessage()}")
+
+
+def fits_geopackage(table: Table) -> bool:
+    """An estimate that is longer than a spreadsheet can hold is written as CSV alone."""
+    return not table.matrix or len(table.rows) <= SHEET_ROWS or table.heading(table.matrix[-1]).role != Role.DERIVED
+
+
+def _fill_plain_tables(path: Path, tables: Sequence[Table]) -> None:
+    """A matrix has up to millions of rows, which SQLite takes twenty times faster than QGIS does."""
+    try:
+        with closing(sqlite3.connect(path)) as connection, connection:
+            for table in tables:
+                columns = (
+                    column.astype(object).where(column.notna(), None).tolist() for _, column in table.rows.items()
+                )
+                values = (
+                    f"({', '.join(map(identifier, table.rows))}) VALUES ({', '.join('?' * len(table.rows.columns))})"
+                )
+                connection.executemany(f"INSERT INTO {identifier(table.name)} {values}", zip(*columns, strict=True))  # nosec B608
+    except sqlite3.Error as error:
+        raise OSError(
+            errno.ENOSPC if "full" in str(error) or "I/O" in str(error) else errno.EIO, str(error), path.name
+        ) from None
 
 
 def _read_back(path: Path, table: Table) -> QgsVectorLayer:
     """Most of a layer reaches the disk as it is closed, and QGIS does not tell if that fails."""
     with suppress(InputError):
-        if len((layer := open_layer(path, table.name)).allFeatureIds()) == len(table.rows):
+        layer = open_layer(path, table.name)
+        if table.geometry is None or len(layer.allFeatureIds()) == len(table.rows):
             return layer
     raise OSError(errno.ENOSPC, "Only a part could be written", path.name)
 

@@ -18,9 +18,12 @@ from qgis.core import (
 from qgis.PyQt import sip
 
 from ...core.model.maps import Theme
+from ...core.model.result import EXACT, PUBLIC, Result
 from ...core.model.table import Table
+from ...core.render.findings import all_themes
 from ..framework.call import Call
 from ..framework.mainthread import on_main_thread
+from ..framework.resources import tr
 from ..maps import styles
 
 THEME_PROPERTY = "commuter_patterns/theme"
@@ -45,17 +48,37 @@ class Styler(QgsProcessingLayerPostProcessorInterface):
         self.waiting.remove(self)
 
 
-def load_later(call: Call, geopackage: Path, table: Table, theme: Theme, height: int = 0) -> None:
+def load_later(call: Call, geopackage: Path, table: Table, theme: Theme, height: int = 0, group: str = "") -> None:
     """Ask the desktop to load a map once the run is over. Headless, nothing comes of it."""
     if call.context.project() is None:
         return
     details = QgsProcessingContext.LayerDetails(theme.title, call.context.project(), "OUTPUT")
-    details.forceName, details.groupName, details.layerSortKey = True, geopackage.parent.name, height
-    # The maps are loaded on top of one another, where only one set of names has room.
-    details.setPostProcessor(Styler(table, [theme if theme.shape == "flow" else replace(theme, labels=())], theme.name))
+    details.forceName, details.groupName, details.layerSortKey = True, group or geopackage.parent.name, height
+    details.setPostProcessor(Styler(table, [_stacked(theme)], theme.name))
     layer = QgsVectorLayer(f"{geopackage}|layername={table.name}", theme.title, "ogr")
     call.context.temporaryLayerStore().addMapLayer(layer)
     call.context.addLayerToLoadOnCompletion(layer.id(), details)
+
+
+def group_name(folder: Path, exact: bool) -> str:
+    return (tr("{}: exact figures, keep private") if exact else tr("{}: as published")).format(folder.name)
+
+
+def switch_figures(project: QgsProject, folder: Path, result: Result) -> None:
+    """Make the maps that a run loaded from this folder show the given half of it."""
+    themes, other = {theme.name: theme for theme in all_themes(result)}, PUBLIC if result.is_exact else EXACT
+    for layer in layers_from(project, folder / other.geopackage):
+        if theme := themes.get(layer.customProperty(THEME_PROPERTY)):
+            layer.setDataSource(f"{folder / result.files.geopackage}|layername={theme.table}", layer.name(), "ogr")
+            styles.apply(layer, result.tables[theme.table], [_stacked(theme)])
+            layer.triggerRepaint()
+    if group := project.layerTreeRoot().findGroup(group_name(folder, not result.is_exact)):
+        group.setName(group_name(folder, result.is_exact))
+
+
+def _stacked(theme: Theme) -> Theme:
+    """The maps are loaded on top of one another, where only one set of names has room."""
+    return theme if theme.shape == "flow" else replace(theme, labels=())
 
 
 def layers_from(project: QgsProject, file: Path) -> list[QgsVectorLayer]:

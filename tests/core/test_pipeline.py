@@ -4,7 +4,7 @@ import duckdb
 import numpy as np
 import pandas as pd
 import pytest
-from cities import against_truth, analyse_without_qgis, make_city
+from cities import against_truth, analyse_without_qgis, everything_in, make_city
 from sklearn.metrics import f1_score
 
 from commuter_patterns.core.base import partitions
@@ -50,8 +50,8 @@ def test_row_order_files_partitions_threads_and_memory_change_nothing(tmp_path, 
         files, folder=tmp_path / "other", partitions=7, threads=4, survey=survey[::-1], **options
     )
     pd.testing.assert_frame_equal(cards, same, check_exact=True)
-    assert one.dataset.facts == other.dataset.facts
-    for table, twin in zip(one.tables.values(), other.tables.values(), strict=True):
+    assert everything_in(one.public) == everything_in(other.public)
+    for table, twin in zip(one.exact.tables.values(), other.exact.tables.values(), strict=True):
         pd.testing.assert_frame_equal(table.rows, twin.rows, check_exact=True)
 
 

@@ -2,7 +2,7 @@
 
 import pandas as pd
 import pytest
-from cities import analyse_without_qgis, make_city
+from cities import analyse_without_qgis, make_city, without_zones
 
 from commuter_patterns.core.base.errors import InputError
 
@@ -55,7 +55,10 @@ def test_a_city_across_the_date_line_gives_the_same_cards(small, tmp_path):
     stops["stop_lon"] = (stops.stop_lon + 33) % 360 - 180
     assert stops.stop_lon.min() < -179.9 < 179.9 < stops.stop_lon.max()
     stops.to_csv(tmp_path / "stops.csv", index=False)
-    pd.testing.assert_frame_equal(analysed(city, records, tmp_path, tmp_path / "stops.csv"), expected, atol=1e-6)
+    moved = expected.assign(**{name: (expected[name] + 33) % 360 - 180 for name in ("home_lon", "work_lon")})
+    pd.testing.assert_frame_equal(
+        without_zones(analysed(city, records, tmp_path, tmp_path / "stops.csv")), without_zones(moved), atol=1e-6
+    )
 
 
 def test_with_coordinates_alone_one_cards_ride_puts_nothing_on_the_map(small, tmp_path):
@@ -69,7 +72,7 @@ def test_with_coordinates_alone_one_cards_ride_puts_nothing_on_the_map(small, tm
     pd.concat([records, lone]).drop(columns=["board_stop", "alight_stop"]).to_csv(tmp_path / "r.csv", index=False)
     results, cards = analyse_without_qgis([tmp_path / "r.csv"], None, tmp_path, segments=1)
     assert cards.commuter.sum() > 100
-    for table in results.tables.values():
+    for table in results.exact.tables.values():
         assert not table.rows.astype(str).stack().str.match(r"36\.[23]\d+, ").any(), table.name
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from cities import all_inputs, basic_inputs, cards_of, layer_of, summary_of
+from cities import all_inputs, basic_inputs, cards_of, exact_layer_of, layer_of, summary_of, without_zones
 from qgis.core import QgsProcessingException, QgsProcessingFeedback, QgsRenderContext, QgsVectorLayer
 
 
@@ -51,7 +51,7 @@ def test_a_saved_model_gives_the_same_cards(run, city, result, tmp_path):
         SEGMENTS=summary_of(result)["segments"],
         OUTPUT=tmp_path,
     )
-    pd.testing.assert_frame_equal(cards_of(tmp_path), cards_of(result))
+    pd.testing.assert_frame_equal(without_zones(cards_of(tmp_path)), without_zones(cards_of(result)))
     assert "hexagons" in summary_of(tmp_path)["zones"]["kind"]
     assert summary_of(tmp_path)["zones"]["homes"]["shown"] >= 0.9 * summary_of(tmp_path)["commuters"]
 
@@ -66,7 +66,7 @@ def test_layers_in_any_crs_and_loaded_as_delimited_text(run, city, result, tmp_p
     )
     run("analyse", **all_inputs(city) | {"STOPS": stops, "ZONES": zones["OUTPUT"]}, SEGMENTS=2, OUTPUT=tmp_path / "out")
     columns = ["zone_id", "residents", "workers"]
-    assert layer_of(tmp_path / "out", "zones")[columns].dropna().merge(layer_of(result, "zones")[columns]).shape[0] > 30
+    assert exact_layer_of(tmp_path / "out", "zones")[columns].equals(exact_layer_of(result, "zones")[columns])
 
 
 def test_the_inputs_own_folder_serves_as_records_and_as_output(run, city, tmp_path):
@@ -151,7 +151,7 @@ def test_qgis_process_prints_clean_json_and_the_machine_changes_nothing(city, re
         city, "--json", "run", "commuters:analyse", *arguments, TZ="Asia/Kathmandu", LC_ALL="C", LANG="th_TH"
     )
     assert json.loads(done.stdout)["results"]["COMMUTERS"] == summary_of(result)["commuters"]
-    pd.testing.assert_frame_equal(cards_of(tmp_path), cards_of(result), check_exact=True)
+    pd.testing.assert_frame_equal(without_zones(cards_of(tmp_path)), without_zones(cards_of(result)), check_exact=True)
 
 
 def test_qgis_process_fails_without_a_traceback(city, tmp_path):

@@ -21,7 +21,7 @@ def later(run, city, result, tmp_path_factory):
 
 def compare(run, before, after, folder):
     run("compareperiods", BEFORE=before, AFTER=after, OUTPUT=folder)
-    return json.loads((folder / "comparison.json").read_text())
+    return json.loads((folder / "private" / "comparison.json").read_text())
 
 
 def test_planted_movers_are_found_and_stayers_are_not_named(run, city, result, later, tmp_path):
@@ -40,6 +40,10 @@ def test_planted_movers_are_found_and_stayers_are_not_named(run, city, result, l
     assert facts["changes"]["changed_segment"] < 0.05 * facts["changes"]["stayed"]
     assert facts["noise"]["moved_home"] < facts["changes"]["moved_home"] / 3
     assert audit.files_naming_cards(tmp_path, cards.card_id) == set()
+    exact, public = (layer_of(tmp_path / half / "comparison.gpkg", "zone_change") for half in ("private", "."))
+    assert exact.residents_after.between(1, 4).any()
+    assert public.filter(regex="_before|_after").min(axis=None) >= 5
+    assert (public.residents_after - exact.residents_after).abs().max() == 2
 
 
 def test_a_period_against_itself_shows_no_change(run, result, tmp_path):
@@ -71,7 +75,9 @@ def test_reissued_ids_leave_totals_only(run, city, result, tmp_path, reissue):
     assert facts["ids_reissued"]
     assert "changes" not in facts
     assert facts["after"]["commuters"] == cards_of(result).commuter.sum()
-    assert set(layer_of(tmp_path / "out" / "comparison.gpkg", "zone_change").residents_change.dropna()) == {0}
+    assert set(layer_of(tmp_path / "out" / "private" / "comparison.gpkg", "zone_change").residents_change.dropna()) == {
+        0
+    }
     assert "issued anew" in (tmp_path / "out" / "comparison.html").read_text()
 
 
@@ -121,4 +127,4 @@ def test_a_difference_in_coverage_is_no_change_in_riders(run, town_result, tmp_p
     assert totals.at["Commuters", "after"] < 160
     assert list(totals.reading[["Commuters", "Commuters, like for like"]]) == ["Not comparable", "No clear change"]
     assert facts["changes"]["stopped_riding"] == 0
-    assert layer_of(tmp_path / "comparison.gpkg", "zone_change").residents_change.fillna(0).abs().max() <= 2
+    assert layer_of(tmp_path / "private" / "comparison.gpkg", "zone_change").residents_change.fillna(0).abs().max() <= 2

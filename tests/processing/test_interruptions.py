@@ -19,7 +19,7 @@ from commuter_patterns.core.base.publishing import WORK, scratch_folder, staged_
 DIES_WHILE_PUBLISHING = """
 import os, sys
 from pathlib import Path
-from commuter_patterns.core.engine import publishing
+from commuter_patterns.core.base import publishing
 moves, move = iter(range(int(sys.argv[2]), -1, -1)), publishing._move
 publishing._move = lambda *paths: move(*paths) if next(moves) else os.kill(os.getpid(), 9)
 with publishing.staged_folder(Path(sys.argv[1]), "analyse") as staging:

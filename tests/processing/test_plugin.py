@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from cities import all_inputs, analyse_without_qgis, basic_inputs, cards_of, parquet
+from cities import all_inputs, analyse_without_qgis, basic_inputs, cards_of, parquet, without_zones
 from qgis.core import QgsApplication, QgsProcessingException
 
 from commuter_patterns.tools.check_qt6 import problems
@@ -33,7 +33,7 @@ def bare(tmp_path_factory):
 
 
 def test_without_packages_the_algorithms_are_listed_and_say_what_is_missing(bare, tmp_path):
-    assert bare("list").stdout.count("commuters:") == 27
+    assert bare("list").stdout.count("commuters:") == 28
     done = bare("run", "commuters:sampledata", f"--OUTPUT={tmp_path}")
     if done.returncode == 0:
         pytest.skip("This QGIS has every package already.")
@@ -97,7 +97,7 @@ def test_the_papers_model_gives_analyses_cards(run, city, result, tmp_path):
     made = run(model.id(), **inputs, **outputs)
     assert len(outputs) == 7
     assert all(path.exists() for path in outputs.values())
-    pd.testing.assert_frame_equal(parquet(made["cards"]), cards_of(result), check_exact=True)
+    pd.testing.assert_frame_equal(parquet(made["cards"]), without_zones(cards_of(result)), check_exact=True)
 
 
 def test_the_model_without_a_survey_runs_in_qgis_process(city, tmp_path):
@@ -111,7 +111,7 @@ def test_the_model_without_a_survey_runs_in_qgis_process(city, tmp_path):
     command = [ROOT / "run", "qgis_process", "run", ROOT / "resources" / "models" / "without-survey.model3", *arguments]
     subprocess.run(command, cwd=tmp_path, capture_output=True, check=True)
     expected = analyse_without_qgis([city / "records.csv"], city / "stops.csv", tmp_path / "whole", segments=3)[1]
-    pd.testing.assert_frame_equal(parquet(tmp_path / "cards.parquet"), expected, check_exact=True)
+    pd.testing.assert_frame_equal(parquet(tmp_path / "cards.parquet"), without_zones(expected), check_exact=True)
 
 
 def test_a_run_needs_no_standard_streams_and_without_a_survey_no_lightgbm(run, city, tmp_path, monkeypatch):

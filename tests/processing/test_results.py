@@ -129,14 +129,10 @@ def test_each_number_in_the_opening_is_the_summarys_or_a_tables(result):
         100 * share["working_day_journeys"],
     ]
     expected += [layer_of(result, "survey_check").responses[0], summary["identification"]["test"]["f1"]]
-    expected += [
-        summary["mean_commute_km"],
-        summary["mean_commute_minutes"],
-        len(segments),
-        100 * segments.commuters.max() / total,
-    ]
+    expected += [summary["mean_commute_km"], summary["mean_commute_minutes"]]
     expected += [100 * count / total for count in (jobs.workers, jobs.residents, homes.residents, homes.workers)]
-    expected += [route.commuters, 100 * (1 - km["minimum"] / km["observed"])]
+    expected += [route.commuters, len(segments), 100 * segments.commuters.max() / total]
+    expected += [100 * (1 - km["minimum"] / km["observed"]), summary["settings"]["min_cards"]]
     numbers = re.findall(r"\d[\d,]*(?:\.\d+)?", opening)
     for text, value in zip(numbers, expected, strict=True):
         assert float(text.replace(",", "")) == pytest.approx(value, abs=0.51 * 10 ** -len(text.partition(".")[2]))

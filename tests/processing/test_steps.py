@@ -1,6 +1,6 @@
 import pandas as pd
 import pytest
-from cities import all_inputs, basic_inputs, cards_of, layer_of, parquet, summary_of
+from cities import all_inputs, basic_inputs, cards_of, exact_layer_of, layer_of, parquet, summary_of, without_zones
 from qgis.core import QgsApplication, QgsProcessingException, QgsProcessingModelAlgorithm, QgsVectorLayer
 
 
@@ -36,7 +36,9 @@ def steps(run, city, tmp_path_factory):
 
 
 def test_the_single_steps_give_what_analyse_gives(steps, result):
-    pd.testing.assert_frame_equal(parquet(steps / "segments.parquet"), cards_of(result), check_exact=True)
+    pd.testing.assert_frame_equal(
+        parquet(steps / "segments.parquet"), without_zones(cards_of(result)), check_exact=True
+    )
     assert parquet(steps / "dropped.parquet").reason.value_counts().to_dict() == summary_of(result)["rows_dropped"]
     assert len(parquet(steps / "journeys.parquet")) == summary_of(result)["journeys"]
 
@@ -45,11 +47,11 @@ def test_the_single_steps_give_what_analyse_gives(steps, result):
 def test_the_map_steps_give_analyses_layers_styled(run, steps, city, result, tmp_path, algorithm, name):
     layers = {"ZONES": steps / "classes.gpkg", "REGIONS": city / "regions.geojson"}
     for suffix in ("gpkg", "geojson"):
-        path = run(algorithm, CARDS=steps / "segments.parquet", **layers, OUTPUT=tmp_path / f"{name}.{suffix}")[
-            "OUTPUT"
-        ]
+        path = run(
+            algorithm, CARDS=steps / "segments.parquet", **layers, EXACT=True, OUTPUT=tmp_path / f"{name}.{suffix}"
+        )["OUTPUT"]
         assert QgsVectorLayer(path, name, "ogr").renderer().type() == "RuleRenderer"
-    pd.testing.assert_frame_equal(layer_of(tmp_path / f"{name}.gpkg", name), layer_of(result, name))
+    pd.testing.assert_frame_equal(layer_of(tmp_path / f"{name}.gpkg", name), exact_layer_of(result, name))
 
 
 @pytest.mark.parametrize(
@@ -69,9 +71,21 @@ def test_the_map_steps_give_analyses_layers_styled(run, steps, city, result, tmp
 def test_the_other_steps_give_analyses_tables(run, steps, city, result, tmp_path, algorithm, inputs, outputs):
     given = {"ZONES": steps / "classes.gpkg", "REGIONS": city / "regions.geojson", "LEGS": steps / "inferred.parquet"}
     paths = {output: tmp_path / f"{name}.gpkg" for output, name in outputs.items()}
-    run(algorithm, CARDS=steps / "segments.parquet", **{name: given[name] for name in inputs}, **paths)
+    run(algorithm, CARDS=steps / "segments.parquet", **{name: given[name] for name in inputs}, EXACT=True, **paths)
     for output, name in outputs.items():
-        pd.testing.assert_frame_equal(layer_of(paths[output], name), layer_of(result, name))
+        pd.testing.assert_frame_equal(layer_of(paths[output], name), exact_layer_of(result, name))
+
+
+def test_a_single_step_is_blurred_unless_exact_figures_are_asked_for(run, steps, result, tmp_path):
+    run(
+        "homeworkdensity",
+        CARDS=steps / "segments.parquet",
+        ZONES=steps / "classes.gpkg",
+        OUTPUT=tmp_path / "zones.gpkg",
+    )
+    blurred = layer_of(tmp_path / "zones.gpkg", "zones").residents
+    assert blurred.min() >= 5
+    assert (blurred - exact_layer_of(result, "zones").residents).abs().max() == 2
 
 
 def test_the_checked_survey_reads_back_as_a_survey(run, steps, city, result, tmp_path):
@@ -110,13 +124,13 @@ def test_a_cards_month_is_drawn_only_under_private(run, result, tmp_path):
 
 
 def test_segment_profiles_are_those_of_their_cards(result):
-    cards, rows = cards_of(result).query("commuter").groupby("segment"), layer_of(result, "segments")
+    cards, rows = cards_of(result).query("commuter").groupby("segment"), exact_layer_of(result, "segments")
     assert list(rows.commuters) == list(cards.size())
     assert rows.e_time.to_numpy() == pytest.approx(cards.e_time.mean(), abs=1e-3)
     students = cards.card_type.agg(lambda types: (types == "student").sum()).to_numpy()
     shown = rows.student_share.notna().to_numpy()
     assert rows.share_of_students[shown].to_numpy() == pytest.approx(students[shown] / students.sum(), abs=1e-4)
-    daily = layer_of(result, "segment_hours").groupby("segment").departure_rate.sum() / 500
+    daily = exact_layer_of(result, "segment_hours").groupby("segment").departure_rate.sum() / 500
     assert daily.to_numpy() == pytest.approx(cards.n_trip.mean() / 22, rel=0.1)
 
 

@@ -8,7 +8,9 @@ from pathlib import Path
 import duckdb
 import numpy as np
 import pandas as pd
+import shapely
 
+from commuter_patterns.core.analyses.places.zoning import PlaceInputs
 from commuter_patterns.core.base.job import Job
 from commuter_patterns.core.base.publishing import staged_folder
 from commuter_patterns.core.ingest.records.formats import load_format, parse_format
@@ -34,20 +36,31 @@ def all_inputs(city):
     return basic_inputs(city) | {name: city / file for name, file in SAMPLE_INPUTS.items()}
 
 
-def analyse_without_qgis(records, stops, folder, layout=None, partitions=0, threads=0, survey=None, **settings):
+def analyse_without_qgis(
+    records, stops, folder, layout=None, partitions=0, threads=0, survey=None, places=None, **settings
+):
     """The core's analysis. Returns its results and the cards table."""
 
     layouts = (
         load_format() if layout is None else load_format(layout) if isinstance(layout, str) else parse_format(layout)
     )
     table = read_stop_table(stops) if isinstance(stops, Path) else stops
-    inputs = Inputs(Source(records, layouts, table), survey=survey)
+    inputs = Inputs(Source(records, layouts, table), places or PlaceInputs(), survey)
     with staged_folder(folder, "analyse") as staging:
         job = Job(staging.scratch, threads=threads, memory_mb=settings.get("memory_mb", 4000))
         results = analyse(
             inputs, Settings(**{"holidays": SAMPLE_HOLIDAY, **settings}), staging, job, lambda _: None, partitions
         )
     return results, cards_of(folder)
+
+
+def everything_in(result):
+    """Each column, shape, note and fact of a result, in a form that can be compared. The files' stamps are left out."""
+    parts = {f"fact {name}": json.dumps(fact) for name, fact in result.summary.items() if name != "inputs"}
+    for name, table in result.tables.items():
+        parts |= {f"{name}.{column}": values.to_json() for column, values in table.rows.items()}
+        parts |= {f"{name} note": table.note, f"{name} shapes": str(list(np.ravel(shapely.to_wkt(table.geometry))))}
+    return parts
 
 
 def parquet(path):
@@ -58,8 +71,17 @@ def cards_of(result):
     return parquet(result / "private" / "cards.parquet")
 
 
+def without_zones(cards):
+    """Only `analyse` knows the zones when it writes the cards."""
+    return cards.drop(columns=["home_zone", "work_zone"])
+
+
 def summary_of(result):
     return json.loads((result / "summary.json").read_text(encoding="utf-8"))
+
+
+def exact_layer_of(result, name):
+    return layer_of(result / "private" / "complete.gpkg", name)
 
 
 def layer_of(result, name):

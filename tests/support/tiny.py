@@ -102,7 +102,7 @@ def follow_files(files, layout=None, stops=STREET, partitions=0, infer=False, **
             steptables.write_table(folder / f"{kind}.out", kind, table, dataset, job)
         records.write_dropped(folder / "dropped.out")
         found = [_in_order(folder / f"{kind}.out") for kind in (*tables, "dropped")]
-        return Followed(dataset, len(parts), job.notes, records.unmatched_stops, *found)
+        return Followed(dataset, len(parts), list(map(str, job.notes)), records.unmatched_stops, *found)
 
 
 def _in_order(path):

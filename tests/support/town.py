@@ -87,8 +87,8 @@ def placed_commuters(cards, places):
 
 
 def guesses_of(results):
-    return {guess["question"]: guess["taken_as"] for guess in results.dataset.facts["guesses"]}
+    return {guess["question"]: guess["taken_as"] for guess in results.exact.summary["guesses"]}
 
 
 def notes_of(results):
-    return " ".join(results.dataset.notes)
+    return " ".join(results.public.summary["notes"])

@@ -83,7 +83,7 @@ def explore():
     }
     explorer.segments.setCurrentRow(0)
     explorer.pick.click()
-    zones = explorer.tables["zones"]
+    zones = explorer.result.tables["zones"]
     middle = zones.geometry[zones.rows["workers"].idxmax()].representative_point()
     pixel = iface.mapCanvas().getCoordinateTransform().transform(middle.x, middle.y)
     QTest.mouseClick(
@@ -91,13 +91,31 @@ def explore():
     )
     yield from picture("zone")
     zone_id = zones.rows["zone_id"][zones.rows["workers"].idxmax()]
-    matrix = explorer.tables["matrix"].rows.query("segment == 0")
+    matrix = explorer.result.tables["matrix"].rows.query("segment == 0")
     seen["zone"] = {
         "listed": [int(explorer.inward.item(row, 1).text()) for row in range(explorer.inward.rowCount())],
-        "published": sorted(matrix["commuters"][matrix["work_zone"] == zone_id].tolist(), reverse=True),
+        "in_matrix": sorted(matrix["commuters"][matrix["work_zone"] == zone_id].tolist(), reverse=True),
     }
+    seen["exact"] = {"says": explorer.which.text()}
+    explorer.published.click()
+    yield from picture("as-published")
+    listed = [int(explorer.inward.item(row, 1).text()) for row in range(explorer.inward.rowCount())]
+    seen["published"] = {"says": explorer.which.text(), "listed": listed}
     explorer.close()
     seen["after_closing"] = layers()
+
+
+def explore_every_map(folder, name):
+    explorer = window.findChild(QDockWidget, "CommuterPatternsExplorer")
+    explorer.show()
+    explorer.show_folder(folder)
+    seen[name] = {}
+    for index in range(explorer.map.count()):
+        explorer.map.setCurrentIndex(index)
+        explorer.map.activated.emit(index)
+        seen[name][explorer.map.currentText()] = project.mapLayer(explorer.layer_ids[-1]).featureCount()
+    yield from picture(name)
+    explorer.close()
 
 
 def analyse(parameters, name):
@@ -148,8 +166,12 @@ def journey():
     yield from try_the_sample_city()
     yield from explore()
     parameters = json.loads((FOLDER / "parameters.json").read_text())
+    yield from explore_every_map(FOLDER / "released", "released")
+    sys.path.append(parameters.pop("support"))
+    sys.modules["commuter_patterns.core.analyses"].ANALYSES.append("toy")
     for name in ("first", "cancelled", "again"):
         yield from analyse(parameters, name)
+    yield from explore_every_map(Path(parameters["OUTPUT"]), "toy")
     yield from unload()
 
 

@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -18,7 +19,9 @@ def seen(city, tmp_path_factory):
         "STOPS": str(city / "stops.csv"),
         "SEGMENTS": 3,
         "OUTPUT": str(folder / "out"),
+        "support": str(HERE.parent / "support"),
     }
+    shutil.unpack_archive(HERE.parent / "stored" / "1" / "result.zip", folder / "released")
     (folder / "parameters.json").write_text(json.dumps(parameters))
     # QGIS insists on a display's name even when it draws off screen.
     environment = {"JOURNEY_FOLDER": str(folder), "QT_QPA_PLATFORM": "offscreen", "DISPLAY": "none"}
@@ -43,11 +46,23 @@ def test_one_click_leads_to_styled_maps(seen):
     assert seen["sample"] == ["Busiest routes: everyone", "Where commuters live"]
 
 
-def test_the_explorer_filters_by_segment_and_shows_a_zones_published_flows(seen):
+def test_the_explorer_filters_by_segment_and_shows_a_zones_flows(seen):
     assert sorted(seen["segment"].values()) == [[], [2]]
     assert "Where commuters live: segment 2" in seen["segment"]
-    assert seen["zone"]["listed"] == seen["zone"]["published"] != []
+    assert seen["zone"]["listed"] == seen["zone"]["in_matrix"] != []
     assert seen["after_closing"] == []
+
+
+def test_the_explorer_shows_exact_figures_until_one_click_shows_the_published_ones(seen):
+    assert seen["exact"]["says"].startswith("Exact figures")
+    assert seen["published"]["says"].startswith("As published")
+    assert min(seen["zone"]["listed"]) == 1
+    assert min(seen["published"]["listed"]) >= 5
+
+
+def test_the_explorer_opens_a_released_result_and_a_new_analysis(seen):
+    assert seen["released"]["Where commuters work"] == 85
+    assert seen["toy"]["Long commutes"] == seen["toy"]["Where commuters live"] > 0
 
 
 def test_a_run_loads_its_maps_a_cancelled_one_keeps_them_and_a_rerun_replaces_them(seen):

@@ -16,10 +16,11 @@ from ...base.partitions import Columns, Parts
 from ...ingest.records.cardids import caseless_sql
 from ...model.calendar import Calendar
 from ...model.dataset import Dataset
+from ...model.figures import Cells, card_keys
 from ...model.legs import Cards, Legs
 from ...model.steptables import StepTable
 from ...model.stops import Stops
-from ...riders.indicators import describe_cards
+from ...riders.cardtable import describe_cards
 from ...riders.journeys import chain_journeys
 from ...riders.segments.documents import WORDS, Documents
 from ...riders.segments.lda import DenseLDA
@@ -33,6 +34,20 @@ SETTLED_SHARE = 0.55
 ALIKE = 0.85
 # Under these, the ids of one period do not mean the same people in the other.
 MIN_STILL_RIDING, MAX_MOVED = 0.1, 0.6
+
+
+# Each change, and the commuters that it is a share of.
+EARLIER, LATER, BOTH = ("stayed", "stopped_riding", "fell_under"), ("stayed", "began_riding", "rose_over"), ("stayed",)
+CHANGES = {
+    "stayed": ("Commuted in both periods", EARLIER),
+    "stopped_riding": ("Lost: stopped riding", EARLIER),
+    "fell_under": ("Lost: still ride, under the line", EARLIER),
+    "began_riding": ("Gained: new cards", LATER),
+    "rose_over": ("Gained: rode before, under the line", LATER),
+    "moved_home": ("Moved home", BOTH),
+    "moved_work": ("Moved workplace", BOTH),
+    "changed_segment": ("Changed segment", BOTH),
+}
 
 
 @dataclass(frozen=True)
@@ -135,7 +150,7 @@ def match_segments(before: Array, after: Array) -> tuple[Array, Array]:
 
 def noise(
     legs: Parts[tuple[Cards, Legs]], dataset: Dataset, classifier: Classifier | None, departures: Array, job: Job
-) -> dict[str, Any]:
+) -> Cells:
     """The changes between one period's odd and even working days, in which nobody can have moved for good."""
     working, resting = dataset.calendar.working_days, dataset.calendar.rest_days
     # Saturday and Sunday each fall to both halves in turn.
@@ -156,9 +171,16 @@ def noise(
         row = pd.Index(table["card_id"], dtype=object).get_indexer(pd.Index(cards.card_id, dtype=object))
         return Side({name: look_up(table[name], row) for name in COLUMNS}, dataset.stops)
 
-    def of_part(part: tuple[Cards, Legs]) -> pd.Series:
+    def of_part(part: tuple[Cards, Legs]) -> Array:
         journeys = chain_journeys(part[1], dataset)
         odd, even = (side(part[0], journeys, half) for half in halves)
-        return card_changes(odd, even, (np.arange(len(departures)),) * 2, dataset.settings.move_metres).sum()
+        changes = card_changes(odd, even, (np.arange(len(departures)),) * 2, dataset.settings.move_metres)
+        return np.array(list(cells_of(changes, part[0].card_id).columns().values()))
 
-    return {str(name): int(count) for name, count in pd.DataFrame(legs.then(of_part).collect(job)).sum().items()}
+    return Cells(*np.sum(legs.then(of_part).collect(job), axis=0))
+
+
+def cells_of(changes: pd.DataFrame, card_ids: Array) -> Cells:
+    """The cards behind each of CHANGES."""
+    flags = changes[list(CHANGES)].to_numpy(np.int64)
+    return Cells(flags.sum(axis=0), card_keys(card_ids) @ flags)

@@ -26,6 +26,7 @@ ABSENT_UNDER, MIN_DAILY_BOARDINGS = 0.1, 15
 SAME_PLACE_METRES = 500
 # Exports hold different shares of the cards if their numbers differ by this much, while the cards in them are alike.
 FEWER_CARDS, ALIKE = 0.87, 1.1
+MIN_OTHER_CARDS = 30
 
 
 @dataclass(frozen=True)
@@ -79,6 +80,8 @@ def hold_other_shares_of_cards(before: Mapping[str, Any], after: Mapping[str, An
         (after[name] / after["working_days"] ** daily) / max(before[name] / before["working_days"] ** daily, 1e-9)
         for name, daily in (("commuters", 0), ("working_day_journeys", 1), ("cards", 0))
     ]
+    others = [summary["cards"] - summary["commuters"] for summary in (before, after)]
+    ratios += [others[1] / others[0]] if min(others) >= MIN_OTHER_CARDS else []
     return not FEWER_CARDS < ratios[0] < 1 / FEWER_CARDS and max(ratios) < ALIKE * min(ratios)
 
 

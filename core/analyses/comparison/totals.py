@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, TypedDict
 
 import numpy as np
 import pandas as pd
 
 from ...base.arrays import Array
 from ...model.calendar import WORKING
+from ...model.facts import Summary
 from ...model.table import Table
 
 # Noise is this many standard errors, which chance passes about one time in twenty.
@@ -17,6 +18,25 @@ STANDARD_ERRORS = 2
 # Part-week work is told by weeks, so its count does not carry over to a period that is this much longer.
 UNLIKE_LENGTHS = 1.25
 MORE, LESS, UNCLEAR, INCOMPARABLE = "Up", "Down", "No clear change", "Not comparable"
+
+
+class ComparisonFacts(TypedDict, total=False):
+    """comparison.json."""
+
+    version: int
+    settings: dict[str, Any]
+    min_cards: int
+    move_metres: float
+    before: Summary
+    after: Summary
+    ids_reissued: bool
+    coverage_differs: bool
+    other_shares_of_cards: bool
+    only_before: dict[str, float]
+    only_after: dict[str, float]
+    like_for_like: dict[str, Any]
+    changes: dict[str, int | None]
+    noise: dict[str, int | None]
 
 
 def count_noise(cards: Any) -> Any:
@@ -33,7 +53,7 @@ def with_readings(rows: pd.DataFrame, noise: Any, comparable: Any) -> pd.DataFra
 
 
 def totals_table(
-    before: Mapping[str, Any], after: Mapping[str, Any], commute_km: tuple[Array, Array], facts: Mapping[str, Any]
+    before: Mapping[str, Any], after: Mapping[str, Any], commute_km: tuple[Array, Array], facts: ComparisonFacts
 ) -> Table:
     """From the two summaries, their commuters' distances, and the comparison's own facts."""
     both, like = (before, after), facts["like_for_like"]
@@ -46,7 +66,8 @@ def totals_table(
         *(mean * _error_of_mean(days) / np.mean(days) for mean, days in zip(journeys, daily, strict=True))
     )
     metres = [1000 * (summary["mean_commute_km"] or 0) for summary in both]
-    metre_error = 1000 * np.hypot(*map(_error_of_mean, commute_km))
+    # One digit is enough, and more would tell something of single commuters.
+    metre_error = float(f"{1000 * np.hypot(*map(_error_of_mean, commute_km)):.0e}")
 
     measures = {
         "Working days": (before["working_days"], after["working_days"], 0, True),

@@ -80,7 +80,9 @@ def _stretches(common: Array, days: range, limit: float) -> list[range]:
     overlap, sharpest = _overlap(common), (limit, 0)
     for cut in days[1:]:
         sides = range(max(cut - WINDOW_DAYS, days.start), cut), range(cut, min(cut + WINDOW_DAYS, days.stop))
-        within = [overlap[np.ix_(side, side)][np.triu_indices(len(side), 1)].mean() for side in sides if len(side) > 1]
+        # Visitors make days in a row look alike, so only the days that lie furthest apart in a side are compared.
+        far = [(side, np.triu_indices(len(side), max(len(side) - 2, 1))) for side in sides if len(side) > 1]
+        within = [overlap[np.ix_(side, side)][pairs].mean() for side, pairs in far]
         usual, across = min(within, default=0), overlap[np.ix_(*sides)].mean()
         # Teams that alternate come back later, while an id that was replaced never does.
         ever = np.sort(overlap[days.start : cut, cut : days.stop], axis=None)

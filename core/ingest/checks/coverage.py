@@ -21,12 +21,12 @@ from .continuity import CHANGING_IDS, NEW_CARD_IDS, SAMPLED_ROWS, check_continui
 # A smaller share of the boardings, missing on some days, is allowed for without a word.
 NOTABLE_GAP = 0.002
 _LEFT_OUT = {
-    gaps.LIKE_HOLIDAY: "Riding looks like a holiday's on these working days, so they were left out: {}. To keep one, "
+    gaps.LIKE_HOLIDAY: "Riding looks like a holiday's on these working days, so they were left out: {dates}. To keep one, "
     "add it to MAKEUP_DAYS.",
     gaps.INCOMPLETE: "A tenth or more of the usual lines, stops, modes or hours has no records on these "
-    "working days, so they were left out: {}. Check that the export is whole, and that the stops have the ids of all days.",
+    "working days, so they were left out: {dates}. Check that the export is whole, and that the stops have the ids of all days.",
     gaps.FEW_BOARDINGS: "These working days have far fewer boardings than usual, so they were left "
-    "out: {}. Check that the export is whole. To keep one, add it to MAKEUP_DAYS.",
+    "out: {dates}. Check that the export is whole. To keep one, add it to MAKEUP_DAYS.",
 }
 _FAULTS = {
     CHANGING_IDS: "Next to no card is seen for more than a few days, so the ids seem to change from day to day or week "
@@ -52,8 +52,9 @@ def settle_coverage(dataset: Dataset, days: pd.DataFrame, activity: Activity, sa
         if len(worked := gaps.worked_weekend_days(activity, having(WORKING), having(WEEKEND))):
             days.loc[worked, "status"] = WORKING
             job.note(
-                f"Riding looks like a working day's on these weekend days, so they count as such: {some_dates(worked)}. "
-                "To undo that, add them to HOLIDAYS."
+                "Riding looks like a working day's on these weekend days, so they count as such: {dates}. To undo that, "
+                "add them to HOLIDAYS.",
+                dates=some_dates(worked),
             )
         possible = np.array(rules.country_days(days.index.to_numpy()).possible, int)
         for status, odd in gaps.odd_days(
@@ -61,23 +62,28 @@ def settle_coverage(dataset: Dataset, days: pd.DataFrame, activity: Activity, sa
         ).items():
             if len(odd := np.setdiff1d(odd, rules.makeup_days)):
                 days.loc[odd, "status"] = status
-                job.note(_LEFT_OUT[status].format(some_dates(odd)))
+                job.note(_LEFT_OUT[status], dates=some_dates(odd))
 
         continuity = check_continuity(sample, having(WORKING), dataset)
         if len(others := np.setdiff1d(having(WORKING), continuity.days)):
             days.loc[others, "status"] = continuity.status
             ids = "Card ids" if continuity.status == NEW_CARD_IDS else "The ids of the stops, or of the cards,"
             job.note(
-                f"{ids} were issued anew within the period, so no card can be followed through it. Only the longest "
-                f"unbroken stretch was analysed: {len(continuity.days)} working days from {iso(continuity.days[0])} to "
-                f"{iso(continuity.days[-1])}. Ask for an export with one set of ids."
+                "{ids} were issued anew within the period, so no card can be followed through it. Only the longest "
+                "unbroken stretch was analysed: {count} working days from {first} to {last}. Ask for an export with one "
+                "set of ids.",
+                ids=ids,
+                count=len(continuity.days),
+                first=iso(continuity.days[0]),
+                last=iso(continuity.days[-1]),
             )
         fault, found = continuity.fault, gaps.find_gaps(activity, having(WORKING), sample, dataset.settings)
 
     if len(quiet := gaps.quiet_mornings(activity, having(WORKING))):
         job.note(
-            f"Riding looks like a holiday's on these working days: {some_dates(quiet)}. "
-            "If they were holidays, add them to HOLIDAYS, with the right year. If they come every week, check WEEKEND."
+            "Riding looks like a holiday's on these working days: {dates}. If they were holidays, add them to "
+            "HOLIDAYS, with the right year. If they come every week, check WEEKEND.",
+            dates=some_dates(quiet),
         )
     rest_days = _beside_working_days(having(WEEKEND, HOLIDAY, gaps.LIKE_HOLIDAY), days[counted])
     calendar = replace(dataset.calendar, working_days=having(WORKING).tolist(), rest_days=rest_days.tolist())
@@ -110,7 +116,10 @@ def _note_gaps(dataset: Dataset, boardings: int, job: Job) -> None:
             # A cell of the grid is named by where somebody boarded.
             example = "" if kind == "stop" and dataset.stops.is_cell[own[0].code] else f"{names[own[0].code]}, "
             job.note(
-                f"{plural} that have no records on some working days: {len(own):,}, such as {example}on "
-                f"{some_dates(own[0].days)}. They opened, closed or are missing from the export. Their usual riders were "
-                "judged on the other days."
+                "{plural} that have no records on some working days: {count:,}, such as {example}on {dates}. They opened, "
+                "closed or are missing from the export. Their usual riders were judged on the other days.",
+                plural=plural,
+                count=len(own),
+                example=example,
+                dates=some_dates(own[0].days),
             )

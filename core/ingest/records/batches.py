@@ -135,7 +135,11 @@ def make_batches(tables: Sequence[TableFile], layouts: Sequence[Layout], job: Jo
     if not files:
         raise InputError(f"{empty[0]} has column names and no rows. Export the records again.")
     if empty:
-        job.note(f"{len(empty):,} record files have no rows, such as {empty[0]}. Check that the export is whole.")
+        job.note(
+            "{count:,} record files have no rows, such as {empty}. Check that the export is whole.",
+            count=len(empty),
+            empty=empty[0],
+        )
     return [Batch(shape, files[shape], rows[shape], id_bytes[shape], (), first_dates, filled[shape]) for shape in files]
 
 

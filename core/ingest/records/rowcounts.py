@@ -8,9 +8,9 @@ from collections import defaultdict
 import numpy as np
 import pandas as pd
 
-from ...base.arrays import NO_TIME, UNKNOWN, Array, order_with_ties, pair_key
+from ...base.arrays import NO_TIME, Array
 from ...base.partitions import Columns
-from ...base.texts import EMPTY, Texts, Vocabulary
+from ...base.texts import Texts, Vocabulary
 from ...base.totals import Totals
 from ...model.legs import DAY, HOUR, Kind
 from ..text.delimited import tidy_ids
@@ -27,7 +27,7 @@ class RowCounts:
 
     def __init__(self) -> None:
         self.vocabularies = {name: Vocabulary(tidy_ids) for name in VOCABULARIES.values()}
-        self.rows = self.malformed = self.untimed = self.exits = 0
+        self.rows = self.malformed = self.untimed = 0
         self.whole_hours = True
         self._counts: dict[str, Array] = defaultdict(lambda: np.zeros(0, np.int64))
         self._offsets, self._offset_days = Vocabulary(), Totals()
@@ -40,8 +40,6 @@ class RowCounts:
         self._count("hours", (time[travel & timed & (kind != Kind.EXIT)] - EARLIEST) // HOUR)
         for name in block.keys() & VOCABULARIES:
             self._count(VOCABULARIES[name], block[name][travel])
-        if "alight_stop" in block:
-            self._add_ends(block, block["alight_stop"], kind < Kind.ENTRY)
         for end in ("board", "alight"):
             if f"{end}_lat" in block:
                 self._add_places(*(block[f"{end}_{name}"] for name in ("stop", "lon", "lat")))
@@ -49,13 +47,12 @@ class RowCounts:
             self.rows += len(kind)
             self.malformed += int(np.count_nonzero(kind == Kind.UNREADABLE))
             self.untimed += int(np.count_nonzero(travel & ~timed))
-            self.exits += int(np.count_nonzero(kind == Kind.EXIT))
             self.whole_hours = self.whole_hours and not np.any(time[travel & timed] % HOUR)
 
     def add_offsets(self, offsets: Texts, time: Array) -> None:
         """The UTC offsets of times that are read as the clock on the wall."""
         key = self._offsets.code(offsets).astype(np.int64) << 32 | (np.maximum(time, EARLIEST) - EARLIEST) // DAY
-        self._offset_days.add(key, np.zeros_like(key))
+        self._offset_days.add_without_cards(key)
 
     def has_mixed_offsets(self) -> bool:
         """Summer time moves every clock by an hour on one day. Any other mix means that some times are not local."""
@@ -69,24 +66,6 @@ class RowCounts:
         hours = days["hours"].unique()
         return len(hours) > 1 and (0 in hours or np.ptp(hours) > 1 or days["day"].duplicated().sum() > 2)
 
-    def add_tap_ends(self, partition: Columns) -> None:
-        """Count the ends of taps, which can be paired only once each card's are together."""
-        kind, stop = partition["kind"], partition["board_stop"]
-        timed = (partition["card"] != UNKNOWN) & (partition["board_time"] != NO_TIME)
-        taps = np.flatnonzero((kind >= Kind.ENTRY) & (kind <= Kind.EXIT) & timed)
-        named = [name for name in ("board_stop", "mode") if name in partition]
-
-        def ties(rows: Array) -> list[Array]:
-            """By words and not by their codes, which depend on the order in which blocks came."""
-            words = (self.vocabularies[VOCABULARIES[name]].words()[partition[name][taps[rows]]] for name in named)
-            return [kind[taps[rows]], *(own.astype(str) for own in words)]
-
-        taps = taps[order_with_ties(pair_key(partition["card"][taps], partition["board_time"][taps]), ties)]
-        entries, exits = taps[:-1], taps[1:]
-        paired = (kind[entries] != Kind.EXIT) & (kind[exits] == Kind.EXIT)
-        paired &= partition["card"][entries] == partition["card"][exits]
-        self._add_ends({name: partition[name][entries] for name in named}, stop[exits], paired)
-
     def uses(self, vocabulary: str) -> pd.Series:
         """How many rows of travel hold each stop, route, mode or card type."""
         uses = self._by_word(vocabulary, vocabulary).drop("")
@@ -97,10 +76,6 @@ class RowCounts:
         hours = np.flatnonzero(self._counts["hours"])
         return pd.Series(self._counts["hours"][hours], hours + EARLIEST // HOUR)
 
-    def ends(self) -> pd.DataFrame:
-        """For each mode, its `rides` with both stops, and how many name the `same` one twice."""
-        return pd.DataFrame({name: self._by_word(name, "mode") for name in ("rides", "same")})
-
     def located(self) -> pd.DataFrame:
         """A stop stands at the mean of its commonest cell, which stray fixes cannot move."""
         cells = self._cells.table().sort_values("rows", ascending=False, kind="stable")
@@ -108,17 +83,11 @@ class RowCounts:
         cells = cells[~cells.index.duplicated()]
         return cells[["lon", "lat"]].div(cells["rows"] * 1e6, axis=0)
 
-    def _add_ends(self, rides: Columns, end: Array, where: Array) -> None:
-        start, mode = rides["board_stop"], rides.get("mode", np.full(len(end), EMPTY))
-        where = where & (start != EMPTY) & (end != EMPTY)
-        self._count("rides", mode[where])
-        self._count("same", mode[where & (start == end)])
-
     def _add_places(self, stop: Array, lon: Array, lat: Array) -> None:
         placed = lat != NO_DEGREES
         stop, lon, lat = stop[placed].astype(np.int64), lon[placed], lat[placed]
         row, column = ((degrees / CELL).astype(np.int64) + CELLS // 2 for degrees in (lat, lon))
-        self._cells.add((stop * CELLS + row) * CELLS + column, np.zeros_like(stop), lon, lat)
+        self._cells.add_without_cards((stop * CELLS + row) * CELLS + column, lon, lat)
 
     def _count(self, topic: str, codes: Array) -> None:
         if not len(codes):

@@ -6,7 +6,8 @@ import numpy as np
 
 from ...base.arrays import NO_TIME, Array
 from ...base.errors import InputError
-from ...base.job import Guess, Job
+from ...base.job import Job
+from ...base.messages import say
 from ...model.legs import DAY, HOUR, Rides
 from ...model.settings import Settings
 
@@ -49,14 +50,16 @@ def uses_service_dates(sample: Rides, has_date_column: bool, settings: Settings,
         )
     if is_service or (has_date_column and small_hours.any()):
         job.guess(
-            Guess(
-                "The date of a ride after midnight",
-                "The service date: the evening before" if is_service else "The calendar date",
-                f"That puts {service if is_service else calendar:,} of {telling:,} telling rides beside the card's other rides."
-                if telling >= MIN_TELLING_RIDES
-                else "Too few rides after midnight can show otherwise.",
-                "SERVICE_DATES",
+            "The date of a ride after midnight",
+            "The service date: the evening before" if is_service else "The calendar date",
+            say(
+                "That puts {fitting:,} of {telling:,} telling rides beside the card's other rides.",
+                fitting=service if is_service else calendar,
+                telling=telling,
             )
+            if telling >= MIN_TELLING_RIDES
+            else "Too few rides after midnight can show otherwise.",
+            "SERVICE_DATES",
         )
     return is_service
 

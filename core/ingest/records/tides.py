@@ -9,7 +9,8 @@ from pathlib import Path
 import pandas as pd
 
 from ...base.errors import InputError
-from ...base.job import Guess, Job
+from ...base.job import Job
+from ...base.messages import say
 from ..text.delimited import find_column, read_table, tidy_ids
 from ..text.files import TableFile, tables_in
 from .batches import Batch
@@ -57,12 +58,13 @@ def with_lines(batches: Sequence[Batch], job: Job) -> Lines:
             if key := _fill(lines.line_of, [key for key in keys if key[-1] in batch.filled], files):
                 columns = shape.layout.columns | {"route": Source(key)}
                 batch = replace(batch, shape=replace(shape, layout=replace(shape.layout, columns=columns)))
-                why = f"Each transaction's {' and '.join(key)} was looked up there."
-                job.guess(Guess("The lines", f"route_id in {files[0]}", why, '"route" in a format file'))
+                why = say("Each transaction's {key} was looked up there.", key=" and ".join(key))
+                job.guess("The lines", say("route_id in {file}", file=files[0].name), why, '"route" in a format file')
             else:
                 job.note(
-                    f"The records name trips and no lines, so their lines are unknown. Put {TRIPS}.csv beside them, "
-                    "with route_id and the ids of their trips."
+                    "The records name trips and no lines, so their lines are unknown. Put {trips}.csv beside them, with "
+                    "route_id and the ids of their trips.",
+                    trips=TRIPS,
                 )
         lines.batches.append(batch)
     return lines

@@ -10,7 +10,8 @@ from functools import lru_cache
 from pathlib import Path
 
 from ...base.errors import InputError
-from ...base.job import Guess, Job
+from ...base.job import Job
+from ...base.messages import say
 from ...model.settings import Settings
 from ..text.files import TableFile
 from . import times
@@ -40,7 +41,10 @@ def choose_time_styles(batches: Sequence[Batch], settings: Settings, job: Job) -
             if len(batch.shape.styles[0]) > 1:
                 why = "Only that reads all its times, or puts its dates into one period."
                 job.guess(
-                    Guess(f"The times in {own}".replace(" or one of ", " and "), str(style), why, '"time_format"')
+                    say("The times in {files}", files=str(own).replace(" or one of ", " and ")),
+                    str(style),
+                    why,
+                    '"time_format"',
                 )
     return settled
 

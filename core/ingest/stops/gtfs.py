@@ -8,7 +8,8 @@ import pandas as pd
 from ...base import database
 from ...base.arrays import UNKNOWN
 from ...base.errors import InputError
-from ...base.job import Guess, Job
+from ...base.job import Job
+from ...base.messages import say
 from ...model.legs import Legs
 from ..records.batches import Batch, Shape
 from ..records.formats import Layout
@@ -52,12 +53,14 @@ def route_stops(table: StopTable, stop_of_row: pd.Series, routes: list[str], sam
     named = np.isin(sample.route, readings[best]["route"]) & (sample.board_stop != UNKNOWN)
     fits = fitting[best] >= MIN_FITTING_SHARE * named.sum()
     job.guess(
-        Guess(
-            "The lines' names in the feed",
-            best if fits else "Other lines than the records', so the feed's lines were not used",
-            f"By {best}, {fitting[best] / max(named.sum(), 1):.0%} of legs board at a stop of their line.",
-            '"route" in a format file',
-        )
+        "The lines' names in the feed",
+        best if fits else "Other lines than the records', so the feed's lines were not used",
+        say(
+            "By {best}, {share:.0%} of legs board at a stop of their line.",
+            best=best,
+            share=fitting[best] / max(named.sum(), 1),
+        ),
+        '"route" in a format file',
     )
     return readings[best].to_numpy().tolist() if fits else []
 

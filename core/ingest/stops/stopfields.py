@@ -12,6 +12,7 @@ import pandas as pd
 from ...base import geodesy
 from ...base.arrays import Array
 from ...base.errors import InputError
+from ...base.messages import Message, say
 from .hops import Fit, Hops
 from .stoptable import StopTable
 
@@ -34,7 +35,7 @@ class Reading:
         return " + ".join(self.fields)
 
 
-def choose_field(table: StopTable, uses: pd.Series, hops: Hops | None = None) -> tuple[list[str], int, str]:
+def choose_field(table: StopTable, uses: pd.Series, hops: Hops | None = None) -> tuple[list[str], int, Message]:
     """The id fields, how many of the `uses` they match, and the reason. `hops` number the stops as `uses` does."""
     readings = [_reading(table, fields, uses, loosely=False) for fields in table.id_choices()]
     if max(reading.matched for reading in readings) <= 0.9 * uses.sum():
@@ -42,7 +43,7 @@ def choose_field(table: StopTable, uses: pd.Series, hops: Hops | None = None) ->
     most = max(reading.matched for reading in readings)
     # Of those that match about as well, the likelier name comes first.
     best = next(reading for reading in readings if reading.matched >= most - CLEAR_LEAD * uses.sum())
-    reason = f"It matches {best.matched / max(uses.sum(), 1):.0%} of the stops named in the records."
+    reason = say("It matches {share:.0%} of the stops named in the records.", share=best.matched / max(uses.sum(), 1))
     if hops is None or not most:
         return best.fields, best.matched, reason
 
@@ -53,7 +54,10 @@ def choose_field(table: StopTable, uses: pd.Series, hops: Hops | None = None) ->
             continue
         rival_fit = Fit.of(hops, rival.points)
         if rival_fit.beats(fit) and not fit.beats(rival_fit):
-            reason = f"{best} matches too, but only this field puts the stops where riders' distances and times fit."
+            reason = say(
+                "{other} matches too, but only this field puts the stops where riders' distances and times fit.",
+                other=str(best),
+            )
             best, fit = rival, rival_fit
         elif not fit.beats(rival_fit) and abs(rival.matched - best.matched) <= CLEAR_LEAD * uses.sum():
             raise InputError(

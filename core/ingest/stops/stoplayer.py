@@ -10,7 +10,7 @@ from ...base.errors import InputError
 from ...base.job import Job
 from ...model.settings import Settings
 from ...model.stops import stops_from
-from ...model.table import Table
+from ...model.table import Table, headings
 from .stoptable import GROUP_FIELD, StopTable
 
 
@@ -35,5 +35,12 @@ def grouped_stop_layer(table: StopTable, settings: Settings, job: Job) -> Table:
     )
     points = shapely.points(stops.lon[stop], stops.lat[stop])
     return Table(
-        "stops", "Stops", rows, f"{len(rows):,} stops in {len(set(group)):,} groups.", points, "Point", "EPSG:4326"
+        "stops",
+        "Stops",
+        rows,
+        f"{len(rows):,} stops in {len(set(group)):,} groups.",
+        points,
+        "Point",
+        "EPSG:4326",
+        headings(stop_id="Stop", group_name="Stop group name", group_size="Stops in the group"),
     )

@@ -13,7 +13,8 @@ import pandas as pd
 from ...base import datums, geodesy, grid
 from ...base.arrays import UNKNOWN
 from ...base.errors import InputError
-from ...base.job import Guess, Job
+from ...base.job import Job
+from ...base.messages import say
 from ...model.settings import Settings
 from ...model.stops import Stops, stops_from
 from ..records.formats import Layout
@@ -55,7 +56,12 @@ def match_stops(
     if table:
         id_fields, _, reason = choose_field(table, uses, hops)
         if not table.id_fields and len(uses):
-            job.guess(Guess(f"The stop ids in {table.source}", " + ".join(id_fields), reason, "STOP_ID_FIELD"))
+            job.guess(
+                say("The stop ids in {source}", source=table.source),
+                " + ".join(id_fields),
+                reason,
+                "STOP_ID_FIELD",
+            )
         known = table.by_id(id_fields, settings, job)
     found = find_ids(named, known.index).map(known["stop"]).where(lambda stop: stop.isin(known.index))
     own = named[found.isna() & ~named.isin(BLANKS)]
@@ -85,8 +91,10 @@ def match_stops(
         raise _no_match(table, id_fields, known, missing)
     if len(missing):
         job.note(
-            f"Stops that the records name and that have no position: {len(missing):,}, used {missing.sum():,} times. "
-            "Their legs are kept, as unknown places. The list of unmatched stops gives the nearest spellings."
+            "Stops that the records name and that have no position: {count:,}, used {uses:,} times. Their legs are "
+            "kept, as unknown places. The list of unmatched stops gives the nearest spellings.",
+            count=len(missing),
+            uses=missing.sum(),
         )
     unmatched = pd.DataFrame({"stop": missing.index, "rows": missing.to_numpy()})
     unmatched["nearest_spelling"] = _nearest_spellings(list(missing.index), list(known.index), job)
@@ -103,8 +111,10 @@ def _unplace_strays(rows: pd.DataFrame, hops: Hops, job: Job) -> None:
     # A cell of the grid is named by where somebody boarded.
     named = [stop for stop in rows.index[stray] if not stop.startswith("@")]
     job.note(
-        f"Stops that lie where no ride could reach them: {stray.sum():,}{', such as ' * bool(named)}{', '.join(named[:5])}. "
-        "They count as unknown places. Correct their coordinates to map their riders."
+        "Stops that lie where no ride could reach them: {count:,}{examples}. They count as unknown places. "
+        "Correct their coordinates to map their riders.",
+        count=stray.sum(),
+        examples=say(", such as {stops}", stops=", ".join(named[:5])) if named else "",
     )
 
 

@@ -97,8 +97,11 @@ class StopTable:
         is_far |= pd.Series(is_far).groupby(parent).transform("mean").to_numpy() > 0.5
         if is_far.any():
             job.note(
-                f"Stops in {self.source} whose parent_station is over {STATION_METRES:,} m away: {is_far.sum():,}. They "
-                "were kept at their own positions. Leave parent_station empty for a stop without a station."
+                "Stops in {source} whose parent_station is over {station_metres:,} m away: {count:,}. They were kept at "
+                "their own positions. Leave parent_station empty for a stop without a station.",
+                source=self.source,
+                station_metres=STATION_METRES,
+                count=is_far.sum(),
             )
         parent[is_far] = UNKNOWN
         station = np.where(look_up(parent, parent) == UNKNOWN, parent, look_up(parent, parent))
@@ -112,8 +115,10 @@ class StopTable:
         needs_position = ~self.column(["location_type"]).isin(["3", "4"]) & (station == "")
         if lost := int((np.isnan(lon) & needs_position).sum()):
             job.note(
-                f"Stops in {self.source} without a position, at 0, 0 or far from all others: {lost:,}. They "
-                "count as unknown places. Correct their coordinates to map their riders."
+                "Stops in {source} without a position, at 0, 0 or far from all others: {lost:,}. They count as unknown "
+                "places. Correct their coordinates to map their riders.",
+                source=self.source,
+                lost=lost,
             )
         names = self.column(LABEL_NAMES)
         rows = pd.DataFrame(
@@ -133,8 +138,11 @@ class StopTable:
         unclear = rows["id"][apart > settings.group_span_metres].unique()
         if len(unclear):
             job.note(
-                f"{len(unclear):,} stop ids, such as {unclear[0]}, stand at several distant places in {self.source}. "
-                "They count as unknown places. Give each place its own id, or add a second field to STOP_ID_FIELD."
+                "{count:,} stop ids, such as {unclear}, stand at several distant places in {source}. They count as "
+                "unknown places. Give each place its own id, or add a second field to STOP_ID_FIELD.",
+                count=len(unclear),
+                unclear=unclear[0],
+                source=self.source,
             )
         return rows[~rows["id"].isin(unclear)].drop_duplicates("id").set_index("id")
 

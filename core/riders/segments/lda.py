@@ -13,6 +13,7 @@ from scipy.special import digamma, gammaln
 
 from ...base.arrays import Array
 from .mixture import fit_mixture
+from .perplexity import perplexity
 
 # As in scikit-learn: a document is settled when its weights move less than this on average.
 TOLERANCE, MAX_DOCUMENT_STEPS = 1e-3, 100
@@ -67,7 +68,7 @@ class DenseLDA:
     def perplexity(self, counts: Array) -> float:
         """As scikit-learn gives it: from the whole variational bound, the topics' own prior included."""
         bound = self.document_bound(counts)[0] + self._prior_term(self.components_)
-        return float(np.exp(-bound / counts.sum(dtype=float)))
+        return perplexity(bound, counts.sum(dtype=float))
 
     def document_bound(self, counts: Array) -> tuple[float, Array]:
         """A lower bound on the log likelihood of the documents given the topics, and their topic weights."""

@@ -5,13 +5,14 @@ from __future__ import annotations
 import numpy as np
 
 from ...base.arrays import Array
+from ...base.messages import Message, say
 
 # Shares of a segment's departures within its busiest two hours, and within its next busiest two.
 PEAK, FAINT = 0.3, 0.1
-FLEXIBLE = "Flexible hours"
+FLEXIBLE = "Flexible hours, most at {hour}"
 
 
-def name_segment(departures: Array, night_share: float, day_start_hour: int) -> str:
+def name_segment(departures: Array, night_share: float, day_start_hour: int) -> Message:
     """`departures` counts each clock hour's."""
     shares = np.roll(departures, -day_start_hour) / departures.sum()
     windows = shares[:-1] + shares[1:]
@@ -25,15 +26,17 @@ def name_segment(departures: Array, night_share: float, day_start_hour: int) -> 
     second_hour, second = peak(np.abs(np.arange(24) - main - 0.5) > 3)
     early, late = (f"{hour % 24:02}:00" for hour in sorted((main_hour, second_hour)))
     part_of_day = "Morning" if main_hour < 12 else "Afternoon" if main_hour < 18 else "Evening"
+    hour = f"{main_hour % 24:02}:00"
     if night_share > 0.5:
-        return f"Night shift, {late} and {early}"
+        return say("Night shift, {late} and {early}", early=early, late=late)
     if windows[main] < PEAK:
-        return f"{FLEXIBLE}, most at {main_hour % 24:02}:00"
+        return say(FLEXIBLE, hour=hour)
     if windows[second] < FAINT and shares[np.abs(np.arange(24) - main) > 3].sum() < 2 * FAINT:
-        return f"{part_of_day} only, {main_hour % 24:02}:00"
+        return say(part_of_day + " only, {hour}", hour=hour)
     if windows[second] < windows[main] / 2:
-        return f"{part_of_day} peak, {main_hour % 24:02}:00"
-    return f"{'Late shift' if min(main_hour, second_hour) >= 12 else 'Two peaks'}, {early} and {late}"
+        return say(part_of_day + " peak, {hour}", hour=hour)
+    kind = "Late shift" if min(main_hour, second_hour) >= 12 else "Two peaks"
+    return say(kind + ", {early} and {late}", early=early, late=late)
 
 
 def distinct(names: list[str]) -> list[str]:

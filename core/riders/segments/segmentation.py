@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -11,9 +10,9 @@ from ...base.arrays import UNKNOWN, Array
 from ...base.job import Job
 from ...base.partitions import Columns, Parts
 from ...model.dataset import Dataset
+from ...model.facts import SegmentFacts
 from ...model.settings import Settings
 from ..commuters import Commuters, gather_commuters
-from ..percard import with_facts
 from .documents import WORDS, Documents, outline
 from .lda import BLOCK_ROWS, DenseLDA
 from .naming import FLEXIBLE, distinct, name_segment
@@ -29,13 +28,16 @@ class Segmentation:
 
     segment: Array
     topics: Array
-    facts: dict[str, Any]
+    facts: SegmentFacts
 
 
 def segment_commuters(commuters: Commuters, settings: Settings, job: Job) -> Segmentation:
     documents = Documents.of_commuters(commuters)
     if len(documents) < settings.min_cards:
-        job.note(f"Fewer than {settings.min_cards} cards commute, so there are no segments and the maps are empty.")
+        job.note(
+            "Fewer than {min_cards} cards commute, so there are no segments and the maps are empty.",
+            min_cards=settings.min_cards,
+        )
         return Segmentation(
             np.full(len(documents), UNKNOWN), np.zeros((0, WORDS)), {"segments": 0, "segment_names": []}
         )
@@ -57,13 +59,13 @@ def segment_commuters(commuters: Commuters, settings: Settings, job: Job) -> Seg
     progress = np.roll(profiles, -settings.day_start_hour, axis=1).cumsum(axis=1) / profiles.sum(axis=1, keepdims=True)
     order = np.argsort([np.interp(0.3, shares, np.arange(24)) for shares in progress], kind="stable")
     night = np.bincount(topic, commuters["night_worker"]) / np.bincount(topic)
-    names = distinct([name_segment(profiles[index], night[index], settings.day_start_hour) for index in order])
+    names = [name_segment(profiles[index], night[index], settings.day_start_hour) for index in order]
     stability = curve.set_index("k")["stability"].get(count)
     _note_doubts(count, len(topics), stability, settings, job)
-    facts = {
+    facts: SegmentFacts = {
         "segments": len(topics),
-        "segment_names": names,
-        "flexible_segments": [number for number, name in enumerate(names, 1) if name.startswith(FLEXIBLE)],
+        "segment_names": distinct(list(map(str, names))),
+        "flexible_segments": [number for number, name in enumerate(names, 1) if name.id == FLEXIBLE],
         "segments_chosen": not settings.segments,
         "segment_stability": None if stability is None else round(float(stability), 3),
         "segment_curve": curve.round(3).to_dict("records"),
@@ -98,7 +100,10 @@ def _assign(documents: Documents, model: DenseLDA, min_cards: int, job: Job) -> 
 def _note_doubts(wanted: int, found: int, stability: float | None, settings: Settings, job: Job) -> None:
     if found < wanted:
         job.note(
-            f"Only {found} of {wanted} segments have {settings.min_cards} commuters or more. The rest were merged into them."
+            "Only {found} of {wanted} segments have {min_cards} commuters or more. The rest were merged into them.",
+            found=found,
+            wanted=wanted,
+            min_cards=settings.min_cards,
         )
     if wanted == 1 and not settings.segments:
         job.note(
@@ -107,8 +112,10 @@ def _note_doubts(wanted: int, found: int, stability: float | None, settings: Set
         )
     elif stability is not None and stability < REPEATS:
         job.note(
-            f"{wanted} segments do not repeat well on separate halves of the commuters (adjusted Rand index "
-            f"{stability:.2f}). Read them as one of several possible divisions, or set SEGMENTS to 0."
+            "{wanted} segments do not repeat well on separate halves of the commuters (adjusted Rand index "
+            "{stability:.2f}). Read them as one of several possible divisions, or set SEGMENTS to 0.",
+            wanted=wanted,
+            stability=stability,
         )
 
 
@@ -117,4 +124,4 @@ def segment(cards: Parts[Columns], dataset: Dataset, job: Job) -> tuple[Commuter
         commuters = gather_commuters(cards, dataset.settings.seed, job)
     with job.stage(None, 1):
         found = segment_commuters(commuters, dataset.settings, job)
-    return commuters.with_column("segment", found.segment), with_facts(dataset, **found.facts)
+    return commuters.with_column("segment", found.segment), replace(dataset, segments=found.facts)

@@ -11,6 +11,7 @@ from ...base.arrays import Array
 from ...base.job import Job
 from .documents import outline
 from .lda import DenseLDA
+from .perplexity import perplexity
 
 SWEEP_DOCUMENTS = 6000
 # A small city is cheap to fit and noisy to judge, so it is split more often.
@@ -45,7 +46,7 @@ def try_counts(counts: Array, candidates: Sequence[int], seed: int, job: Job) ->
         )
         by_first = np.append(models[0].predict(one), held_other.argmax(axis=1))
         by_second = np.append(held_one.argmax(axis=1), models[1].predict(other))
-        return topics, float(np.exp(-(bound_one + bound_other) / counts.sum())), adjusted_rand(by_first, by_second)
+        return topics, perplexity(bound_one + bound_other, float(counts.sum())), adjusted_rand(by_first, by_second)
 
     trials = job.map(trial, [(topics, split) for topics in reversed(candidates) for split in range(splits)])
     return pd.DataFrame(trials, columns=["k", "perplexity", "stability"]).groupby("k", as_index=False).mean()

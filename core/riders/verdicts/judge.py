@@ -23,8 +23,9 @@ from .dayline import DayLine
 if TYPE_CHECKING:
     from .classifier import Classifier
 
-FREQUENT_PERCENT = 40
 RULE_MARGIN = 10
+# A weekend worker has a shift on a day off for every so many working days.
+WORKING_DAYS_FOR_A_SHIFT = 6
 # With fewer doubtful days than this share of its days of travel, the others are enough to judge a card by.
 DOUBTFUL_SHARE = 1 / 3
 # What the rule reads of a card.
@@ -36,15 +37,6 @@ RULE_COLUMNS = (
     "visible_days",
     "visible_travel_days",
 )
-RIDER_CLASSES = {
-    "commuter": "Commuters",
-    "undetermined": "Undetermined: too little is known of their journeys",
-    "excluded": "Of an excluded type",
-    "part_week": "Part-week workers under the line",
-    "frequent": "Frequent, but not often enough between two places",
-    "occasional": "Occasional",
-    "one_off": "One-off: a single day",
-}
 
 
 def require_enough_days(dataset: Dataset) -> None:
@@ -107,7 +99,9 @@ class Judge:
             indicators = whole_period_indicators(cards, dataset.working_days)
             probability = self.classifier.probability(indicators, dataset.working_days)
             # The indicators see working days only, so they miss much of the week of someone who works at weekends.
-            weekend_worker = (commuter == 1) & (cards["rest_day_shifts"] > 0)
+            weekend_worker = (commuter == 1) & (
+                cards["rest_day_shifts"] * WORKING_DAYS_FOR_A_SHIFT >= cards["visible_days"]
+            )
             commuter = (((probability >= 0.5) | weekend_worker) & ~is_excluded(cards, dataset)).astype(np.int8)
         part_week = keeps_part_week(cards, dataset) & self.part_week.admits(cards, days_at_workplace(cards))
         return {"commuter": commuter, "probability": probability, "part_week": part_week}
@@ -131,28 +125,11 @@ def is_excluded(cards: Columns, dataset: Dataset) -> Array:
     return np.isin(cards["card_type"], dataset.type_codes(listed(dataset.settings.excluded_types)))
 
 
-def is_frequent(cards: Columns) -> Array:
-    return cards["visible_travel_days"] * 100 >= FREQUENT_PERCENT * cards["visible_days"]
-
-
-def rider_class(cards: Columns, dataset: Dataset) -> Array:
-    """Each card's position in RIDER_CLASSES: the first that fits."""
-    often, verdict = is_frequent(cards), cards["commuter"]
-    tests = [
-        verdict == 1,
-        verdict == UNKNOWN,
-        is_excluded(cards, dataset),
-        cards["part_week"],
-        often,
-        cards["n_day"] > 1,
-    ]
-    return np.select(tests, range(len(tests)), len(tests))
-
-
 def note_card_types(dataset: Dataset, job: Job) -> None:
     wanted = dict.fromkeys(["student", *listed(dataset.settings.excluded_types)])
     if absent := [name for name in wanted if not dataset.type_codes([name])]:
         job.note(
-            f"No card is of the type {' or '.join(absent)}, so none is told apart or excluded as one. If the records "
-            'have codes for them, map those under "card_types" in a format file.'
+            "No card is of the type {absent}, so none is told apart or excluded as one. If the records have codes for "
+            'them, map those under "card_types" in a format file.',
+            absent=" or ".join(absent),
         )

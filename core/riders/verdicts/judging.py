@@ -4,18 +4,21 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 
+from ...base.arrays import UNKNOWN
 from ...base.errors import InputError
 from ...base.job import Job
 from ...base.partitions import Columns, Parts
 from ...ingest.quality import balance_sentence, undetermined_advice
 from ...model.dataset import Dataset
-from ..commuters import count_riders, rider_facts, rider_sums
-from ..percard import with_facts
+from ...model.facts import VerdictFacts
 from .classifier import Classifier
-from .judge import Judge, note_card_types, require_enough_days
+from .judge import RULE_MARGIN, Judge, is_excluded, note_card_types, require_enough_days
 from .surveycheck import CheckedSurvey, check_survey
+
+VERDICTS = [1, 0, UNKNOWN]
 
 
 def learn(survey: pd.DataFrame, cards: Parts[Columns], dataset: Dataset, job: Job) -> tuple[Classifier, CheckedSurvey]:
@@ -32,8 +35,8 @@ def learn(survey: pd.DataFrame, cards: Parts[Columns], dataset: Dataset, job: Jo
 
 def give_verdicts(
     cards: Parts[Columns], dataset: Dataset, classifier: Classifier | None, job: Job
-) -> tuple[Parts[Columns], Dataset, pd.DataFrame]:
-    """The cards with their verdicts, the dataset with their counts, and the sums behind those."""
+) -> tuple[Parts[Columns], Dataset]:
+    """The cards with their verdicts, and the dataset with their counts. Any segments that it had are outdated."""
     require_enough_days(dataset)
     note_card_types(dataset, job)
     if classifier:
@@ -44,29 +47,75 @@ def give_verdicts(
 
     def of_part(part: Columns) -> tuple[Columns, pd.DataFrame]:
         verdicts = judge.verdicts(part)
-        return verdicts, rider_sums(part | verdicts, judge)
+        return verdicts, _sums(part | verdicts, judge)
 
     verdicts, part_sums = zip(*cards.then(of_part).collect(job), strict=True)
-    judged, sums = Parts(cards.count, lambda index: cards.read(index) | verdicts[index]), count_riders(part_sums)
+    judged, sums = (
+        Parts(cards.count, lambda index: cards.read(index) | verdicts[index]),
+        pd.concat(part_sums).groupby(level=0).sum(),
+    )
     if not sums["cards"].sum():
         raise InputError(
             f"No leg on a working day is left. {balance_sentence(dataset.facts)} Check the format and the calendar."
         )
-    facts = rider_facts(sums, dataset)
+    facts = _facts(sums, dataset.settings.commute_percent)
     if classifier:
-        method = {"method": "classifier", "working_days": classifier.working_days, **classifier.training}
+        facts["identification"] = {
+            "method": "classifier",
+            "working_days": classifier.working_days,
+            **classifier.training,
+        }
     else:
-        method = {"method": "rule"}
+        facts["identification"] = {"method": "rule"}
         counts = [f"{count:,} at {percent}" for percent, count in facts["commuters_by_rule"].items()]
         job.note(
             "Commuters were found by a rule that no survey has checked: travel between home and workplace on at least "
-            f"{dataset.settings.commute_percent:g}% of working days. It finds {', '.join(counts)}."
+            "{commute_percent:g}% of working days. It finds {counts}.",
+            commute_percent=dataset.settings.commute_percent,
+            counts=", ".join(counts),
         )
     if facts["undetermined_cards"]:
         job.note(
-            f"{facts['undetermined_cards']:,} cards travel often, but too little is known of their journeys to tell "
-            f"whether they commute. {undetermined_advice(dataset)}"
+            "{undetermined_cards:,} cards travel often, but too little is known of their journeys to tell whether "
+            "they commute. {undetermined_advice}",
+            undetermined_cards=facts["undetermined_cards"],
+            undetermined_advice=undetermined_advice(dataset),
         )
-    # Verdicts given anew outdate the segments of a table that had them.
-    dataset = replace(dataset, facts={name: fact for name, fact in dataset.facts.items() if "segment" not in name})
-    return judged, with_facts(dataset, **facts, identification=method), sums
+    return judged, replace(dataset, verdicts=facts, segments={})
+
+
+def _sums(cards: Columns, judge: Judge) -> pd.DataFrame:
+    """Sums over one partition's cards of each verdict: a row for 1, 0 and -1."""
+    sums = {name: cards[name] for name in ("n_trip", "n_day", "part_week")}
+    sums |= {"cards": np.ones(len(cards["n_day"]), int), "excluded": is_excluded(cards, judge.dataset)}
+    by_rule = {step: judge.by_rule(cards, step) for step in judge.rules}
+    sums |= {f"rule_{step}": own == 1 for step, own in by_rule.items()} | {"at_most": by_rule[-RULE_MARGIN] != 0}
+    return pd.DataFrame(sums).astype(np.int64).groupby(cards["commuter"]).sum().reindex(VERDICTS, fill_value=0)
+
+
+def _facts(sums: pd.DataFrame, percent: float) -> VerdictFacts:
+    """The three shares are all "the share of commuters", and differ widely, so each is named.
+
+    They are shares of the cards that could be judged. Their range takes the undetermined as all out, and as all in.
+    """
+    total, shares = sums.sum(), {"cards": "cards", "working_day_journeys": "n_trip", "daily_riders": "n_day"}
+
+    def share(column: str, part: list[int], whole: list[int]) -> float:
+        return round(float(sums[column][part].sum() / max(sums[column][whole].sum(), 1)), 4)
+
+    return {
+        "cards": int(total["cards"]),
+        "working_day_journeys": int(total["n_trip"]),
+        "commuters": int(sums["cards"][1]),
+        "undetermined_cards": int(sums["cards"][UNKNOWN]),
+        "excluded_cards": int(total["excluded"]),
+        "part_week_cards": int(total["part_week"]),
+        "commuter_share": {name: share(column, [1], [1, 0]) for name, column in shares.items()},
+        "commuter_share_range": {
+            name: [share(column, part, VERDICTS) for part in ([1], [1, UNKNOWN])] for name, column in shares.items()
+        },
+        "commuters_at_most": int(total["at_most"]),
+        "commuters_by_rule": {
+            f"{percent + step:g}%": int(total[f"rule_{step}"]) for step in (-RULE_MARGIN, 0, RULE_MARGIN)
+        },
+    }

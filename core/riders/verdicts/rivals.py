@@ -21,10 +21,11 @@ from sklearn.tree import DecisionTreeClassifier
 from ...base.arrays import UNKNOWN, Array
 from ...base.job import Job
 from ...model.dataset import Dataset
-from ...model.table import Table, label
-from ..indicators import SIX
+from ...model.table import Table, headings
+from ..indicators import INDICATOR_LABELS, SIX
 from . import scoring
 from .judge import Judge
+from .scoring import SCORE_HEADINGS
 from .training import Split, fit, split_responses, tune
 
 DAYS_A_MONTH, WORKING_DAYS_A_MONTH = 10, 22
@@ -68,7 +69,7 @@ def compare_classifiers(responses: pd.DataFrame, dataset: Dataset, job: Job) -> 
         "holds 0, this survey cannot tell that method from LightGBM."
     )
     return [
-        Table("classifiers", "Classifiers compared", pd.DataFrame(rows), note),
+        Table("classifiers", "Classifiers compared", pd.DataFrame(rows), note, headings=SCORE_HEADINGS),
         _contributions(booster, inputs, labels, split.seed),
     ]
 
@@ -122,6 +123,14 @@ def _contributions(booster: Any, inputs: Array, labels: Array, seed: int) -> Tab
     rng = np.random.default_rng(seed)
     gain = booster.feature_importance("gain")
     losses = [f1(inputs) - np.mean([f1(shuffled(column)) for _ in range(SHUFFLES)]) for column in range(len(SIX))]
-    rows = pd.DataFrame({"indicator": map(label, SIX), "gain_share": gain / max(gain.sum(), 1e-12), "f1_loss": losses})
+    rows = pd.DataFrame(
+        {"indicator": INDICATOR_LABELS.values(), "gain_share": gain / max(gain.sum(), 1e-12), "f1_loss": losses}
+    )
     note = "The indicators overlap, so one that LightGBM hardly uses may only be repeating another."
-    return Table("contributions", "What each indicator contributes", rows.round(4), note)
+    return Table(
+        "contributions",
+        "What each indicator contributes",
+        rows.round(4),
+        note,
+        headings=headings(gain_share="Share of LightGBM's gain", f1_loss="F1 lost when shuffled"),
+    )

@@ -63,6 +63,25 @@ class CheckedSurvey:
         rows["set_aside"] = rows["set_aside"].map(UNUSABLE | CONTRADICTIONS)
         return Table("survey", "Responses and their cards' indicators", rows.round(4))
 
+    def outcomes(self) -> Table:
+        """How many responses were kept, and how many set aside for each reason."""
+        reasons = UNUSABLE | CONTRADICTIONS
+        counts = {"Kept": self.facts["kept"]} | {
+            reasons[reason]: count for reason, count in self.facts["set_aside"].items()
+        }
+        found = [
+            f"the {place} found is within 1 km of the stated station for {agreement['share']:.0%} of {agreement['compared']:,}"
+            for end, place in (("home", "home"), ("work", "workplace"))
+            if (agreement := self.facts.get(f"{end}_agreement"))
+        ]
+        note = (
+            f"Among respondents who commute, {', and '.join(found)}."
+            if found
+            else "Too few responses name a station to check homes by."
+        )
+        rows = pd.DataFrame({"outcome": list(counts), "responses": list(counts.values())})
+        return Table("survey_check", "The survey against the records", rows, note)
+
     def usable(self) -> pd.DataFrame:
         """Responses that can be learnt from, with `contradicted` marking those that fail the check."""
         rows = self.responses[~self.responses["set_aside"].isin(UNUSABLE)].sort_values("card_id")
@@ -123,8 +142,10 @@ def check_survey(survey: pd.DataFrame, cards: Parts[Columns], dataset: Dataset, 
             }
     if counts.get("unknown_card", 0) > 0.2 * len(responses):
         job.note(
-            f"{counts['unknown_card']:,} of the survey's {len(responses):,} cards have no journey on a working day. "
-            "Check that the survey and the records are of the same period and the same kind of card."
+            "{unknown_card:,} of the survey's {count:,} cards have no journey on a working day. Check that the survey "
+            "and the records are of the same period and the same kind of card.",
+            unknown_card=counts["unknown_card"],
+            count=len(responses),
         )
     return CheckedSurvey(responses, facts)
 

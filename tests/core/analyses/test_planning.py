@@ -20,7 +20,7 @@ def street(tmp_path_factory):
     (folder / "records.csv").write_text("\n".join([HEADER, *rows]))
     (folder / "stops.csv").write_text(stops_text())
     results, _ = analyse_without_qgis([folder / "records.csv"], folder / "stops.csv", folder, segments=1)
-    return {name: table.rows for name, table in results.tables.items()}, results.dataset.facts
+    return {name: table.rows for name, table in results.exact.tables.items()}, results.exact.summary
 
 
 def test_ridership_by_hand(street):
@@ -31,8 +31,7 @@ def test_ridership_by_hand(street):
     )
     line = tables["line_ridership"].set_index(["route", "half_hour"])
     assert list(line.loc["1", "07:30"]) == [5.4, 0.6, 4.8]
-    # Line 9's one rider is withheld, and another row with it, so that the day's total does not tell.
-    assert list(line.index.get_level_values("route")) == ["1", "2", "3"]
+    assert list(line.index.get_level_values("route")) == ["1", "2", "3", "8", "9"]
     assert tables["transfers"].to_numpy().tolist() == [["1", "2", "B", 4.8]]
 
 
@@ -99,7 +98,7 @@ def planted(tmp_path_factory):
 
 
 def test_a_planted_slow_corridor_ranks_first(planted):
-    first = planted[1].tables["direct_services"].rows.iloc[0]
+    first = planted[1].exact.tables["direct_services"].rows.iloc[0]
     assert (first.usual_routes, first.transfer_stop, first.busiest_half_hour) == ("S1 → S2", "Ferry 13", "07:00")
 
 
@@ -108,9 +107,9 @@ def test_part_week_finds_two_and_three_day_workers(planted):
     assert f1_score(cards.days_a_week.isin([2, 3]), cards.part_week.fillna(False).astype(bool)) >= 0.8
 
 
-def test_before_withholding_ridership_adds_up_to_the_working_days_legs(tmp_path):
+def test_exact_ridership_adds_up_to_the_working_days_legs(tmp_path):
     city = make_city(tmp_path, 800, seed=3)
-    results, _ = analyse_without_qgis([city / "records.csv"], city / "stops.csv", city / "out", segments=2, min_cards=1)
+    results, _ = analyse_without_qgis([city / "records.csv"], city / "stops.csv", city / "out", segments=2)
     records = (
         pd.read_csv(city / "records.csv", dtype=str, parse_dates=["board_time"])
         .dropna(subset=["card_id", "board_time"])
@@ -121,8 +120,8 @@ def test_before_withholding_ridership_adds_up_to_the_working_days_legs(tmp_path)
         day.isin(pd.bdate_range("2025-05-02", "2025-06-02")) & (records.board_stop != records.alight_stop)
     ]
     legs = len(records) - 60  # The inspector's.
-    assert results.dataset.facts["ridership"]["working_day_legs"] == legs
+    assert results.exact.summary["ridership"]["working_day_legs"] == legs
     for name in ("ridership", "line_ridership", "stop_ridership"):
-        rows = results.tables[name].rows
+        rows = results.exact.tables[name].rows
         groups = rows.filter(regex="other_riders|segment_").to_numpy()
         assert np.round(rows.boardings * 22).sum() == np.round(groups * 22).sum() == legs

@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 import shapely
 
-from commuter_patterns.core.analyses.zone_classes import classify_zones
-from commuter_patterns.core.analyses.zone_profiles import ZoneData, profile_zones
+from commuter_patterns.core.analyses.places.classes import classify_zones
+from commuter_patterns.core.analyses.places.profiles import ZoneData, profile_zones
 from commuter_patterns.core.base.errors import InputError
 from commuter_patterns.core.ingest.layers import Features, zones_from
 from commuter_patterns.core.model.settings import Settings

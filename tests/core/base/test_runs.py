@@ -13,7 +13,6 @@ def test_stable_order_with_small_and_huge_keys(top):
 def test_a_tie_goes_to_what_came_first_and_unknowns_do_not_count():
     tally = arrays.tally(np.array([0, 0, 0, 0, 2, 2, 2]), np.array([9, 3, 3, 9, -1, -1, 4]), 3)
     assert [list(column) for column in tally.commonest()] == [[9, -1, 4], [2, 0, 1]]
-    assert list(tally.entropy()) == [1, 0, 0]
 
 
 def test_quantiles_are_numpys():

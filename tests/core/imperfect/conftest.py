@@ -9,7 +9,7 @@ def whole(tmp_path_factory):
     """A sample city's folder, its records, and its number of commuters."""
     city = make_city(tmp_path_factory.mktemp("whole"), 3000, seed=8801)
     records = pd.read_csv(city / "records.csv", dtype=str).dropna(subset="board_time")
-    return city, records, analysed(city, records, city / "stops.csv")[0].dataset.facts["commuters"]
+    return city, records, analysed(city, records, city / "stops.csv")[0].exact.summary["commuters"]
 
 
 @pytest.fixture(scope="session")

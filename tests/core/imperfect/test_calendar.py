@@ -21,7 +21,7 @@ def test_the_count_of_commuters_is_no_sawtooth_in_the_length_of_the_period(tmp_p
     records = pd.DataFrame({"card_id": card, "board_time": time, "board_stop": "101", "alight_stop": "505"})
     counts = np.array(
         [
-            analysed(tmp_path, records, last_date=str((MONDAY + pd.Timedelta(days=last)).date()))[0].dataset.facts[
+            analysed(tmp_path, records, last_date=str((MONDAY + pd.Timedelta(days=last)).date()))[0].exact.summary[
                 "commuters"
             ]
             for last in days[-5:]
@@ -65,7 +65,7 @@ def test_overlapping_exports_make_no_holidays(offices, tmp_path):
     again = records[records.board_time < MONDAY + pd.Timedelta(days=17)]
     results, _ = analysed(tmp_path, {"a.csv": records, "b.csv": again})
     assert (results.dataset.working_days, "holiday" in notes_of(results)) == (20, False)
-    assert sum(day["boardings"] for day in results.dataset.facts["days"]) == len(records)
+    assert sum(day["boardings"] for day in results.exact.summary["days"]) == len(records)
 
 
 @pytest.mark.parametrize(

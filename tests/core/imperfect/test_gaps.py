@@ -63,7 +63,7 @@ def half_of_the_rows_lost_for_a_week(records):
 def test_commuters_are_those_of_the_whole_data(whole, tmp_path, spoil):
     city, records, commuters = whole
     results, _ = analysed(tmp_path, spoil(records), city / "stops.csv")
-    assert results.dataset.facts["commuters"] == pytest.approx(commuters, rel=0.05)
+    assert results.exact.summary["commuters"] == pytest.approx(commuters, rel=0.05)
     assert "Card ids in two spellings" in guesses_of(results) or any(
         words in notes_of(results) for words in ("left out", "no records on some working days")
     )
@@ -75,7 +75,7 @@ def test_ids_salted_anew_give_the_longer_stretch(whole, tmp_path):
     results, _ = analysed(tmp_path, salted, city / "stops.csv")
     stretch, _ = analysed(tmp_path, records, city / "stops.csv", first_date="2025-05-14")
     assert results.dataset.calendar.working_days == stretch.dataset.calendar.working_days
-    assert results.dataset.facts["commuters"] == pytest.approx(stretch.dataset.facts["commuters"], abs=2)
+    assert results.exact.summary["commuters"] == pytest.approx(stretch.exact.summary["commuters"], abs=2)
     assert "issued anew" in notes_of(results)
     assert "14 working days from 2025-05-14" in notes_of(results)
 
@@ -114,7 +114,7 @@ def test_the_riders_of_a_small_missing_line_are_judged_on_their_other_days(tmp_p
     results, cards = analysed(tmp_path, records[~lost])
     assert (results.dataset.working_days, set(cards.visible_days[riders])) == (20, {7})
     assert placed_commuters(cards, places) == 1
-    line = results.tables["line_ridership"].rows.query("route == 'row 3'").boardings.sum()
+    line = results.exact.tables["line_ridership"].rows.query("route == 'row 3'").boardings.sum()
     assert line == pytest.approx((records.route == "row 3").sum() / 20, rel=0.35)
 
 
@@ -146,7 +146,7 @@ def test_real_changes_raise_no_alarm(whole, tmp_path, change, days, rel):
     city, records, commuters = whole
     results, _ = analysed(tmp_path, change(records), city / "stops.csv")
     assert results.dataset.working_days == days
-    assert results.dataset.facts["commuters"] == pytest.approx(commuters, rel=rel)
+    assert results.exact.summary["commuters"] == pytest.approx(commuters, rel=rel)
 
 
 def test_whole_records_and_a_sample_of_cards_have_no_gaps(whole, tmp_path):
@@ -181,8 +181,8 @@ def test_renamed_lines_are_no_gap(whole, tmp_path):
     results, _ = analysed(
         tmp_path, records.assign(route=records.route.mask(late(records), "N" + records.route)), city / "stops.csv"
     )
-    assert results.dataset.facts["commuters"] == pytest.approx(commuters, rel=0.01)
-    assert results.dataset.facts["undetermined_cards"] < 5
+    assert results.exact.summary["commuters"] == pytest.approx(commuters, rel=0.01)
+    assert results.exact.summary["undetermined_cards"] < 5
 
 
 def test_teams_that_alternate_weeks_keep_their_ids(offices, tmp_path):

@@ -27,14 +27,14 @@ def by_number(records):
 
 @pytest.fixture(scope="module")
 def true_km(offices, tmp_path_factory):
-    return analysed(tmp_path_factory.mktemp("true"), offices[0])[0].dataset.facts["mean_commute_km"]
+    return analysed(tmp_path_factory.mktemp("true"), offices[0])[0].exact.summary["mean_commute_km"]
 
 
 @pytest.mark.parametrize("exits", [True, False])
 def test_a_row_number_is_not_taken_for_the_stop_id(offices, true_km, tmp_path, exits):
     records, table = by_number(offices[0])
     results, _ = analysed(tmp_path, records if exits else entries_of(records), table)
-    assert results.dataset.facts["mean_commute_km"] == true_km
+    assert results.exact.summary["mean_commute_km"] == true_km
     assert guesses_of(results)["The stop ids in stop-list.csv"] == "stop_code"
 
 
@@ -149,7 +149,7 @@ def test_unmarked_utc_is_refused_west_of_greenwich_too(whole, tmp_path, hours, z
         with pytest.raises(InputError, match=r"do not look local.*TIMES_IN_UTC"):
             analysed(tmp_path, shifted(records, hours), city / "stops.csv", **settings)
     results, _ = analysed(tmp_path, shifted(records, hours), city / "stops.csv", time_zone=zone, times_in_utc=True)
-    assert results.dataset.facts["commuters"] == commuters
+    assert results.exact.summary["commuters"] == commuters
 
 
 def test_one_mode_in_utc_is_named_and_the_remedy_works(whole, tmp_path):
@@ -158,7 +158,7 @@ def test_one_mode_in_utc_is_named_and_the_remedy_works(whole, tmp_path):
     with pytest.raises(InputError, match=r"On metro, .* UTC_MODES"):
         analysed(tmp_path, records, city / "stops.csv")
     results, _ = analysed(tmp_path, records, city / "stops.csv", time_zone="America/Bogota", utc_modes="Metro")
-    assert results.dataset.facts["commuters"] == commuters
+    assert results.exact.summary["commuters"] == commuters
 
 
 def test_one_week_in_utc_is_named(whole, tmp_path):
@@ -175,8 +175,8 @@ def test_one_week_in_utc_is_named(whole, tmp_path):
 def test_a_rounded_clock_gives_no_minutes(offices, tmp_path, rounding):
     records = offices[0].assign(**{name: offices[0][name].dt.floor(step) for name, step in rounding.items()})
     results, _ = analysed(tmp_path, records)
-    assert (results.dataset.facts["commuters"], results.dataset.facts["mean_commute_minutes"]) == (120, None)
-    assert results.tables["direct_services"].rows.empty
+    assert (results.exact.summary["commuters"], results.exact.summary["mean_commute_minutes"]) == (120, None)
+    assert results.exact.tables["direct_services"].rows.empty
 
 
 @pytest.mark.parametrize("hours_back", [4, 0], ids=["service date", "calendar date"])

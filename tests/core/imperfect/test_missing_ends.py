@@ -17,7 +17,7 @@ def test_boardings_alone_show_a_commute(tmp_path, changes, infer_exits):
     results, cards = analysed(tmp_path, entries_of(records), infer_exits=infer_exits)
     assert f1_score(cards.index.isin(places.index), cards.commuter.fillna(False).astype(bool)) >= 0.98
     assert placed_commuters(cards, places) >= 0.97
-    assert results.dataset.facts["undetermined_cards"] == 0
+    assert results.exact.summary["undetermined_cards"] == 0
 
 
 @pytest.fixture(scope="module")
@@ -36,7 +36,7 @@ def test_the_same_lines_at_the_same_hours_show_a_commute(buses_without_stops):
 
 def test_no_share_takes_the_undetermined_for_a_no(buses_without_stops):
     results, _ = buses_without_stops
-    facts = results.dataset.facts
+    facts = results.exact.summary
     commuters, undetermined, cards = facts["commuters"], facts["undetermined_cards"], facts["cards"]
     assert undetermined > 50
     assert facts["commuter_share"]["cards"] == round(commuters / (cards - undetermined), 4)
@@ -49,14 +49,14 @@ def test_no_share_takes_the_undetermined_for_a_no(buses_without_stops):
     )
     assert facts["commuters_at_most"] >= commuters + undetermined
     assert f"up to {facts['commuters_at_most']} with the undetermined" in method_sentence(facts)
-    assert results.tables["ridership"].rows.undetermined.sum() > 50
+    assert results.exact.tables["ridership"].rows.undetermined.sum() > 50
 
 
 @pytest.mark.parametrize(("stop", "advice"), [(None, "no stop in the records"), ("unlisted", "Matching more stops")])
 def test_the_advice_fits_the_cause(offices, tmp_path, stop, advice):
     records = entries_of(offices[0])
     results, _ = analysed(tmp_path, records.assign(board_stop=records.board_stop.mask(records.card_id < "w", stop)))
-    assert results.dataset.facts["undetermined_cards"] > 5
+    assert results.exact.summary["undetermined_cards"] > 5
     assert advice in notes_of(results)
 
 

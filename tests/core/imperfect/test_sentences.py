@@ -21,7 +21,7 @@ def corridor(minutes):
 
 
 def opening(results):
-    return " ".join(findings(results.dataset.facts, results.tables))
+    return " ".join(findings(results.exact))
 
 
 @pytest.mark.parametrize(
@@ -31,33 +31,33 @@ def opening(results):
 )
 def test_a_direct_service_must_be_quicker_and_matter(tmp_path, minutes, listed, headline):
     results, _ = analysed(tmp_path, corridor(minutes))
-    assert len(results.tables["direct_services"].rows) == listed
+    assert len(results.exact.tables["direct_services"].rows) == listed
     assert ("save about 22 minutes for each of 30 riders" in opening(results)) == headline
     assert ("direct service" in opening(results)) == headline
 
 
 def test_two_assumed_speeds_save_nothing(offices, tmp_path):
     records = pd.concat([offices[0].assign(card_id=offices[0].card_id + str(copy)) for copy in range(6)])
-    assert analysed(tmp_path, entries_of(records))[0].tables["direct_services"].rows.empty
+    assert analysed(tmp_path, entries_of(records))[0].exact.tables["direct_services"].rows.empty
 
 
 def test_a_segment_is_named_by_its_busiest_hour():
     departures = np.full(24, 4.0)
     departures[[9, 14, 15]] = 12, 9, 10
-    assert name_segment(departures, 0, 4) == "Flexible hours, most at 09:00"
+    assert str(name_segment(departures, 0, 4)) == "Flexible hours, most at 09:00"
 
 
 def test_a_groups_boardings_do_not_bear_one_stops_name(tmp_path):
     table = stops().assign(stop_name=lambda own: "Stop " + own.stop_id)
     table.loc[table.stop_id == "102", "stop_lon"] = -0.999
-    rows = analysed(tmp_path, corridor([30] * 6), table)[0].tables["stop_ridership"].rows
+    rows = analysed(tmp_path, corridor([30] * 6), table)[0].exact.tables["stop_ridership"].rows
     assert list(rows.stop_name) == ["Stop 101 and 1 stop nearby"]
 
 
 def test_a_flows_distance_is_its_commuters(offices, tmp_path):
     results, cards = analysed(tmp_path, offices[0], min_cards=3)
-    flows = results.tables["routes"].rows.query("segment == 0")
-    assert "hexagons" in results.dataset.facts["routes"]["ends"]
+    flows = results.exact.tables["routes"].rows.query("segment == 0")
+    assert "hexagons" in results.exact.summary["routes"]["ends"]
     assert flows.distance_km.between(
         cards.commute_km[offices[1].index].min(), cards.commute_km[offices[1].index].max()
     ).all()

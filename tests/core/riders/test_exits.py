@@ -57,7 +57,7 @@ def test_a_city_without_any_exit(city, tmp_path, by_survey):
     assert f1_score(cards.commuter_true, cards.commuter) >= 0.88
     assert cards[cards.commuter & cards.commuter_true & ~cards.night_worker_true].placed.mean() >= 0.95
     assert cards[cards.days_a_week == 0].commuter.mean() < 0.005
-    assert (results.dataset.facts["exits_inferred"], results.dataset.facts["inference_check"]) == (True, None)
+    assert (results.exact.summary["exits_inferred"], results.exact.summary["inference_check"]) == (True, None)
 
 
 def test_the_accuracy_is_measured_on_hidden_exits():

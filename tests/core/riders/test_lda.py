@@ -67,4 +67,4 @@ def test_adjusted_rand_is_scikit_learns():
     ],
 )
 def test_names(hours, night, name):
-    assert name_segment(np.bincount(list(hours), list(hours.values()), 24), night, 4) == name
+    assert str(name_segment(np.bincount(list(hours), list(hours.values()), 24), night, 4)) == name

@@ -8,17 +8,22 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from ..base.arrays import UNKNOWN, Array
-from ..base.errors import InputError
-from ..base.job import Job
-from ..ingest.layers import Features
-from ..ingest.text.delimited import find_column
-from ..model.table import Table
-from ..model.zones import Zones
+from ...base.arrays import UNKNOWN, Array
+from ...base.errors import InputError
+from ...base.job import Job
+from ...ingest.layers import Features
+from ...ingest.text.delimited import find_column
+from ...model.table import Heading, Table, headings
+from ...model.zones import Zones
 
 PRICE_NAMES = ("price", "price_m2", "unit_price", "precio", "单价")
 POPULATION_NAMES = ("population", "pop", "poblacion", "人口")
 VARIABLES = ("price", "population_km2", "stations_km2")
+PROFILE_HEADINGS = {
+    "area_km2": Heading("Area", "km²"),
+    **headings(zone_id="Zone", price="Mean housing price", zone_class="Class"),
+    **headings(population_km2="People per km²", stations_km2="Stations per km²"),
+}
 
 
 @dataclass(frozen=True)
@@ -51,7 +56,10 @@ def profile_zones(zones: Zones, data: ZoneData, job: Job) -> Table:
         rows["price"] = _mean(zone[usable], price[usable], np.ones(usable.sum()), len(zones))
         if unused := int((~usable).sum()):
             job.note(
-                f"Sales in {data.sales.source} outside the zones or without a price: {unused:,} of {len(price):,}."
+                "Sales in {source} outside the zones or without a price: {unused:,} of {count:,}.",
+                source=data.sales.source,
+                unused=unused,
+                count=len(price),
             )
     elif data.zones and (data.zone_price_field or find_column(data.zones.fields.columns, PRICE_NAMES)):
         price = data.zones.amounts(data.zone_price_field, "ZONE_PRICE_FIELD", PRICE_NAMES)
@@ -68,7 +76,9 @@ def profile_zones(zones: Zones, data: ZoneData, job: Job) -> Table:
     if not rows.columns.isin(VARIABLES).any():
         raise InputError("Nothing was given to profile the zones by. Give house sales, a population or stations.")
     note = "Price is the mean in the sales' own unit. Areas are on the ellipsoid."
-    return Table("zone_profiles", "Zone profiles", rows, note, zones.geometry, "MultiPolygon", zones.plane.crs)
+    return Table(
+        "zone_profiles", "Zone profiles", rows, note, zones.geometry, "MultiPolygon", zones.plane.crs, PROFILE_HEADINGS
+    )
 
 
 def _population(zones: Zones, data: ZoneData) -> Array | None:

@@ -1,21 +1,18 @@
-"""Homes and workplaces by region, or by distance from a centre (the paper's Table 5)."""
+"""Rings round a centre, for a city that has no regions."""
 
 from __future__ import annotations
 
 from itertools import pairwise
 
 import numpy as np
-import pandas as pd
 import shapely
 
-from ..base.arrays import UNKNOWN, Array
-from ..base.errors import InputError
-from ..base.geodesy import centre_of, metres_between, positions
-from ..model.settings import listed
-from ..model.stops import Stops
-from ..model.table import Table
-from ..model.zones import Zones
-from .homes_and_workplaces import HomesAndJobs
+from ...base.arrays import UNKNOWN, Array
+from ...base.errors import InputError
+from ...base.geodesy import centre_of, metres_between, positions
+from ...model.settings import listed
+from ...model.stops import Stops
+from ...model.zones import Zones
 
 RING_POINTS = 720
 
@@ -54,27 +51,3 @@ def ring_zones(radii: list[float], centre: tuple[float, float] | None, stops: St
     )
     ids = np.array([f"{number:02}" for number in range(1, len(radii) + 1)], object)
     return Zones(f"rings round latitude {lat:.4f}, longitude {lon:.4f}", ids, names, rings, stops.plane)
-
-
-def region_layer(counted: HomesAndJobs, commuters: int) -> Table:
-    """With a last row, without geometry, for all that lies outside the regions."""
-    regions = counted.zones
-    rows = pd.DataFrame({"region_id": [*regions.ids, None], "region_name": [*regions.names, "Outside or unknown"]})
-    for name, share, counts in (
-        ("residents", "resident_share", counted.homes),
-        ("workers", "worker_share", counted.jobs),
-    ):
-        rows[name] = counts.published()
-        rows[share] = np.where(counts.shown, counts.cards / max(commuters, 1), np.nan).round(4)
-    rows = rows.assign(**counted.balance())
-    keep = len(rows) - bool((rows[["residents", "workers"]].iloc[-1].fillna(1) == 0).all())
-    geometry = np.append(regions.geometry, None)
-    return Table(
-        "regions",
-        "Homes and workplaces by region",
-        rows[:keep],
-        counted.note(commuters),
-        geometry[:keep],
-        "MultiPolygon",
-        regions.plane.crs,
-    )

@@ -1,0 +1,136 @@
+"""A comparison's tables of change: by outcome, segment, zone and route."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+from scipy.spatial import cKDTree
+
+from ...base.arrays import UNKNOWN, Array, look_up
+from ...base.errors import InputError
+from ...model.figures import Cells, Column, Figures, Grouping, count, derived, label, ratio
+from ...model.stops import Stops
+from ...model.table import SHARE
+from ...model.zones import Zones, zone_labels, zone_shapes, zones_of_stops
+from ...riders.commuters import ENDS, Commuters
+from ..places.ends import Ends
+from .cardchanges import CHANGES, Side
+from .totals import count_noise, with_readings
+
+SAME_STOP_METRES = 200
+Both: TypeAlias = tuple[Commuters, Commuters]
+
+
+def card_change(cells: Cells, noise: Cells, move_metres: float) -> Figures:
+    """From the cards behind each of CHANGES: between the periods, and between the later one's odd and even days."""
+
+    def share_of(column: str) -> Callable[[pd.DataFrame], Any]:
+        def share(rows: pd.DataFrame) -> Any:
+            counts = rows[column].set_axis(list(CHANGES))
+            return ratio(rows[column], np.array([counts[list(whole)].sum() for _, whole in CHANGES.values()]))
+
+        return share
+
+    columns = {
+        "outcome": label("Outcome", [title for title, _ in CHANGES.values()]),
+        "commuters": count("Commuters", cells),
+        "share": derived("Share", share_of("commuters"), 4, SHARE),
+        "noise": count("From noise alone", noise),
+        "noise_share": derived("Share from noise alone", share_of("noise"), 4, SHARE),
+    }
+    note = (
+        f"Losses are shares of the earlier commuters, gains of the later, and the rest of those in both. A move is over "
+        f"{move_metres:g} m, between places that each held most of the card's days. Noise is the same measure between "
+        "the later period's odd and even days; halves are shorter, so it runs somewhat high."
+    )
+    return Figures("changes", "What became of the commuters", columns, note, always=True)
+
+
+def segment_change(sides: Both, names: list[list[str]], families: tuple[Array, Array], comparable: bool) -> Figures:
+    size, columns = max(own.max(initial=-1) for own in families) + 1, {}
+    for side, own, family in zip(("before", "after"), names, families, strict=True):
+        joined = pd.Series(own, dtype=object).groupby(family).agg(" + ".join).reindex(range(size))
+        columns[f"name_{side}"] = label(f"Name {side}", joined.to_numpy(object))
+    for side, commuters, family in zip(("before", "after"), sides, families, strict=True):
+        row = look_up(family, np.maximum(commuters["segment"], 0) - 1, size)
+        columns[side] = count(side.title(), Grouping(row, commuters["card_key"], size).cells())
+    for name, decimals in (("change", 0), ("noise", 0), ("reading", None)):
+        columns[name] = derived(name.title(), partial(_reading_column, name, comparable), decimals)
+    note = "Segments are matched by their hours of travel, not by number. Those that were split or merged share a row."
+    return Figures("segment_change", "Segments", columns, note, always=True)
+
+
+def zone_change(sides: Both, zones: Zones, stops: Stops, uncovered: dict[str, Array]) -> Figures:
+    """No change is given for a zone in which a tenth of the commuters are covered by one period's records only."""
+    columns, zone_of = zone_labels(zones), zones_of_stops(zones, stops)
+    for name, end in zip(("residents", "workers"), ENDS, strict=True):
+        before, after = (Grouping(zone_of[own[end]], own["card_key"], len(zones)).cells() for own in sides)
+        columns |= _side_by_side(name, before, after, uncovered[end] <= 0.1 * np.maximum(before.cards, after.cards))
+    note = "Empty where either period has too few commuters to show, or where only one period's records cover them."
+    counts = [name for name, column in columns.items() if column.cells]
+    return Figures("zone_change", "Change by zone", columns, note, zones.public, counts, shapes=zone_shapes(zones))
+
+
+def uncovered_by_zone(zones: Zones, sides: tuple[Side, Side], is_uncovered: Array) -> dict[str, Array]:
+    def counted(side: Side, end: str) -> Array:
+        zone = zones_of_stops(zones, side.stops)[side.columns[end]]
+        return np.bincount(zone, is_uncovered & (side.columns["commuter"] == 1), len(zones) + 1)[:-1]
+
+    return {end: np.maximum(*(counted(side, end) for side in sides)) for end in ENDS}
+
+
+def route_change(sides: Both, ends: Ends, top: int, comparable: bool) -> Figures:
+    flow, both = Grouping.by(
+        np.concatenate([ends.flows(own) for own in sides]), np.concatenate([own["card_key"] for own in sides])
+    )
+    is_later = np.arange(len(both.row)) >= len(sides[0])
+    columns = {
+        "rank": derived("Rank", lambda rows: rows["commuters_after"].rank(method="first", ascending=False), 0),
+        **ends.labels(flow),
+        **_side_by_side("commuters", both.cells(~is_later), both.cells(is_later), np.full(len(flow), comparable)),
+    }
+    note = f"Between {ends.kind}, for the later period's busiest routes that both periods can show."
+    return Figures(
+        "route_change",
+        "Change by route",
+        columns,
+        note if comparable else "Empty, because the two periods' records do not cover the same riders.",
+        listed_by=["commuters_after"],
+        arrange=lambda rows: rows[(rows["rank"] <= top) & rows["commuters_change"].notna()].sort_values("rank"),
+        shapes=ends.lines(),
+    )
+
+
+def _side_by_side(name: str, before: Cells, after: Cells, comparable: Array) -> dict[str, Column]:
+    def change(rows: pd.DataFrame) -> Any:
+        return (rows[f"{name}_after"] - rows[f"{name}_before"]).where(comparable[rows.index])
+
+    return {
+        f"{name}_before": count(f"{name.title()} before", before),
+        f"{name}_after": count(f"{name.title()} after", after),
+        f"{name}_change": derived(f"{name.title()} change", change, 0),
+    }
+
+
+def _reading_column(name: str, comparable: bool, rows: pd.DataFrame) -> Any:
+    return with_readings(rows[["before", "after"]], count_noise(rows["before"] + rows["after"]), comparable)[name]
+
+
+def on_stops(commuters: Commuters, own: Stops, others: Stops) -> Commuters:
+    """The earlier commuters, at the later period's stops."""
+    placed, known = np.flatnonzero(others.is_placed), np.flatnonzero(own.is_placed)
+    nearest = np.full(len(own), UNKNOWN)
+    nearest[known] = look_up(
+        placed, cKDTree(others.points[placed]).query(own.points[known], distance_upper_bound=SAME_STOP_METRES)[1]
+    )
+    if (nearest == UNKNOWN).all():
+        raise InputError(
+            "The two results share no stop, so they are not of one network. Give two periods of the same city."
+        )
+    for end in ("home_stop", "work_stop"):
+        commuters = commuters.with_column(end, look_up(nearest, commuters[end]))
+    return commuters

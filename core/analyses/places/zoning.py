@@ -1,0 +1,127 @@
+"""The zones and regions of a run: the user's own, or hexagons and rings that suit the commuters."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ...base.arrays import UNKNOWN, Array
+from ...base.hexagons import SIZES, Hexagons
+from ...base.job import Job
+from ...ingest.layers import Features, require_overlap, zones_from
+from ...model.dataset import Dataset
+from ...model.figures import MOST_NOISE
+from ...model.settings import Settings
+from ...model.stops import Stops
+from ...model.table import Table
+from ...model.zones import Zones, hexagon_names
+from ...riders.commuters import Commuters
+from .classes import classify_zones, profiles_in
+from .profiles import VARIABLES, ZoneData, profile_zones
+from .rings import ring_radii, ring_zones
+
+
+@dataclass(frozen=True)
+class PlaceInputs:
+    """The user's layers. `centre` is the longitude and latitude that distance rings go round."""
+
+    zones: Features | None = None
+    zone_id_field: str = ""
+    regions: Features | None = None
+    region_id_field: str = ""
+    centre: tuple[float, float] | None = None
+    data: ZoneData = field(default_factory=ZoneData)
+
+
+@dataclass(frozen=True)
+class Zoning:
+    """Zones, with their profiles and classes where the inputs give any."""
+
+    zones: Zones
+    profiles: Table | None
+
+    @classmethod
+    def of(cls, zones: Zones, inputs: PlaceInputs, settings: Settings, job: Job) -> Zoning:
+        layer, profiles = inputs.zones, None
+        if inputs.data.is_asked_for():
+            profiles = profile_zones(zones, inputs.data, job)
+            # A hexagon that may not be listed must not shape the classes either.
+            profiles.rows.loc[~np.broadcast_to(zones.settled, len(zones)), profiles.rows.columns.isin(VARIABLES)] = (
+                np.nan
+            )
+            if profiles.rows.columns.isin(VARIABLES).sum() >= 2:
+                profiles = classify_zones(profiles, settings, job)
+        elif layer and {"zone_class", "class_name"} <= set(layer.fields.columns):
+            profiles = profiles_in(layer, zones, {})
+        return cls(zones, profiles)
+
+
+@dataclass(frozen=True)
+class Places:
+    """The user's layers on the city's plane."""
+
+    inputs: PlaceInputs
+    crs: str
+    radii: list[float]
+    regions: Zones | None
+    own_zoning: Zoning | None
+
+    @classmethod
+    def of(cls, inputs: PlaceInputs, stops: Stops, settings: Settings, job: Job) -> Places:
+        def placed(layer: Features | None, id_field: str, parameter: str) -> Zones | None:
+            zones = zones_from(layer, id_field, stops.plane, job, parameter) if layer else None
+            if zones:
+                require_overlap(zones, stops)
+            return zones
+
+        regions, radii = placed(inputs.regions, inputs.region_id_field, "REGION_ID_FIELD"), ring_radii(settings.ring_km)
+        zones = placed(inputs.zones, inputs.zone_id_field, "ZONE_ID_FIELD")
+        return cls(inputs, stops.plane.crs, radii, regions, Zoning.of(zones, inputs, settings, job) if zones else None)
+
+    def zoning_for(self, commuters: Commuters, dataset: Dataset, job: Job) -> Zoning:
+        """The user's zones, or else hexagons to suit the commuters."""
+        if self.own_zoning:
+            return self.own_zoning
+        hexagons = hexagon_zones(
+            dataset.stops, commuters["home_stop"], commuters["work_stop"], dataset.settings.min_cards
+        )
+        return Zoning.of(hexagons, self.inputs, dataset.settings, job)
+
+    def regions_for(self, commuters: Commuters, stops: Stops) -> Zones | None:
+        """The user's regions, or else rings."""
+        return self.regions or (
+            ring_zones(self.radii, self.inputs.centre, stops, commuters["work_stop"]) if self.radii else None
+        )
+
+
+HOMES_SHOWN = 0.9
+
+
+def hexagon_zones(stops: Stops, home_stop: Array, work_stop: Array, min_cards: int) -> Zones:
+    """The smallest hexagons that put nine in ten homes among `min_cards` or more, or else those that put the most."""
+    ends, most = [stop[stop != UNKNOWN] for stop in (home_stop, work_stop)], -1
+    for metres in SIZES:
+        tried = Hexagons.covering(stops.xy, metres)
+        homes = np.bincount(tried.of_point[ends[0]])
+        if (shown := homes[homes >= min_cards].sum()) > most:
+            most, hexagons = shown, tried
+        if shown >= HOMES_SHOWN * len(ends[0]):
+            break
+
+    count = len(hexagons.centres)
+    public = np.bincount(hexagons.of_point[stops.is_placed & ~stops.is_cell], minlength=count) > 0
+    commuters = np.max([np.bincount(hexagons.of_point[own], minlength=count) for own in ends], axis=0)
+    # Numbered in turn, the hexagons that may be listed would tell how many others lie between them.
+    ids = np.array([f"H{east:.0f}/{north:.0f}" for east, north in hexagons.centres], object)
+    ids[public] = [f"H{number:0{len(str(public.sum()))}}" for number in range(1, public.sum() + 1)]
+    kept = np.flatnonzero(public | (commuters > 0))
+    kept = kept[np.argsort(ids[kept])]
+    settled = public | (commuters >= min_cards + MOST_NOISE * (min_cards > 1))
+    if not settled.any():
+        centre = Hexagons.covering(stops.plane.xy(np.array([stops.plane.lon]), np.array([stops.plane.lat])), SIZES[-1])
+        return Zones(
+            str(centre), np.array(["H1"], object), np.array(["Centre"], object), centre.polygons(), stops.plane
+        )
+    names, shapes = hexagon_names(hexagons, stops)[kept], hexagons.polygons()[kept]
+    return Zones(str(hexagons), ids[kept], names, shapes, stops.plane, public=public[kept], settled=settled[kept])

@@ -1,0 +1,1 @@
+"""From an exact result to one that may be published."""

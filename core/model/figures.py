@@ -1,0 +1,191 @@
+"""What an analysis hands in: exact figures, each with the cards behind it.
+
+The same `Figures` become the analyst's exact table and, through the gate, the public one. So a column that is worked
+out from others is given as a function of the rows, and so are the order of the rows and the note.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..base.arrays import UNKNOWN, Array, Rows, distinct_values, shuffle_key
+from .table import Heading, Role, Table
+
+# Sums of so short a key stay exact as floating-point numbers, in a city of up to 500 million cards.
+KEY_BITS = 24
+# The most by which a published count differs from the true one.
+MOST_NOISE = 2
+
+
+def card_keys(card_ids: Array) -> Array:
+    return (shuffle_key(card_ids, 0) >> np.uint64(64 - KEY_BITS)).astype(np.int64)
+
+
+@dataclass(frozen=True)
+class Cells(Rows):
+    """For each row of a table, how many cards are behind a figure, and the sum of their `card_keys`."""
+
+    cards: Array
+    keys: Array
+
+    @classmethod
+    def of(cls, totals: pd.DataFrame) -> Cells:
+        return cls(totals["cards"].to_numpy(np.int64), totals["keys"].to_numpy(np.int64))
+
+
+@dataclass(frozen=True)
+class Column:
+    """`part` is about what one card adds to a mean's sum, where that is not the mean itself."""
+
+    heading: Heading
+    values: Any
+    cells: Cells | None = None
+    decimals: int | None = None
+    part: float | None = None
+
+
+def label(title: str, values: Any, unit: str = "") -> Column:
+    return Column(Heading(title, unit), values)
+
+
+def citywide(title: str, values: Any, unit: str = "") -> Column:
+    return Column(Heading(title, unit, Role.CITYWIDE), values)
+
+
+def count(title: str, cells: Cells) -> Column:
+    return Column(Heading(title, "", Role.COUNT), cells.cards, cells, 0)
+
+
+def amount(title: str, cells: Cells, values: Array, decimals: int, unit: str = "") -> Column:
+    return Column(Heading(title, unit, Role.AMOUNT), np.asarray(values), cells, decimals)
+
+
+def mean(title: str, cells: Cells, values: Any, decimals: int, unit: str = "", part: float | None = None) -> Column:
+    return Column(Heading(title, unit, Role.MEAN), np.asarray(values, float), cells, decimals, part)
+
+
+def trait(title: str, cells: Cells, values: Array) -> Column:
+    return Column(Heading(title, "", Role.TRAIT), values, cells)
+
+
+def derived(title: str, formula: Callable[[pd.DataFrame], Any], decimals: int | None = None, unit: str = "") -> Column:
+    return Column(Heading(title, unit, Role.DERIVED), formula, None, decimals)
+
+
+def ratio(part: Any, whole: Any) -> Any:
+    """NaN where the whole is 0 or is not shown."""
+    return part / np.where(whole > 0, whole, np.nan)
+
+
+def contenders(values: Array, cells: Cells, top: int, min_cards: int) -> Array:
+    """The rows that could be among the `top`, exactly or as published. A long table need hand in no others."""
+    return np.flatnonzero(
+        (cells.cards >= min_cards) | (values >= np.sort(values)[-top:].min(initial=np.iinfo(int).max))
+    )
+
+
+@dataclass(frozen=True)
+class Grouping:
+    """Cards dealt into a table's rows: each card's row, and its key."""
+
+    row: Array
+    keys: Array
+    rows: int
+
+    @classmethod
+    def by(cls, value: Array, keys: Array) -> tuple[Array, Grouping]:
+        """The distinct values, in order, and a row for each. Cards whose value is -1 are in none."""
+        distinct = distinct_values(value[value != UNKNOWN])
+        return distinct, cls(
+            np.where(value == UNKNOWN, len(distinct), np.searchsorted(distinct, value)), keys, len(distinct)
+        )
+
+    def cells(self, where: Array | slice = slice(None)) -> Cells:
+        row = self.row[where]
+        return Cells(self._sum(row, None).astype(np.int64), self._sum(row, self.keys[where]).astype(np.int64))
+
+    def mean(self, title: str, values: Array, decimals: int, unit: str = "", part: float | None = None) -> Column:
+        """The mean of each row's known values."""
+        known = np.isfinite(values)
+        cells = self.cells(known)
+        return mean(title, cells, ratio(self._sum(self.row[known], values[known]), cells.cards), decimals, unit, part)
+
+    def _sum(self, row: Array, values: Array | None) -> Array:
+        """Cards in a row past the last are in none."""
+        return np.bincount(row, values, self.rows)[: self.rows]
+
+
+@dataclass(frozen=True)
+class Shapes:
+    """A layer's geometry: one shape for each row handed in, or a function of the rows that are shown."""
+
+    kind: str
+    crs: str
+    geometry: Array | Callable[[pd.DataFrame], Array]
+
+
+@dataclass(frozen=True)
+class Figures:
+    """A column or a table whose name begins with `_` serves only to work out others, or facts, and is not stored.
+
+    A row that exists only because somebody rode must not be listed for that alone. So a row is listed if it is
+    `always` there, as a zone of the user's layer is, or if one of the columns in `listed_by` shows a figure.
+    """
+
+    name: str
+    title: str
+    columns: Mapping[str, Column]
+    note: str | Callable[[pd.DataFrame], str] = ""
+    always: Array | bool = False
+    listed_by: Sequence[str] = ()
+    arrange: Callable[[pd.DataFrame], pd.DataFrame] | None = None
+    shapes: Shapes | None = None
+    matrix: tuple[str, ...] = ()
+
+    @classmethod
+    def given(cls, table: Table, role: Role = Role.LABEL) -> Figures:
+        """A table in which no figure rests on a part of the cards."""
+        columns = {name: Column(replace(table.heading(name), role=role), table.rows[name].array) for name in table.rows}
+        shapes = None if table.geometry is None else Shapes(table.geometry_type, table.crs, table.geometry)
+        return cls(table.name, table.title, columns, table.note, always=True, shapes=shapes)
+
+    def table(self, measure: Callable[[Column], Array] = lambda column: column.values) -> Table:
+        """The exact table, unless `measure` gives other values for the columns that rest on cards."""
+        formulas = {name: column for name, column in self.columns.items() if column.heading.role == Role.DERIVED}
+        values = {name: column for name, column in self.columns.items() if name not in formulas}
+        rows = pd.DataFrame(
+            {name: _plain(own.values if own.cells is None else measure(own)) for name, own in values.items()}
+        )
+        rows = rows[(rows[list(self.listed_by)] > 0).any(axis=1) | self.always]
+        for name, column in formulas.items():
+            rows = rows.assign(**{name: _plain(column.values(rows))})
+        rows = self.arrange(rows) if self.arrange else rows
+
+        note = self.note(rows) if callable(self.note) else self.note
+        stored = {name: column for name, column in self.columns.items() if not name.startswith("_")}
+        shown = pd.DataFrame({name: _rounded(rows[name], column) for name, column in stored.items()})
+        own = {name: column.heading for name, column in stored.items()}
+        table = Table(self.name, self.title, shown.reset_index(drop=True), note, headings=own, matrix=self.matrix)
+        if not (shapes := self.shapes):
+            return table
+        geometry = shapes.geometry(rows) if callable(shapes.geometry) else shapes.geometry[rows.index]
+        return replace(table, geometry=geometry, geometry_type=shapes.kind, crs=shapes.crs)
+
+
+def _plain(values: Any) -> Any:
+    """pandas would copy each text into a type of its own, which is slow for long tables."""
+    return (
+        pd.Series(values, dtype=object).array if isinstance(values, np.ndarray) and values.dtype == object else values
+    )
+
+
+def _rounded(values: pd.Series, column: Column) -> pd.Series:
+    if column.decimals is None:
+        return values
+    values = values.astype(float).round(column.decimals)
+    return values if column.decimals else values.astype("Int64")

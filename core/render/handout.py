@@ -1,0 +1,36 @@
+"""The public half of a result folder as one ZIP, to hand on."""
+
+from __future__ import annotations
+
+import zipfile
+from pathlib import Path
+
+from ..base import publishing
+from ..base.errors import InputError
+from ..model.result import VERSION, read_summary
+
+
+def write_handout(folder: Path, target: Path) -> int:
+    """Only what the plugin itself wrote outside private/ goes in, and nothing that a user put beside it."""
+    summary = read_summary(folder)
+    if summary["version"] < VERSION:
+        raise InputError(
+            f"The result in {folder} is from an earlier version, whose figures and paths can give people away. Run "
+            '"Analyse commuters" again, and pack that.'
+        )
+    if summary["settings"]["min_cards"] == 1:
+        raise InputError(
+            "This result was made with MIN_CARDS at 1, so it protects nobody. Analyse again with 5 or more."
+        )
+    written = {name for names in publishing.written_to(folder).values() for name in names}
+    names = sorted(
+        name
+        for name in written
+        if not (folder / name).resolve().is_relative_to((folder / publishing.PRIVATE).resolve())
+    )
+    if not names:
+        raise InputError(f'{folder} has no {publishing.MANIFEST}. Give the folder that "Analyse commuters" wrote.')
+    with zipfile.ZipFile(target, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name in names:
+            archive.write(folder / name, name)
+    return len(names)

@@ -1,0 +1,64 @@
+"""A result's matrices as CSV, long and square, as transport models read them."""
+
+from __future__ import annotations
+
+import csv
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from ..analyses.places.estimation import MAX_ESTIMATED_ZONES
+from ..base import database
+from ..base.arrays import Array, numbered
+from ..base.job import Job
+from ..model.result import Result
+from ..model.table import Role
+from .spreadsheet import as_text
+
+
+def write_matrices(result: Result, path_of: Callable[[str], Path], job: Job) -> None:
+    for table in (table for table in result.tables.values() if table.matrix):
+        *ends, value = table.matrix
+        ids = pd.Index(
+            sorted(
+                {*result.tables["zones"].rows["zone_id"], *(zone for end in ends for zone in table.rows[end].unique())}
+            ),
+            dtype=object,
+        )
+        zones, names = (
+            {end: ids.get_indexer(table.rows[end]) for end in ends},
+            as_text(ids.to_series()).to_numpy(object),
+        )
+        stem = f"{result.files.matrices}/{table.name}"
+        with job.connection() as connection:
+            columns = {
+                name: pd.Categorical.from_codes(zones[name], pd.Index(names)) if name in zones else table.rows[name]
+                for name in table.rows
+            }
+            database.register(connection, "long_matrix", columns)
+            connection.execute(f"COPY long_matrix TO {database.literal(path_of(f'{stem}.csv'))} (FORMAT csv, HEADER)")
+        if len(ids) <= MAX_ESTIMATED_ZONES:
+            everyone = (table.rows["segment"] == 0).to_numpy(bool) if "segment" in table.rows else slice(None)
+            # In a published count, an absent pair is not known to be 0.
+            absent = "" if table.heading(value).role == Role.COUNT and result.min_cards > 1 else "0"
+            cells = tuple(zones[end][everyone] for end in ends)
+            _write_square(
+                path_of(f"{stem}-square.csv"), names, cells, table.rows[value].to_numpy(float)[everyone], absent
+            )
+
+
+def _write_square(path: Path, zones: Array, cells: tuple[Array, ...], values: Array, absent: str) -> None:
+    """Origins down the side, and destinations along the top."""
+    code, distinct = numbered(values)
+    square = np.zeros((len(zones), len(zones)), np.int32)
+    square[cells] = code + 1
+    texts = np.array([absent, *(f"{value:.10g}" for value in distinct)], object)
+    with path.open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file, lineterminator="\n").writerow(["zone_id", *zones])
+        # The writer quotes each zone's id, and leaves the line open for its numbers.
+        first_cell = csv.writer(file, lineterminator=",")
+        for zone, row in zip(zones, square, strict=True):
+            first_cell.writerow([zone])
+            file.write(",".join(texts[row].tolist()) + "\n")

@@ -1,0 +1,61 @@
+"""Run some of the analyses for a single algorithm, through the same pipeline as `analyse` does."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+from typing import Any
+
+from ...core import analyses
+from ...core.analyses.contract import Analysis, Subject
+from ...core.analyses.places.zoning import Places
+from ...core.base.job import Job
+from ...core.base.partitions import spool
+from ...core.disclosure.gate import disclose
+from ...core.model.result import Result
+from ...core.model.table import Table
+from ...core.pipeline import answer, with_places
+from ...core.render.findings import all_themes
+from ...core.riders.commuters import gather_commuters
+from ..inputs import reading
+from ..outputs import sinks
+from .call import Call
+
+
+def run_analyses(call: Call, kind: str, *modules: str, wanted: Collection[str] = ()) -> Result:
+    """On the table of cards in CARDS, which must be of that `kind` or a later one."""
+    table, kinds = call.table("CARDS", kind), analyses.load(*modules)
+    dataset, needs = table.dataset, {need for analysis in kinds for need in analysis.NEEDS}
+    with call.job() as job:
+        places = (
+            Places.of(reading.places(call), dataset.stops, dataset.settings, job) if "given_zones" in needs else None
+        )
+        legs = reading.legs_of(call, table, job) if "legs" in needs else None
+        with job.stage(None, 0.3):
+            cards = spool(table.cards(job), job) if legs else table.cards(job)
+            subject = Subject(dataset, cards, gather_commuters(cards, dataset.settings.seed, job), legs, wanted=wanted)
+        return result_of(call, kinds, with_places(subject, places, job) if places else subject, job)
+
+
+def result_of(call: Call, kinds: Sequence[type[Analysis]], subject: Subject, job: Job) -> Result:
+    """The public figures, unless the user has asked for the exact ones by name."""
+    answers = answer(kinds, subject, job)
+    return answers.exact() if call.is_given("EXACT") and call.value("EXACT", "Bool") else disclose(answers)
+
+
+def write_outputs(call: Call, result: Result, first: str = "", /, **outputs: str) -> dict[str, Any]:
+    """Each named table that exists, styled, to its output. `first` names a map to make the default style."""
+    themes = sorted(all_themes(result), key=lambda theme: theme.name != first)
+    for output, name in outputs.items():
+        if name not in result.tables and call.is_given(output):
+            needs = call.algorithm.parameterDefinition(output).help()
+            call.feedback.pushWarning(f"{output} was not written, since this run has nothing for it. {needs}")
+    return {
+        output: sinks.write_sink(call, output, result.tables[name], themes)
+        for output, name in outputs.items()
+        if name in result.tables
+    }
+
+
+def write_zone_tables(call: Call, tables: Sequence[Table], **outputs: str) -> dict[str, Any]:
+    """For tables that describe zones, and rest on no card."""
+    return write_outputs(call, Result({}, {table.name: table for table in tables}), **outputs)
