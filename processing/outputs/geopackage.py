@@ -42,6 +42,8 @@ def _write_table(path: Path, table: Table) -> None:
     options = QgsVectorFileWriter.SaveVectorOptions()
     options.driverName, options.layerName = "GPKG", table.name
     options.layerOptions = [f"DESCRIPTION={table.title}. {table.note}"]
+    # GDAL would count each table's rows with a trigger, which makes long tables ten times slower to write.
+    options.datasourceOptions = ["ADD_GPKG_OGR_CONTENTS=NO"]
     if path.exists():
         options.actionOnExistingFile = QgsVectorFileWriter.ActionOnExistingFile.CreateOrOverwriteLayer
     writer = QgsVectorFileWriter.create(str(path), *layout_of(table), QgsCoordinateTransformContext(), options)
