@@ -3,8 +3,8 @@
 import sys
 from pathlib import Path
 
-from ..core.base import packages
-from ..core.base.errors import InputError
+from commuter_patterns.core.base import packages
+from commuter_patterns.core.base.errors import InputError
 
 
 def main(parent: Path, requirements: Path) -> None:

@@ -16,7 +16,7 @@ class PackResult(Algorithm):
     private/, and no file that the plugin did not write.
     """
 
-    TITLE = "Pack result to hand on"
+    TITLE = "Pack a result to hand on"
     GROUP = "plan"
     TAGS = "zip,share,publish,export"
 

@@ -14,7 +14,7 @@ class ProfileSegments(Algorithm):
     """Describes each segment: its size, usual departures, regularity, commute and students, and its week hour by hour.
 
     A third table shows how well each number of segments fitted, and how well it repeated on separate halves of the
-    commuters. Figures that would rest on too few cards are withheld.
+    commuters. Figures that would rest on too few cards are left out.
     """
 
     TITLE = "Profile segments"

@@ -15,8 +15,8 @@ class Report(Algorithm):
     The report is one HTML file that works offline and prints well. It opens with the findings, and goes on to the
     maps, the segments, how far to trust them, and every setting of the run.
 
-    It is made from summary.json and results.gpkg alone, so it needs nothing from private/ and can show nothing that
-    was withheld.
+    It is made from summary.json and results.gpkg alone, so it needs nothing from private/ and shows only
+    public figures.
     """
 
     TITLE = "Write report"
