@@ -37,7 +37,11 @@ CLASSIFIER, SEGMENT_PROFILES = "models/classifier.json", "models/segments.json"
 
 @dataclass(frozen=True)
 class Inputs:
-    """For the summary, `described` lists the files other than the records, and `choices` the fields and datums."""
+    """The records and the other inputs of a run.
+
+    Two fields serve only the summary: `described` lists the files other than the records, and `choices` the fields and
+    datums that the user chose.
+    """
 
     source: Source
     places: PlaceInputs = field(default_factory=PlaceInputs)
@@ -49,7 +53,7 @@ class Inputs:
 
 @dataclass(frozen=True)
 class Outcome:
-    """`private_tables` and `diaries` name cards."""
+    """Everything that a run produces. `private_tables` and `diaries` hold card ids, so they must stay private."""
 
     dataset: Dataset
     exact: Result
@@ -66,7 +70,10 @@ def analyse(
     present: Callable[[Outcome], None],
     partitions: int = 0,
 ) -> Outcome:
-    """Write the models and the table of cards. `present` writes the rest, while the cards are still being written."""
+    """Run every step from the records to the results, and write the models and the table of cards.
+
+    `present` is called with the outcome to write the other files, while the table of cards is still being written.
+    """
     # Whatever can be refused without the records is refused before the long work.
     with job.stage("Preparing the zones", 0.03):
         places = inputs.source.stops and Places.of(inputs.places, inputs.source.stops.ungrouped(), settings, job)
@@ -119,7 +126,11 @@ def analyse(
 
 
 def with_places(subject: Subject, places: Places, job: Job) -> Subject:
-    """Call it before `answer`: K-means searches for BLAS libraries, which can deadlock while other threads compute."""
+    """Return the subject with its zones, zone profiles and regions added.
+
+    Call this before `answer`, never beside it: classifying zones uses K-means, whose search for BLAS libraries can
+    deadlock while other threads compute.
+    """
     zoning, regions = (
         places.zoning_for(subject.commuters, subject.dataset, job),
         places.regions_for(subject.commuters, subject.dataset.stops),
@@ -130,7 +141,7 @@ def with_places(subject: Subject, places: Places, job: Job) -> Subject:
 def answer(
     kinds: Sequence[type[Analysis]], subject: Subject, job: Job, choices: Mapping[str, str] | None = None
 ) -> Answers:
-    """Run the analyses whose inputs are there. They share one pass over the partitions."""
+    """Run each analysis whose `NEEDS` are met, and return the exact figures. All share one pass over the partitions."""
     running = [kind(subject) for kind in kinds if all(getattr(subject, need) for need in kind.NEEDS)]
     adding = [analysis for analysis in running if type(analysis).add is not Analysis.add]
     beside = [analysis for analysis in running if analysis not in adding and not analysis.RUNS_ALONE]
@@ -150,7 +161,10 @@ def answer(
 
 
 def summarise(dataset: Dataset, choices: Mapping[str, str]) -> Summary:
-    """What every result says of the run itself. It names no card."""
+    """Return the part of summary.json that describes the run: its totals, settings, inputs and notes.
+
+    It names no card.
+    """
     summary = cast(
         Summary,
         {

@@ -1,4 +1,7 @@
-"""From the records to a row a card. A result folder keeps this part, so that a rerun need not read the records again."""
+"""The steps from the records to a table with one row per card.
+
+A result folder keeps their output, so that a rerun need not read the records again.
+"""
 
 from __future__ import annotations
 
@@ -39,7 +42,7 @@ class Source:
     check_centre: CentreCheck | None = None
 
     def fingerprint(self, settings: Settings) -> str:
-        """Changes with anything that could change the legs or the indicators."""
+        """Return a hash of the files, stops and settings that shape the legs and the indicators."""
         files, stops = [*self.records, *(file.path for file in trip_files(self.records))], None
         if table := self.stops:
             files += [file.path for file in table.feed.values()]
@@ -62,7 +65,7 @@ class Source:
 
 @dataclass(frozen=True)
 class Traced:
-    """`reused` names the files of the earlier result that this one still stands on."""
+    """The legs and the table of cards made from the records. `reused` lists the files kept from an earlier run."""
 
     dataset: Dataset
     cards: Parts[Columns]
@@ -74,15 +77,15 @@ class Traced:
 def trace_cards(
     source: Source, settings: Settings, path_of: Callable[[str], Path], job: Job, partitions: int = 0
 ) -> Traced:
-    # Taken first, so that a file which changes while it is read is read again next time.
+    # The fingerprint is taken first, so that a file which changes while it is read is read again next time.
     fingerprint, notes_before, guesses_before = source.fingerprint(settings), len(job.notes), len(job.guesses)
     with job.stage(None, 0.6):
         records = import_records(
             source.records, source.layouts, source.stops, settings, job, (), partitions, source.check_centre
         )
-    # Days can still be left out, but too few of them are refused before the long work.
+    # Refuse too short a period before the long work. Cleaning can leave out more days, so this is checked again.
     require_enough_days(records.dataset)
-    # Inference needs every route's stops first, hence two passes.
+    # Inferring exits needs the stops of every line, so a first pass collects those and a second follows the cards.
     with job.stage("Cleaning the legs", 0.45):
         cleaned = legcache.keep(records.parts, path_of)
         calls = cleaned.then(lambda part: calls_in(part[1], records.dataset) if settings.infer_exits else None).collect(
@@ -114,7 +117,10 @@ def trace_cards(
 
 
 def traced_earlier(source: Source, settings: Settings, folder: Path, job: Job) -> Traced | None:
-    """What the folder's last run kept, if it is whole and came from just these records, stops and settings."""
+    """Return the legs and cards that the last run kept in `folder`, or None if they cannot be used again.
+
+    They can if their files are unchanged and they came from the same records, stops and settings.
+    """
     try:
         index = json.loads((folder / INDEX).read_bytes())
         if index["fingerprint"] != source.fingerprint(settings):

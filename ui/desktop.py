@@ -42,7 +42,7 @@ class Desktop:
         button.setMenu(self.menu)
         button.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
         self.button = iface.addToolBarWidget(button)
-        # Later, so that looking for the packages does not hold up QGIS's start.
+        # The check is delayed, so that looking for the packages does not hold up QGIS's start.
         self.check = QTimer(self.menu)
         self.check.setSingleShot(True)
         self.check.timeout.connect(self.point_out_missing)
@@ -71,7 +71,7 @@ class Desktop:
             )
 
     def with_packages(self, action: Callable[[], Any]) -> None:
-        """Do it now, or after the user has agreed to install what is missing."""
+        """Run `action` now, or else offer to install the missing packages and run it once they are installed."""
         missing = packages.lacking()
         if not missing:
             action()

@@ -142,11 +142,11 @@ class Explorer(QgsDockWidget):
                 QgsProject.instance().setCrs(QgsCoordinateReferenceSystem(result.tables["zones"].crs))
             self.segments.setCurrentRow(0)
             bounds = frame_for(result.tables, self.themes["homes"]).bounds
-            # After QGIS has zoomed to the first layers of an empty project by itself.
+            # The zoom is deferred, so that it comes after QGIS's own zoom to the first layers of an empty project.
             QTimer.singleShot(0, lambda: self._zoom(QgsRectangle(*bounds)))
 
     def _switch(self, published: bool) -> None:
-        """To the other half of the same result, with the same map, segment and zone."""
+        """Switch between the exact and the public figures, keeping the same map, segment and zone."""
         shown, segment = self.map.currentData(), self.segments.currentRow()
         zone = self.result.tables["zones"].rows["zone_id"][self.zone] if self.result and self.zone is not None else None
         if result := self._open(Path(self.folder.filePath()), published):

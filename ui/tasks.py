@@ -74,7 +74,7 @@ class Tasks:
         QgsApplication.taskManager().addTask(task)
 
     def say(self, text: str, level: Any = Qgis.MessageLevel.Info, **buttons: Callable[[], Any]) -> Any:
-        """A message that stays until it is closed, or until one of its buttons is pressed."""
+        """Show a message that stays until it is closed, or until one of its buttons is pressed."""
         bar = self.iface.messageBar()
         message = bar.createMessage(TITLE, html.escape(text))
         for title, action in buttons.items():
@@ -85,7 +85,10 @@ class Tasks:
         return message
 
     def stop(self) -> None:
-        """Cancel everything, and wait: the code that the tasks run is about to be unloaded."""
+        """Cancel all tasks and wait for them to end, as is needed before the plugin is unloaded.
+
+        Also clear our messages.
+        """
         for task, _, _ in list(self.running):
             task.cancel()
         while self.running:

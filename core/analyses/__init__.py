@@ -34,12 +34,12 @@ _declared: dict[str, list[Setting]] = {}
 
 
 def load(*modules: str) -> list[type[Analysis]]:
-    """The analyses of some of the listed modules, or of all."""
+    """Import the given analysis modules, or all of `ANALYSES`, and return their classes."""
     return [import_module(module, __name__).ANALYSIS for module in modules or ANALYSES]
 
 
 def all_settings() -> dict[str, Setting]:
-    """The core's settings and those of every analysis, whose step is its module."""
+    """Return the core's settings and those of every analysis, by name. An analysis's module is its settings' `step`."""
     for module in ANALYSES:
         if module not in _declared:
             _declared[module] = _settings_in(module)
@@ -47,7 +47,10 @@ def all_settings() -> dict[str, Setting]:
 
 
 def _settings_in(module: str) -> list[Setting]:
-    """Read from the module's text, since importing it needs NumPy, which may not be installed yet."""
+    """Return the settings that an analysis module declares.
+
+    They are parsed from its source, since importing it needs NumPy, which may not be installed yet.
+    """
     spec = util.find_spec(module, __name__)
     text = Path(spec.origin if spec and spec.origin else module).read_text(encoding="utf-8")
     calls = [node.value for node in ast.parse(text).body if isinstance(node, ast.Assign)] if "Setting(" in text else []

@@ -29,7 +29,10 @@ from .part import Part
 
 @dataclass(frozen=True)
 class Subject:
-    """`profiles` describes the zones. `wanted` names tables that are too long to make unless somebody asks for them."""
+    """Everything that an analysis can read: the dataset, cards, commuters, legs, zones and survey.
+
+    `profiles` is the table of zone profiles. `wanted` names optional tables, which are made only on request.
+    """
 
     dataset: Dataset
     cards: Parts[Columns]
@@ -43,7 +46,7 @@ class Subject:
 
     @property
     def zones(self) -> Zones:
-        """For an analysis that needs `given_zones`."""
+        """The zones. Use this only in an analysis that has "given_zones" among its `NEEDS`."""
         return cast(Zones, self.given_zones)
 
     @property
@@ -55,27 +58,29 @@ class Subject:
         return zones_of_stops(self.zones, self.dataset.stops)
 
     def by(self, row_of_commuter: Array, rows: int) -> Grouping:
-        """The commuters, dealt into the rows of a table."""
+        """Group the commuters into a table of `rows` rows, given the row of each."""
         return Grouping(row_of_commuter, self.commuters["card_key"], rows)
 
     def by_zone(self, end: str) -> Grouping:
-        """By the zone of their `home_stop` or `work_stop`."""
+        """Group the commuters by the zone of their home or workplace. `end` is "home_stop" or "work_stop"."""
         return self.by(self.zone_of_stop[self.commuters[end]], len(self.zones))
 
 
 class Analysis:
-    """One question. Its module names it `ANALYSIS`, and the template of the same name beside it is its report section.
+    """The base class of an analysis, which answers one question with tables, maps and findings.
+
+    Its module assigns it to `ANALYSIS`, and the HTML template of the same name is its section of the report.
 
     An instance sees the cards, and hands in exact `Figures`. The static methods see only a `Result`, which may be the
     exact one or the public one, so whatever they say is as safe as the tables that they read.
     """
 
     TITLE: ClassVar[str]
-    # The first is in every result that has any of them.
+    # The names of the tables that it makes. A result counts as having this analysis if it has the first.
     TABLES: ClassVar[tuple[str, ...]]
-    # Attributes of the subject, without any of which the analysis is skipped.
+    # The attributes of `Subject` that it needs. It is skipped if any of them is missing or empty.
     NEEDS: ClassVar[tuple[str, ...]] = ()
-    # scikit-learn can deadlock beside other work.
+    # Whether `finish` must wait until all other work is done. Set it if it uses scikit-learn, which can deadlock.
     RUNS_ALONE: ClassVar[bool] = False
 
     def __init__(self, subject: Subject) -> None:
@@ -89,22 +94,22 @@ class Analysis:
 
     @staticmethod
     def estimates(result: Result) -> list[Table]:
-        """Further tables, made from those of the result."""
+        """Return any further tables, worked out from the result's own."""
         return []
 
     @staticmethod
     def facts(result: Result) -> Mapping[str, Any]:
-        """What it adds to summary.json."""
+        """Return the entries that this analysis adds to summary.json."""
         return {}
 
     @staticmethod
     def maps(result: Result) -> list[Theme]:
-        """A table's first map is its default style."""
+        """Return this analysis's maps. The first map of a table becomes that layer's default style."""
         return []
 
     @staticmethod
     def findings(result: Result) -> list[str]:
-        """Its sentences in the report's opening."""
+        """Return this analysis's sentences for the opening of the report."""
         return []
 
     @classmethod
@@ -114,7 +119,7 @@ class Analysis:
 
 @dataclass(frozen=True)
 class Answers:
-    """The exact figures of the analyses that ran, from which both results are made."""
+    """The exact figures of the analyses that ran, from which the exact and the public result are both made."""
 
     summary: Summary
     by_analysis: dict[type[Analysis], list[Figures]]
@@ -136,7 +141,7 @@ class Answers:
 
 
 def whole(value: Any) -> int | None:
-    """A figure as JSON has it."""
+    """Return a value as a plain int for JSON, or None if it is missing."""
     return None if pd.isna(value) else int(value)
 
 

@@ -43,16 +43,19 @@ TOP_CORRIDORS = Setting(
     "top_corridors", 30, "Corridors to keep", "How many of those with the most to save.", (1, 10_000)
 )
 
-# A spare slot after the day's last keeps one corridor's night from running into the next one's dawn.
+# A day's 48 half hours and a spare one, which keeps a corridor's last half hour apart from the next corridor's first.
 SLOTS = 49
-# For each rider. A smaller saving is within the error of the assumed speed.
+# The least mean saving per rider. A smaller one is within the error of the assumed speed.
 MIN_SAVED_SECONDS = 120
 # A direct service is a finding if it would have this many riders in its hour, and save each so many minutes.
 NOTABLE_RIDERS, NOTABLE_MINUTES = 20, 5
 
 
 class DirectServices(Analysis):
-    """Journeys from home to work are summed by the hexagons that they join and the half hour in which they begin."""
+    """Finds the corridors where a direct service would save commuters the most time.
+
+    Journeys from home to work are summed by the pair of hexagons that they join and the half hour in which they begin.
+    """
 
     TITLE = "Direct services"
     TABLES = ("direct_services",)
@@ -101,7 +104,7 @@ class DirectServices(Analysis):
 
     def finish(self, job: Job) -> list[Figures]:
         settings, days, best = self.dataset.settings, self.dataset.working_days, self._best_hours()
-        # The cards of the busier half hour stand for the whole hour, of which they are most.
+        # An hour's figures are blurred by the cards of its busier half hour, which has most of its journeys.
         cells, journeys, ends = (
             Cells.of(best),
             best["hour_rows"].to_numpy(),
@@ -145,7 +148,7 @@ class DirectServices(Analysis):
         ]
 
     def _best_hours(self) -> pd.DataFrame:
-        """For each corridor, the hour with the most to save, and the busier of its two halves."""
+        """Return the hour with the most time to save, and its busier half, for each corridor that could be listed."""
         cells = self.totals.table()[: None if self._has_minutes else 0]
         key, sums, hours = cells.index.to_numpy(), list(cells.columns), []
         cells = cells.assign(corridor=key // SLOTS, slot=key % SLOTS)
@@ -165,7 +168,7 @@ class DirectServices(Analysis):
         ]
 
     def _usual_ways(self, corridors: Array) -> dict[str, Column]:
-        """The routes, and the transfer stop, that most of a corridor's commuters use."""
+        """Return columns for the lines and the transfer stop that are commonest among each corridor's commuters."""
         usual = pd.concat([part[part["corridor"].isin(corridors)] for part in self.usual_ways])
 
         def commonest(columns: list[str]) -> pd.DataFrame:

@@ -96,7 +96,7 @@ class ExcessCommuting(Analysis):
 
     @staticmethod
     def findings(result: Result) -> list[str]:
-        """It would speak for all commuters, so it is no finding unless the places of most are known."""
+        """State the share of excess commuting, but only if the home and workplace of most commuters are known."""
         share = cast(Facts, result.summary).get("excess_share")
         if not share or cast(float, result.summary.get("share_with_commute_km", 1)) < 0.8:
             return []
@@ -104,7 +104,10 @@ class ExcessCommuting(Analysis):
 
 
 def commute_bounds(home: Array, work: Array, km: Array, job: Job) -> dict[str, float]:
-    """Mean commutes for commuters with these zones. The least and the greatest solve the transportation problem."""
+    """Return the minimum, observed, random and maximum mean commute, given each commuter's home and work zone.
+
+    The minimum and the maximum are solutions of the transportation problem.
+    """
     from ot import emd2
 
     homes, jobs = (np.bincount(zone, minlength=len(km)).astype(float) for zone in (home, work))

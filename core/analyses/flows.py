@@ -112,7 +112,10 @@ class Flows(Analysis):
 
 
 def choose_ends(commuters: Commuters, stops: Stops, min_cards: int) -> Ends:
-    """The finest ends that put half of all commuters on flows of `min_cards` or more, or else the most."""
+    """Return the finest stop groups or hexagons that put half of all commuters on flows of `min_cards` or more.
+
+    If no size does, return the one that puts the most commuters on such flows.
+    """
     best: tuple[int, Ends] | None = None
     for ends in (Ends.of(stops, metres) for metres in (0, *SIZES)):
         flow = ends.flows(commuters)

@@ -61,7 +61,10 @@ class HomesAndWorkplaces(Analysis):
         return Figures("zones", self.TITLE, columns, note, zones.public, tuple(counts)[:2], shapes=zone_shapes(zones))
 
     def _regions(self, regions: Zones) -> Figures:
-        """With a last row, without geometry, for all that lies outside the regions."""
+        """Build the table of homes and workplaces by region.
+
+        A last row, without geometry, counts those in no region.
+        """
         region_of, commuters = zones_of_stops(regions, self.dataset.stops), len(self.commuters)
         homes, jobs = (self.subject.by(region_of[self.commuters[end]], len(regions) + 1) for end in ENDS)
         counts, balance = _counts(homes, jobs, len(regions))
@@ -156,7 +159,10 @@ class HomesAndWorkplaces(Analysis):
 
 
 def _counts(homes: Grouping, jobs: Grouping, zones: int) -> tuple[dict[str, Column], dict[str, Column]]:
-    """The columns of counts, and those of their balance. In the row for no zone, nobody works where they live."""
+    """Return two sets of columns: the counts of residents and workers, and the ratios between them.
+
+    The row for places in no zone gets no share who work where they live.
+    """
     counts = {
         "residents": count("Resident commuters", homes.cells()),
         "workers": count("Commuters working here", jobs.cells()),

@@ -21,7 +21,7 @@ class Identification(Analysis):
         survey = cast(CheckedSurvey, self.subject.survey)
         tables = [survey.outcomes()]
         if self.dataset.settings.compare_classifiers or "classifiers" in self.subject.wanted:
-            # scikit-learn takes a second to import, which a run without a survey is spared.
+            # Imported here because scikit-learn takes a second to load, and a run without a survey does not need it.
             from ..riders.verdicts.rivals import compare_classifiers
 
             tables += compare_classifiers(survey.usable(), self.dataset, job)

@@ -53,7 +53,10 @@ class Matrix(Analysis):
         )
 
     def _margins(self) -> Figures:
-        """Of the commuters with both places: a row for each zone, one for outside them, and one for all."""
+        """Build the matrix's margins: the homes and workplaces of the commuters for whom both are known.
+
+        There is a row for each zone, then one for places outside the zones, and one for the total.
+        """
         zones, km = self.subject.zones, self.commuters["commute_km"]
         keys, is_placed = np.tile(self.commuters["card_key"], 2), np.tile(np.isfinite(km), 2)
         homes, jobs = (

@@ -20,7 +20,11 @@ from ..riders.workdays import Workdays, working_journeys
 
 @dataclass(frozen=True)
 class Part:
-    """`cards` has a row for each card with a journey on a working day. The legs number their cards in their own way."""
+    """One partition's cards, legs and journeys.
+
+    `cards` has a row for each card with a journey on a working day. `legs.card` numbers the cards differently, so use
+    `of_legs_cards` to match the two.
+    """
 
     index: int
     cards: Columns
@@ -29,7 +33,7 @@ class Part:
 
     @cached_property
     def keys(self) -> Array:
-        """Of the rows of `cards`."""
+        """The key of each row of `cards`: a hash of the card id, from which the disclosure gate draws its noise."""
         return card_keys(self.cards["card_id"])
 
     @cached_property
@@ -42,7 +46,7 @@ class Part:
         return self._legs_and_rows[0]
 
     def of_legs_cards(self, column: Array, unknown: int) -> Array:
-        """A column of `cards`, for the cards as the legs number them."""
+        """Rearrange a column of `cards` so that `legs.card` can index it. Cards without a row get `unknown`."""
         return look_up(column, self._legs_and_rows[1], unknown)
 
     @cached_property
@@ -52,13 +56,13 @@ class Part:
 
     @cached_property
     def commuter_legs(self) -> Legs:
-        """With `card` as a row of `commuters`."""
+        """The commuters' legs, with `card` renumbered to give a row of `commuters`."""
         own = self.legs.take(self._commuter_rows)
         return replace(own, card=self._commuter_of[own.card])
 
     @cached_property
     def journeys(self) -> Journeys:
-        """The commuters' only."""
+        """The commuters' journeys on all days. Other riders' journeys are left out."""
         return chain_journeys(self.commuter_legs, self.dataset, self.continues[self._commuter_rows])
 
     @cached_property

@@ -46,7 +46,7 @@ class RiderGroups(Analysis):
         cards, card = part.cards, np.arange(len(part.keys))
         self.verdicts.add(1 - cards["commuter"].astype(int), card, part.keys, *_indicator_sums(cards, part.keys))
         self.classes.add(rider_class(cards, self.dataset), card, part.keys, cards["n_trip"])
-        # Part-week workers under the line belong in the picture of the working week too.
+        # Part-week workers count here too, even if they travel too seldom to be commuters.
         days = np.minimum(np.round(days_a_week(cards, self.dataset)), self.week).astype(int)
         self.days.add(days * ((cards["commuter"] == 1) | cards["part_week"]), card, part.keys)
 
@@ -103,7 +103,7 @@ class RiderGroups(Analysis):
 
 
 def rider_class(cards: Columns, dataset: Dataset) -> Array:
-    """Each card's position in RIDER_CLASSES: the first that fits."""
+    """Return each card's class, as the position of the first of `RIDER_CLASSES` that fits it."""
     often, verdict = cards["visible_travel_days"] * 100 >= FREQUENT_PERCENT * cards["visible_days"], cards["commuter"]
     tests = [
         verdict == 1,
@@ -117,7 +117,10 @@ def rider_class(cards: Columns, dataset: Dataset) -> Array:
 
 
 def _indicator_sums(cards: Columns, keys: Array) -> list[Array]:
-    """The six indicators. A card without a known place has no `e_place`, so the others are counted too."""
+    """Return the columns to sum: the six indicators in millionths, then a flag and a key for cards with an `e_place`.
+
+    A card without a known place has no `e_place`, so that mean rests on fewer cards.
+    """
     placed = np.isfinite(cards["e_place"])
     return [
         *(np.round(np.nan_to_num(cards[name]) * float(SCALE)).astype(np.int64) for name in SIX),

@@ -25,7 +25,7 @@ from .contract import Analysis, Subject, decimal
 from .part import Part
 
 HALF_HOURS, TOP_TRANSFERS = 48, 100
-# Each table of boardings, with its title and what its rows are told apart by. The last is made only on request.
+# Each table of boardings, with its title and the keys of its rows. The last table is made only on request.
 CUTS = {
     "ridership": ("Boardings by half hour", ("half_hour",)),
     "line_ridership": ("Boardings by line and half hour", ("route", "half_hour")),
@@ -56,7 +56,7 @@ class Ridership(Analysis):
         self.cuts = {
             name: cut for name, (_, cut) in CUTS.items() if name != "ridership_detail" or name in subject.wanted
         }
-        # Codes are shifted by one, so that the unknown has one too.
+        # Codes are shifted up by one, so that an unknown line or stop (-1) gets the code 0.
         self.sizes = {
             "route": len(self.dataset.routes) + 1,
             "stop": len(self.dataset.stops) + 1,
@@ -174,7 +174,7 @@ class Ridership(Analysis):
 
     @staticmethod
     def facts(result: Result) -> Facts:
-        """With the busiest hour before noon, and after it."""
+        """Return the total and daily boardings, and the busiest hour before noon and after noon."""
         legs, start = int(result.tables["_legs"].rows["legs"][0]), result.summary["settings"]["day_start_hour"]
         day = (
             result.tables["ridership"]

@@ -131,7 +131,10 @@ class SegmentProfiles(Analysis):
 
 
 def save_profiles(path: Path, result: Result) -> None:
-    """The published profiles, and not the topics themselves, in which one rider's odd hour would show."""
+    """Write each segment's name and published departure rates as JSON.
+
+    The fitted topics are not saved, because one rider's unusual hour would show in them.
+    """
     segments = []
     for segment, name in enumerate(result.summary["segment_names"], 1):
         hours = result.tables["segment_hours"].rows.query(f"segment == {segment}")

@@ -60,7 +60,10 @@ class ZoneClasses(Analysis):
             baseline = np.bincount(class_of[:-1], people, classes) / people.sum()
 
             def concentration(rows: pd.DataFrame) -> Any:
-                """Among the classified only, since commuters whose homes are unknown would make every class look shunned."""
+                """Return the segment's share in each class over the population's share, among classified zones only.
+
+                Counting commuters whose homes are unknown would make every class look avoided.
+                """
                 classified = 1 - rows["share"].where(zone_class == 0).groupby(segment).transform("sum")
                 return ratio(ratio(rows["share"], classified), ratio(baseline, 1 - baseline[0])[zone_class]).where(
                     zone_class > 0

@@ -72,12 +72,12 @@ def following(values: Array, fill: Any = UNKNOWN) -> Array:
 
 
 def same_known(one: Array, other: Array) -> Array:
-    """Equality under which an unknown equals nothing."""
+    """Return True where two arrays are equal and not unknown (-1)."""
     return (one == other) & (one != UNKNOWN)
 
 
 def look_up(table: Array, codes: Array, unknown: Any = UNKNOWN) -> Array:
-    """`table[codes]`, with `unknown` where the code is."""
+    """Return `table[codes]`, with the value `unknown` wherever a code is -1."""
     return np.append(table, np.array([unknown], table.dtype)).take(codes)
 
 
@@ -87,7 +87,7 @@ def expand(starts: Array, lengths: Array) -> Array:
 
 
 def pair_key(major: Array, minor: Array) -> Array:
-    """One integer that sorts as the pair does. `major` is never negative."""
+    """Combine two arrays into one integer key that sorts by `major`, then `minor`. `major` must not be negative."""
     if not len(minor):
         return np.zeros(0, np.int64)
     low = int(minor.min())
@@ -99,7 +99,7 @@ def stable_order(key: Array) -> Array:
     row_bits = len(key).bit_length()
     if int(key.max(initial=0)).bit_length() + row_bits > 63:
         return np.argsort(key, kind="stable")
-    # NumPy's plain sort is several times faster than its argsort, so the row rides in the low bits.
+    # NumPy's plain sort is several times faster than its argsort, so the row number is packed into the low bits.
     packed = key.astype(np.int64) << row_bits
     packed |= np.arange(len(key))
     packed.sort()
@@ -117,27 +117,27 @@ def order_with_ties(key: Array, tie_breakers: Callable[[Array], Sequence[Array]]
 
 
 def distinct_values(values: Array) -> Array:
-    """As `np.unique`, whose hash table in newer NumPy is several times slower on many values."""
+    """Return the sorted distinct values. `np.unique` is several times slower on many values in newer NumPy."""
     ordered = np.sort(values)
     return ordered[begins_run(ordered)]
 
 
 def numbered(keys: Array) -> tuple[Array, Array]:
-    """A code for each key, and the distinct keys as they first come."""
+    """Return a code for each key, and the distinct keys in order of first appearance."""
     # pandas would make room for every key to differ, and so large a table misses the processor's cache.
     code, distinct = pd.factorize(keys, size_hint=len(keys) // 4)
     return code, distinct
 
 
 def narrow(column: Array) -> Array:
-    """Whole numbers in the smallest signed type that holds them, for keeping and not for arithmetic."""
+    """Return whole numbers in the smallest signed type that holds them. Use it for storage: arithmetic may overflow."""
     if column.dtype == bool or not len(column):
         return column
     return column.astype(np.min_scalar_type(-max(abs(int(column.min())), int(column.max())) - 1))
 
 
 def packed_times(times: Array) -> Array:
-    """In half the bytes, where all lie between 1970 and 2106 or are unknown."""
+    """Return times as 32-bit numbers to save space, if all lie between 1970 and 2106 or are unknown."""
     packed = times.astype(np.uint32)
     return packed if np.array_equal(unpacked_times(packed), times) else times
 
@@ -196,7 +196,10 @@ def best_of_runs(key: Array, score: Array) -> Array:
 
 
 def quantiles_per_card(card: Array, value: Array, cards: int, levels: Sequence[float]) -> list[Array]:
-    """Interpolated quantiles of integers from 0 to 2**32; NaN for a card that has none."""
+    """Return each card's interpolated quantiles, or NaN if it has no values.
+
+    Values are integers from 0 to under 2**32.
+    """
     ordered = np.sort((card.astype(np.int64) << 32) | value) & 0xFFFFFFFF
     counts = np.bincount(card, minlength=cards)
     present = np.flatnonzero(counts)
@@ -213,5 +216,5 @@ def quantiles_per_card(card: Array, value: Array, cards: int, levels: Sequence[f
 
 
 def shuffle_key(card_ids: Array, seed: int) -> Array:
-    """Sorting by this puts cards in a random order that depends on their ids and the seed alone."""
+    """Return a hash of each card id. Sorting by it gives a random order that depends only on the ids and the seed."""
     return pd.util.hash_array(card_ids, hash_key=f"{seed:016}", categorize=False)

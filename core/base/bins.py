@@ -1,4 +1,4 @@
-"""Rows dealt into files as they lie in memory, to be taken up again a file at a time."""
+"""Distribute rows among temporary files as raw bytes, so that they can be read back one file at a time."""
 
 from __future__ import annotations
 
@@ -18,7 +18,10 @@ from .job import Job
 
 @dataclass(frozen=True)
 class Bin:
-    """A file of pieces, each so many rows of its own type."""
+    """One temporary file of rows.
+
+    It is written in pieces, and `types` and `sizes` give each piece's dtype and length.
+    """
 
     path: Path
     types: list[np.dtype]
@@ -55,7 +58,7 @@ class Dealer:
         self._lock = threading.Lock()
 
     def deal(self, bin_of_row: Array, rows: Array) -> None:
-        """From any thread. `rows` is a structured array."""
+        """Append each row of a structured array to its bin's file. It is safe to call from any thread."""
         bin_of_row = bin_of_row.astype(np.uint16, copy=False)
         sizes = np.bincount(bin_of_row, minlength=len(self._files))
         ordered = rows.view(f"V{rows.itemsize}").take(np.argsort(bin_of_row, kind="stable")).view(np.uint8).data
@@ -67,14 +70,14 @@ class Dealer:
             self._sizes.append(sizes)
 
     def bins(self) -> list[Bin]:
-        """Those that got any rows."""
+        """Return the bins that received any rows."""
         sizes = np.array(self._sizes, int).reshape(-1, len(self._paths)).T
         return [Bin(path, self._types, own) for path, own in zip(self._paths, sizes, strict=True) if own.any()]
 
 
 @contextmanager
 def dealing(count: int, job: Job) -> Iterator[Dealer]:
-    """The bins can be read once this has ended."""
+    """Yield a `Dealer` that writes to `count` temporary files. Its bins can be read once the `with` block has ended."""
     with ExitStack() as files:
         yield Dealer([job.new_path() for _ in range(count)], files)
 

@@ -1,4 +1,4 @@
-"""One BLAS thread for each of ours: no oversubscription, and sums that repeat exactly."""
+"""Limit BLAS to one thread while our own threads run, so that cores are not overloaded and sums repeat exactly."""
 
 from __future__ import annotations
 
@@ -11,7 +11,10 @@ from threadpoolctl import ThreadpoolController
 
 
 class _SharedLimit:
-    """The limit belongs to the process, so the first to come sets it and the last to leave lifts it."""
+    """A context manager for the process's BLAS limit.
+
+    The first user to enter sets it, and the last to leave lifts it.
+    """
 
     def __init__(self) -> None:
         # Searching for the libraries while another thread computes can deadlock, so it is done once, before any work.

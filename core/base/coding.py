@@ -34,7 +34,10 @@ _PLAIN = {
 def read_coded(
     connection: Connection, source: str, kinds: Mapping[str, str], vocabularies: Mapping[str, Array], order: str
 ) -> tuple[Array, dict[str, Array]]:
-    """What `write_decoded` wrote, by the column `order`: the sorted card ids, and `card` as a position among them."""
+    """Read a table that `write_decoded` wrote back into coded arrays, sorted by the column `order`.
+
+    Returns the sorted card ids and the columns, in which `card` is a position among those ids.
+    """
     connection.execute(
         "CREATE OR REPLACE TEMP TABLE cards AS SELECT word, (row_number() OVER (ORDER BY word) - 1)::INTEGER AS code "  # nosec B608
         f"FROM (SELECT DISTINCT card_id AS word FROM {source}) WHERE word <> ''"
@@ -68,7 +71,7 @@ def write_decoded(
     vocabularies: Mapping[str, Array],
     options: str = f"{database.QUICK_PARQUET}, DICTIONARY_SIZE_LIMIT 0",
 ) -> None:
-    """A file, by default a temporary Parquet one, with text in place of codes, in the order of the arrays."""
+    """Write coded arrays to a file, in order, with text in place of codes. By default it is uncompressed Parquet."""
     table, values = {}, []
     for name, kind in kinds.items():
         table[name], value = columns[name], identifier(name)

@@ -45,7 +45,7 @@ def identifier(name: str) -> str:
 
 
 def file_list(paths: Iterable[Path]) -> str:
-    """Exactly these files: DuckDB would read brackets and stars in a name as a pattern."""
+    """Return SQL for a list of exactly these files, escaping the characters that DuckDB would read as a pattern."""
     escapes = str.maketrans({"[": "[[]", "*": "[*]", "?": "[?]"})
     return "[" + ", ".join(literal(str(path).translate(escapes)) for path in paths) + "]"
 
@@ -55,7 +55,7 @@ def parquet(paths: Iterable[Path], options: str = "") -> str:
 
 
 def register(connection: Connection, name: str, columns: Mapping[str, Any]) -> None:
-    """Show arrays to SQL as a table, without a copy."""
+    """Make arrays available to SQL as the table `name`, without copying them."""
     series = {
         # An explicit dtype keeps pandas from converting text to its own string type.
         column: pd.Series(values, dtype=getattr(values, "dtype", object), copy=False)

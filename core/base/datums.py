@@ -12,7 +12,10 @@ _BAIDU_WAVE = np.pi * 3000 / 180
 
 
 def to_wgs84(lon: Array, lat: Array, datum: str) -> tuple[Array, Array]:
-    """Only the way there has a formula, so the way back is found by iteration, to under a millimetre."""
+    """Convert coordinates from a datum to WGS 84.
+
+    Only the opposite direction has a formula, so this one is found by iteration, to under a millimetre.
+    """
     if datum == "wgs84":
         return lon, lat
     true_lon, true_lat = lon, lat

@@ -25,7 +25,7 @@ _TO_LATITUDE = (2 * _N - 2 * _N**2 / 3 - 2 * _N**3, 7 * _N**2 / 3 - 8 * _N**3 / 
 
 
 def positions(lon: Array, lat: Array) -> Array:
-    """Points in space, in metres. The straight line between two of them is within 1 m of the ground's at 90 km."""
+    """Return three-dimensional points in metres. At 90 km, their straight distance is within 1 m of the ground's."""
     lon, lat = np.radians(lon), np.radians(lat)
     radius = _RADIUS / np.sqrt(1 - _ECCENTRICITY2 * np.sin(lat) ** 2)
     ring = radius * np.cos(lat)
@@ -37,13 +37,13 @@ def metres_between(one: Array, other: Array) -> Array:
 
 
 def length_of(gaps: Iterable[Array]) -> Array:
-    """From the gap along each axis. An axis at a time is three times as fast as a point at a time."""
+    """Return the length of vectors given as three arrays, one for each axis, which is faster than point by point."""
     x, y, z = map(np.square, gaps)
     return np.sqrt(x + z + y)
 
 
 def centre_of(lon: Array, lat: Array) -> tuple[float, float]:
-    """A middle that neither stray points nor the date line can move."""
+    """Return the median longitude and latitude of some points. Stray points and the date line do not affect it."""
     x, y, z = np.nanmedian(positions(lon, lat), axis=0)
     return float(np.degrees(np.arctan2(y, x))), float(np.degrees(np.arctan2(z, np.hypot(x, y) * (1 - _ECCENTRICITY2))))
 
@@ -60,7 +60,7 @@ class Plane:
         return f"EPSG:{(32600 if self.lat >= 0 else 32700) + self._zone}"
 
     def xy(self, lon: Array, lat: Array) -> Array:
-        """Infinite for the far side of the earth."""
+        """Project longitudes and latitudes to the plane. Points on the far side of the earth become infinite."""
         east, sine = np.radians(np.asarray(lon, float) - self._meridian), np.sin(np.radians(np.asarray(lat, float)))
         with np.errstate(all="ignore"):
             slope = np.sinh(np.arctanh(sine) - _ECCENTRICITY * np.arctanh(_ECCENTRICITY * sine))

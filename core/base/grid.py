@@ -19,7 +19,7 @@ def cell_id_sql(lon: str, lat: str, metres: float) -> str:
 
 
 def cell_centres(ids: pd.Series, metres: float) -> tuple[Array, Array]:
-    """Longitudes and latitudes; NaN for an id that is no cell's."""
+    """Return the longitude and latitude of each grid cell's centre, or NaN for an id that is not a cell's."""
     row, column = ids.astype(object).str.extract(r"^@(-?\d+)/(-?\d+)$").to_numpy(float, na_value=np.nan).T
     step = metres / METRES_PER_DEGREE
     lat = (row + 0.5) * step

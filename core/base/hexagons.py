@@ -16,7 +16,7 @@ _ROW_SPACING = np.sqrt(3) / 2
 
 @dataclass(frozen=True)
 class Hexagons:
-    """Those of one size that hold a point. `of_point` is -1 for a point without coordinates."""
+    """The hexagons of one size that hold some points. `of_point` is each point's hexagon, or -1 without coordinates."""
 
     metres: int
     centres: Array

@@ -63,19 +63,19 @@ class Job:
         self._lock = threading.Lock()
 
     def hold(self, megabytes: float) -> None:
-        """Say how much stays in memory from now on, beside the partitions. Fewer threads may then fit."""
+        """Declare how much memory stays in use beside the partitions, and lower the number of threads to fit."""
         self.threads = max(1, min(self.threads, int(self.memory_mb * THREADS_SHARE - megabytes) // THREAD_MEMORY_MB))
         self._has_room = self.threads > 1 and megabytes < self.memory_mb / 4
 
     def note(self, template: str | Message, **values: Any) -> None:
-        """Something that the reader of the results must know. It is logged and kept for the summary."""
+        """Log a warning for the reader of the results, and keep it for the summary. Notes are public."""
         message = say(template, **values) if isinstance(template, str) else template
         if message not in self.notes:
             self.notes.append(message)
             self.listener.warn(str(message))
 
     def guess(self, question: str | Message, taken_as: str | Message, because: str | Message, to_change: str) -> None:
-        """Something that the inputs left open: how it was read, why, and what overrules it. The report lists it."""
+        """Record a guess about the inputs for the report: the question, the answer, why, and how to overrule it."""
         guess = say(
             "{question}: {taken_as}. {because}",
             question=question,
@@ -96,7 +96,7 @@ class Job:
 
     @contextmanager
     def stage(self, title: str | None, share: float) -> Iterator[None]:
-        """Give the work inside `share` of the progress that is left to the enclosing stage."""
+        """Mark a stage of the work, which gets `share` of the progress that is left in the enclosing stage."""
         self.check()
         if title:
             self.listener.say(title)
@@ -110,7 +110,10 @@ class Job:
 
     @contextmanager
     def connection(self, all_threads: bool = False) -> Iterator[database.Connection]:
-        """A database to itself, which cancelling interrupts. One-thread ones are reused, since each takes 25 ms to start."""
+        """Yield a private DuckDB connection, which cancelling interrupts.
+
+        Connections with one thread are reused, since each takes 25 ms to start.
+        """
         threads = self.threads if all_threads else 1
         with self._lock:
             connection = self._idle.pop() if self._idle and not all_threads else None
@@ -133,7 +136,7 @@ class Job:
         return self._run(connection.execute, [sql], lambda _: max(connection.query_progress(), 0) / 100)[0]
 
     def map(self, work: Callable[[T], U], items: Iterable[T]) -> list[U]:
-        """`work` on each item, on the job's threads. Results come in the items' order."""
+        """Call `work` on each item, on the job's threads, and return the results in the items' order."""
         listed = list(items)
         with one_blas_thread():
             try:
@@ -142,7 +145,7 @@ class Job:
                 self._idle.clear()
 
     def drain(self, work: Callable[[T], object], items: Iterator[T], fraction: Callable[[], float]) -> None:
-        """`work` on each item, in any order. A thread takes the next only when it is free, so few are in memory."""
+        """Call `work` on each item in any order. A thread takes an item only when it is free, so few are in memory."""
         taking = threading.Lock()
 
         def take() -> T | None:
@@ -158,7 +161,10 @@ class Job:
 
     @contextmanager
     def meanwhile(self, work: Callable[[Job], T]) -> Iterator[Future[T]]:
-        """Run `work` beside the body, or before it where threads or memory are short. It may leave no notes."""
+        """Run `work` in the background during the `with` block, or before it if threads or memory are short.
+
+        `work` gets a job of its own, whose notes are not kept.
+        """
         aside = Job(self.scratch, None, self.threads - self._has_room, self.memory_mb)
         with one_blas_thread(), ThreadPoolExecutor(1) as pool:
             future = pool.submit(work, aside)

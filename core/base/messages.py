@@ -8,7 +8,7 @@ from typing import Any
 
 @dataclass(frozen=True)
 class Message:
-    """`id` is the English template, as gettext has it, so a stored message can be shown in another language."""
+    """A message and its values. `id` is the English template, as in gettext, so a stored message can be translated."""
 
     id: str
     values: dict[str, Any]
@@ -18,7 +18,7 @@ class Message:
 
     @classmethod
     def from_json(cls, stored: Any) -> Message:
-        """From `dataclasses.asdict` of a message, or from the finished sentence that format 1 stored."""
+        """Rebuild a message from its `dataclasses.asdict`, or from the finished sentence that format 1 stored."""
         if isinstance(stored, str):
             return say("{text}", text=stored)
         values = stored["values"].items()
@@ -26,5 +26,5 @@ class Message:
 
 
 def say(template: str, **values: Any) -> Message:
-    """NumPy's numbers become Python's own, which JSON can hold."""
+    """Return a `Message`, with NumPy's numbers turned into Python's so that JSON can hold them."""
     return Message(template, {name: own.item() if hasattr(own, "item") else own for name, own in values.items()})

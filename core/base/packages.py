@@ -30,7 +30,7 @@ def plugin_version() -> str:
 
 
 def folder_in(parent: Path) -> Path:
-    """Wheels fit one Python and one platform, so an upgraded QGIS gets a new folder."""
+    """Return the folder for our packages. It is named by Python version and platform, since wheels fit only one."""
     return parent / f"{sys.implementation.cache_tag}-{sysconfig.get_platform()}"
 
 
@@ -82,7 +82,7 @@ def install(
 
 
 def _read(requirements: Path) -> dict[str, str]:
-    """Each package's oldest version."""
+    """Return the oldest allowed version of each package in a requirements file."""
     return dict(re.findall(r"([\w-]+)[>=~]=(\d+(?:\.\d+)*)", requirements.read_text(encoding="utf-8")))
 
 
@@ -163,7 +163,7 @@ def _failure(output: str, python: str) -> InputError:
 
 
 def interpreter(prefix: Path = Path(sys.prefix), executable: Path = Path(sys.executable or "")) -> str:
-    """QGIS's own Python. On Windows and macOS `sys.executable` is QGIS itself."""
+    """Return the path of QGIS's own Python. On Windows and macOS, `sys.executable` is QGIS itself."""
     version = f"{sys.version_info[0]}.{sys.version_info[1]}"
     candidates = [
         *([executable] if executable.name.lower().startswith("python") else []),

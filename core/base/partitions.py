@@ -19,9 +19,9 @@ U = TypeVar("U")
 
 Columns: TypeAlias = dict[str, Array]
 
-# Binary columns hold values below this, so it can stand between them.
+# No binary column holds this byte, so it can separate their values.
 SEPARATOR = b"\xff"
-# Of the memory limit, by the size of a table's files. With its ids as Python's strings it takes some 1.6 times that.
+# A table is kept in memory if its files are under this share of the memory limit. There it takes 1.6 times as much.
 HELD_SHARE = 0.08
 
 
@@ -31,7 +31,7 @@ class Parts(Generic[T]):
     read: Callable[[int], T]
 
     def then(self, step: Callable[[T], U]) -> Parts[U]:
-        """The parts after a step, which runs only when one is read."""
+        """Return these partitions with `step` applied to each. The step runs only when a partition is read."""
         return Parts(self.count, lambda index: step(self.read(index)))
 
     def collect(self, job: Job) -> list[T]:
@@ -46,7 +46,7 @@ def spool(parts: Parts[Columns], job: Job, paths: Sequence[Path] = ()) -> Parts[
 
 
 def spooled(paths: Sequence[Path], job: Job) -> Parts[Columns]:
-    """A table that is small beside the memory limit stays in memory, so readers must not change its parts."""
+    """Return the partitions that `spool` saved. A small table is cached in memory, so readers must not change it."""
 
     def read(index: int) -> Columns:
         return load_columns(paths[index])
@@ -64,12 +64,12 @@ def concatenate(parts: list[Columns]) -> Columns:
 
 
 def save_columns(path: Path, columns: Mapping[str, Array], packing: bool = False) -> None:
-    """Arrays as they lie in memory, which is far quicker than Parquet. Nothing is pickled.
+    """Save columns as raw NumPy arrays, which is far quicker than Parquet. Nothing is pickled.
 
     With `packing`, whole numbers take no more bytes than they need, and get their type back when they are loaded.
     """
     kinds = {name: _kind(column, packing) for name, column in columns.items()}
-    # Linux writes a file out to disk at once if it replaces another.
+    # The old file is removed first, since Linux flushes a file to disk at once if it overwrites another.
     path.unlink(missing_ok=True)
     with path.open("wb") as file:
         file.write(json.dumps(kinds).encode() + b"\n")

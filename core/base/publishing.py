@@ -18,7 +18,7 @@ from .errors import InputError
 
 PRIVATE = "private"
 MANIFEST = "files-written.json"
-# It is made from the rest of a result, so nothing is lost when it is written again.
+# The report is made from the rest of a result, so it is the one file that an output may replace.
 REPORT = "report.html"
 WORK = ".commuter-patterns-work"
 
@@ -53,7 +53,7 @@ def staged_folder(
     `expected` names outputs that are sure to come, so that a clash is found before the work and not after.
     """
     inputs = {path.resolve() for path in inputs}
-    # The work holds card ids, so even a killed run leaves them only under private/.
+    # Temporary files hold card ids, so they go under private/, where even a killed run leaves them safe.
     with _workplace(folder / PRIVATE / WORK, folder) as staging:
         # Windows ignores this, and leaves the folder with the permissions of its parent.
         with suppress(PermissionError):
@@ -92,7 +92,7 @@ def staged_file(target: Path, inputs: Sequence[Path] = ()) -> Iterator[Staging]:
 
 
 def refuse_loss(target: Path, inputs: Iterable[Path] = ()) -> None:
-    """A file that the user named may replace neither an input nor a part of a result, except its report."""
+    """Raise an error if writing `target` would replace an input, a folder, or any file of a result but its report."""
     target = target.resolve()
     if target in {path.resolve() for path in inputs}:
         raise _replaces_input(target)
@@ -106,9 +106,10 @@ def refuse_loss(target: Path, inputs: Iterable[Path] = ()) -> None:
 
 @contextmanager
 def scratch_folder(parent: Path) -> Iterator[Path]:
-    """For a run that has no folder of its own. It first clears what killed runs left under `parent`."""
+    """Yield a temporary folder under `parent`, after clearing those that killed runs left there."""
     parent.mkdir(parents=True, exist_ok=True)
-    # Opening a workplace empties it, unless a run still holds it. One without scratch may be about to be taken.
+    # Opening a work folder empties it, unless a run holds its lock. One without scratch/ is skipped, since a run may be
+    # about to lock it.
     for left in parent.glob(f"{WORK}-*/scratch"):
         with suppress(InputError, OSError, sqlite3.Error), _workplace(left.parent, parent):
             pass
@@ -192,7 +193,7 @@ def _clear(work: Path, folder: Path) -> None:
 
 
 def _logs(name: str) -> list[str]:
-    """What a program that edits a GeoPackage keeps beside it. SQLite would apply that to a new file of the same name."""
+    """Return the names of SQLite's log files for a GeoPackage. If left behind, they would corrupt its replacement."""
     return [f"{name}-{log}" for log in ("wal", "shm", "journal")] if name.lower().endswith((".gpkg", ".sqlite")) else []
 
 

@@ -20,7 +20,10 @@ _ERRORS = {"IO": duckdb.IOException, "Out of Memory": duckdb.OutOfMemoryExceptio
 
 
 def stream(connection: Connection, query: str) -> Generator[dict[str, Any], None, None]:
-    """The query gives text, and numbers that are never NULL. Text comes as `Texts`, and NULL text as empty."""
+    """Yield a query's result in blocks of columns. Text comes as `Texts`, with NULL as empty.
+
+    The query must return only text, and numbers that are never NULL.
+    """
     connection.execute(f"SET arrow_large_buffer_size = true; SET streaming_buffer_size = '{BUFFER}'")
     relation: Any = connection.sql(query)
     if duckdb.__version__.startswith("1."):
@@ -38,7 +41,10 @@ def stream(connection: Connection, query: str) -> Generator[dict[str, Any], None
 
 
 def _runs_of(blocks: Iterable[Any]) -> Iterator[list[Any]]:
-    """Each small file makes a block of its own, and what is done once a block would outweigh the rest."""
+    """Group blocks into runs of at least `MIN_ROWS` rows.
+
+    Each small file makes its own block, which is slow to handle.
+    """
     run, rows = [], 0
     for block in blocks:
         run.append(block)
@@ -50,7 +56,7 @@ def _runs_of(blocks: Iterable[Any]) -> Iterator[list[Any]]:
 
 
 def _joined(views: Sequence[Any]) -> Array | Texts:
-    """A copy, since a view does not keep its block alive."""
+    """Join one column's Arrow views into one array. It is a copy, since a view does not keep its block alive."""
     values = [(np.asarray(view.buffer(1))[view.offset :], view) for view in views]
     if views[0].storage_type != "large_string":
         return np.concatenate([numbers[: len(view)] for numbers, view in values])

@@ -16,7 +16,7 @@ from .arrays import Array, begins_run, numbered
 WORD = 8
 # The code of the empty text in every vocabulary.
 EMPTY = 0
-# For each number of bytes that a value uses of its last word.
+# A mask for each number of bytes that a value can use of its last word.
 _MASKS = np.frombuffer(b"".join((b"\xff" * used).ljust(WORD, b"\0") for used in range(WORD + 1)), np.uint64)
 # Multiplying by an odd number loses nothing, and spreads words that differ in one letter over pandas' hash table.
 _SPREAD = np.uint64(0x9E3779B97F4A7C15)
@@ -37,7 +37,7 @@ class Texts:
         return len(self.lengths)
 
     def by_width(self) -> Iterator[tuple[Array | slice, Array]]:
-        """Each group's rows, and its values as byte strings of one width."""
+        """Yield the values in groups of one padded width: each group's rows, and its values as byte strings."""
         starts, lengths = np.cumsum(self.lengths) - self.lengths, self.lengths
         words = np.maximum(lengths + WORD - 1, WORD) >> 3
         counts = np.flatnonzero(np.bincount(words)).tolist() if words.max() > 1 else [1]
@@ -50,7 +50,7 @@ class Texts:
 
 
 class Vocabulary:
-    """Numbers the words of many blocks, from any thread, as they come. Those that `tidy` makes alike share a code."""
+    """Gives each distinct text a code as it is met, from any thread. Texts that `tidy` makes equal share a code."""
 
     def __init__(self, tidy: Callable[[Array], Iterable[str]] = list) -> None:
         self._tidy, self._code_of = tidy, {"": EMPTY}
@@ -59,7 +59,7 @@ class Vocabulary:
         self._lock = threading.Lock()
 
     def code(self, texts: Texts) -> Array:
-        """In the narrowest type that holds them."""
+        """Return the code of each text, in the smallest integer type that holds the codes."""
         groups = [(rows, self._codes(values)) for rows, values in texts.by_width()]
         codes = np.empty(len(texts), np.min_scalar_type(len(self._code_of)))
         for rows, own in groups:
@@ -102,7 +102,7 @@ def factorize(values: Array) -> tuple[Array, Array]:
 
 
 def decoded(values: Array) -> Array:
-    """All in one call, joined by a byte that UTF-8 never uses."""
+    """Decode byte strings to Python strings. They are joined by a byte that UTF-8 never uses, to need only one call."""
     joined = b"\xff".join(values.tolist()).decode(errors="surrogateescape")
     return np.array(joined.split("\udcff")[: len(values)], object)
 

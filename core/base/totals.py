@@ -14,7 +14,7 @@ PENDING_ROWS = 2_000_000
 
 
 class Totals:
-    """Whole numbers only, so that the order of adding cannot change them."""
+    """Sums by key, which threads can add to. It takes only whole numbers, so the order of adding cannot matter."""
 
     def __init__(self, *names: str) -> None:
         self._names = ("rows", "cards", "keys", *names)
@@ -25,7 +25,7 @@ class Totals:
     def add(self, key: Array, card: Array, card_keys: Array, *values: Array) -> None:
         """For each key, count its rows and its distinct cards, and sum those cards' keys and the values.
 
-        Rows are sorted by card.
+        The rows must be sorted by card.
         """
         order = stable_order(key)
         key, card = key[order], card[order]
@@ -66,11 +66,11 @@ class Totals:
         return self._sums[self._names.index(name)][0].astype(np.int64)
 
     def table(self, where: Array | slice = slice(None)) -> pd.DataFrame:
-        """Indexed by key, in order."""
+        """Return the sums as a table that is indexed and sorted by key."""
         return pd.DataFrame({name: self.column(name)[where] for name in self._names}, self._keys[0][where])
 
     def _merge(self) -> None:
-        """A column at a time, so that millions of keys are never in memory twice."""
+        """Combine the pending sums by key, one column at a time so that they are never all in memory twice."""
         if len(self._keys) == 1:
             return
         key = np.concatenate(self._keys)

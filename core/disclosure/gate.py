@@ -28,10 +28,10 @@ PARTS = MOST_NOISE
 
 
 def disclose(answers: Answers) -> Result:
-    """The public result. Its derived columns, facts, notes and order of rows all come from the blurred figures."""
+    """Return the public result. Its derived columns, facts, notes and row order all come from the blurred figures."""
     summary = answers.summary.copy()
     summary["exact"] = False
-    # A folder's name can hold a login. Windows' paths take both kinds of slash.
+    # Keep only file names, since a folder's name can hold a login. `PureWindowsPath` splits at both kinds of slash.
     summary["inputs"] = [item | {"path": PureWindowsPath(item["path"]).name} for item in summary.get("inputs", [])]
     min_cards = summary["settings"]["min_cards"]
     if min_cards == 1:
@@ -42,14 +42,17 @@ def disclose(answers: Answers) -> Result:
 
 @dataclass(frozen=True)
 class Gate:
-    """A count that equals one of the city's `totals` gets no noise, since those are published exactly."""
+    """Blurs figures, and hides those that rest on too few cards.
+
+    A count that equals one of the city's `totals` gets no noise, since those are published exactly.
+    """
 
     min_cards: int
     salt: int
     totals: list[int]
 
     def measure(self, column: Column) -> Array:
-        """A column's values as published. They are empty unless both the true and the blurred count reach `min_cards`."""
+        """Return a column as published: blurred, or empty where the true or blurred count is under `min_cards`."""
         cells, role = column.cells, column.heading.role
         if cells is None:
             raise ValueError("Only a column that rests on cards can be blurred.")
@@ -66,13 +69,13 @@ class Gate:
         values, cells = column.values[shown].astype(float), cells.take(shown)
         chance = self._chance(cells, np.round(np.nan_to_num(values) * 1e6))
         values = values + PARTS * (2 * chance - 1) * (column.part or values) / cells.cards
-        # The last digit follows from published numbers alone, or its place would tell the true count.
+        # The rounding step uses the published count, since a step from the true count would reveal it.
         part = np.fmax((column.part or values) / published_cards, 10.0 ** -(column.decimals or 0))
         step = 10 ** np.floor(np.log10(part) + 1e-9)
         return np.clip(np.round(values / step) * step, 0, 1 if column.heading.unit == SHARE else None)
 
     def _chance(self, cells: Cells, *others: Array) -> Array:
-        """A number from 0 to 1 that depends on the salt, the cards of each cell and the `others` alone."""
+        """Return a pseudo-random number from 0 to 1 for each cell, fixed by the salt, the cell's cards and `others`."""
         state = np.full(len(cells), self.salt, np.uint64)
         for part in (cells.keys, cells.cards, *others):
             state = pd.util.hash_array(state ^ part.astype(np.int64).view(np.uint64))

@@ -53,7 +53,10 @@ class CalendarRules:
         return cls(settings, weekend, holidays, makeup, first[0], last[0])
 
     def choose(self, boardings: pd.Series, job: Job) -> tuple[Calendar, pd.DataFrame]:
-        """The calendar for records with these boardings in each hour since 1970, and each day's boardings and status."""
+        """Choose the working days, given the boardings in each hour since 1970.
+
+        Returns the calendar, and a table of each day's boardings and status.
+        """
         settings = self.settings
         hours = boardings.index.to_numpy()
         day_of_hour = service_day(hours * HOUR, settings)
@@ -120,7 +123,7 @@ def day_table(days: pd.DataFrame) -> list[Day]:
 
 
 def _refuse_swapped_dates(busy_days: Array) -> None:
-    """Where a file changes its order of day and month, days that follow one another land a month apart."""
+    """Raise an error if busy days stand alone a month apart, which shows that some dates have day and month swapped."""
     gaps = np.diff(busy_days, prepend=-ALWAYS, append=ALWAYS)
     is_alone = np.minimum(gaps[:-1], gaps[1:]) > 5
     lone = pd.DatetimeIndex(busy_days[is_alone].astype("datetime64[D]"))

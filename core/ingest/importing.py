@@ -43,7 +43,7 @@ from .stops.stoptable import StopTable
 from .text.delimited import BLANKS, refuse_ruined_ids
 from .text.files import tables_in
 
-# So few bad rows cannot be a smaller city, whatever their share.
+# This many unreadable rows are allowed above the percentage limit, unless they are most of the file.
 TOLERATED_ROWS = 20
 
 CentreCheck: TypeAlias = Callable[[Plane, str], None]
@@ -51,7 +51,7 @@ CentreCheck: TypeAlias = Callable[[Plane, str], None]
 
 @dataclass(frozen=True)
 class _Decoding:
-    """What takes the rows of a partition to clean legs, once all records have been seen."""
+    """What is needed to turn a partition's raw rows into records, which is known only once all rows have been read."""
 
     codes: dict[str, Array]
     copied_modes: list[int]
@@ -70,7 +70,7 @@ class _Decoding:
 class Import:
     """Partitioned records, cleaned a partition at a time as `parts` is read.
 
-    `finish` then strikes the balance, and leaves out the days that the records do not cover.
+    Call `finish` afterwards. It counts the rows kept and dropped, and leaves out days that the records do not cover.
     """
 
     dataset: Dataset
@@ -159,7 +159,10 @@ def import_records(
     partitions: int = 0,
     check_centre: CentreCheck | None = None,
 ) -> Import:
-    """`check_centre` may refuse records that bring their own coordinates, by where those put the city."""
+    """Read the record files into partitions, match their stops and choose the working days.
+
+    If the records bring their own coordinates, `check_centre` is given the city's centre and may refuse it.
+    """
     rules = CalendarRules.of(settings)
     for zone in {settings.time_zone, *(layout.time_zone for layout in layouts)} - {""}:
         _check_time_zone(zone)
@@ -232,7 +235,7 @@ def import_records(
 
 
 def _recoding(counts: RowCounts, **codes: pd.Series) -> dict[str, Array]:
-    """From the code of each spelling in some vocabularies, the new code for each of the row counts' own."""
+    """Return, for each named vocabulary, an array that maps the codes given while reading to the final `codes`."""
     return {
         name: own.reindex(counts.vocabularies[name].words(), fill_value=UNKNOWN).to_numpy(np.int32)
         for name, own in codes.items()
@@ -253,7 +256,7 @@ def _check_clock_settings(partitions: Partitions, batches: Sequence[Batch], sett
 
 
 def _in_order(rows: Columns) -> Columns:
-    """By card, time and then every column, since rows reach a partition as the threads happen to bring them."""
+    """Sort rows by card, time and then every other column, so that the order does not depend on the threads."""
     key = pair_key(rows["card"] + 1, rows["board_time"])
     return take(rows, order_with_ties(key, lambda tied: [rows[name][tied] for name in sorted(rows)]))
 
@@ -285,7 +288,10 @@ def _refuse_unreadable(partitions: Partitions, settings: Settings) -> None:
 
 
 def _vocabulary(uses: pd.Series, fold: bool, renamed: Mapping[str, str] | None = None) -> tuple[list[str], pd.Series]:
-    """The sorted words, and the code of each spelling in the records. Where any is `renamed`, the others are unknown."""
+    """Return the sorted distinct names, and the code of each spelling in the records.
+
+    With `fold`, case is ignored. If `renamed` is given, spellings that it lacks get no code.
+    """
     spellings = pd.Series(uses.index, uses.index, dtype=object)
     if renamed:
         spellings = spellings.map(renamed).dropna().astype(object)

@@ -25,7 +25,7 @@ MAX_ZONES, MAX_FEATURES = 200_000, 2_000_000
 
 @dataclass(frozen=True)
 class Features:
-    """A user's layer: its attributes as text, and shapely geometries in WGS 84."""
+    """A user's layer: its attributes, and shapely geometries in WGS 84."""
 
     source: str
     fields: pd.DataFrame
@@ -47,14 +47,14 @@ class Features:
         return values
 
     def plane(self) -> Plane:
-        """For work that has no stops to centre on."""
+        """Return a plane centred on this layer, for work that has no stops to centre on."""
         return Plane(*centre_of(*shapely.get_coordinates(self.geometry).T))
 
     def points(self, plane: Plane) -> Array:
         return plane.xy(*self.centres())
 
     def centres(self) -> tuple[Array, Array]:
-        """Longitudes and latitudes; NaN for a feature without geometry."""
+        """Return the longitude and latitude of each feature's centroid, or NaN for one without geometry."""
         centres = shapely.centroid(self.geometry)
         centres[shapely.is_empty(centres)] = None
         return shapely.get_x(centres), shapely.get_y(centres)
@@ -75,7 +75,7 @@ class Features:
 
 
 def zones_from(layer: Features, id_field: str, plane: Plane, job: Job, parameter: str = "ZONE_ID_FIELD") -> Zones:
-    """Features that share an id are one zone."""
+    """Turn a polygon layer into zones. Features that share an id are merged into one zone."""
     shapes = layer.polygons(plane)
     name = layer.field_named(id_field, parameter) if id_field else _id_field(layer.fields)
     ids = np.array(tidy_ids(layer.fields[name]) if name else np.arange(1, len(shapes) + 1).astype(str), object)
@@ -128,7 +128,7 @@ def require_overlap(zones: Zones, stops: Stops) -> None:
 
 
 def _id_field(fields: pd.DataFrame) -> str | None:
-    """A plainly named field, even one with gaps for the user to fill; or else any that tells the features apart."""
+    """Guess the zones' id field: one with a usual name, even if it has gaps, or else any whose values are unique."""
     share = (fields.notna() & (fields != "")).mean()
     filled = list(fields.columns[share == 1])
     return (

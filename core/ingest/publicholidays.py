@@ -23,7 +23,7 @@ class CountryDays:
 
 
 def country_days(country: str, years: list[int]) -> CountryDays:
-    """`country` is a code with an optional part, such as GB or ES-Barcelona, in any case.
+    """Return the holidays and make-up working days of a country, given as a code such as GB or ES-Barcelona.
 
     Without a part, the package knows only the days that all parts share: for GB not even Easter Monday. So a day that
     most parts keep counts as the country's.

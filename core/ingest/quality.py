@@ -22,7 +22,7 @@ ADVICE = {
 
 
 def data_quality(facts: RecordFacts) -> list[dict[str, Any]]:
-    """A row for each fate of a row, and for each weakness of the legs that were kept."""
+    """Return the report's rows on data quality: the rows kept, those dropped by reason, and the legs' weaknesses."""
     legs, inferred = facts["legs"], sum(facts.get("inferred_ends", {}).values())
 
     without_stop = facts.get("legs_without_stop", 0)

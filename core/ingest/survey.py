@@ -33,7 +33,10 @@ def read_survey(path: Path, encoding: str = "utf-8") -> pd.DataFrame:
 
 
 def parse_survey(table: pd.DataFrame, source: str) -> pd.DataFrame:
-    """A row a response. `commuter` is 1 or 0, times are minutes after midnight, and no answer is NaN or empty."""
+    """Return a survey's answers in a standard form, with a row for each response.
+
+    `commuter` is 1 or 0, times are minutes after midnight, and a missing answer is NaN or empty.
+    """
     if missing := [name for name in REQUIRED if not find_column(table.columns, [name])]:
         raise InputError(
             f"The survey {source} lacks the column {' and '.join(missing)}: {describe_columns(table.columns)}. "

@@ -30,7 +30,10 @@ def ramp_bands(values: Array, ramp: Sequence[str], levels: Sequence[float] = (0.
 
 
 def flow_bands(values: Array, colour: str, levels: Sequence[float] = ()) -> list[Band]:
-    """Lines, or circles, that grow with the value: evenly by ratio, or at the quantiles `levels`."""
+    """Return bands whose line width or circle size grows with the value.
+
+    The breaks are at the quantiles `levels`, or else evenly spaced on a log scale.
+    """
     if not (values > 0).any():
         return []
     low, top = values[values > 0].min(), values.max()
@@ -63,7 +66,7 @@ def diverging_bands(values: Array, below: str, above: str) -> list[Band]:
 
 
 def round_breaks(values: Array, levels: Sequence[float]) -> list[float]:
-    """Round numbers near the given quantiles, each with values on both sides."""
+    """Return round numbers near the quantiles `levels`, keeping only those that have values on both sides."""
     if not len(values):
         return []
     near = {_rounded(at) for at in np.quantile(values, levels) if at > 0}

@@ -26,7 +26,7 @@ class Calendar:
     rest_days: list[int] = field(default_factory=list)
 
     def index(self, days: Array) -> Array:
-        """Each day's position among the working days, or -1."""
+        """Return each day's position among the working days, or -1 if it is not one."""
         before = min(self.working_days, default=0) - 1
         table = np.full(max(self.working_days, default=0) - before + 2, -1, np.int16)
         table[np.array(self.working_days, int) - before] = np.arange(len(self.working_days))
@@ -38,7 +38,7 @@ def service_day(times: Array, settings: Settings) -> Array:
 
 
 def weekday(days: Array) -> Array:
-    """Monday is 0."""
+    """Return each day's weekday, from 0 for Monday to 6 for Sunday."""
     return (days + 3) % 7
 
 
@@ -47,7 +47,7 @@ def weekend_days(settings: Settings) -> list[int]:
 
 
 def working_week(settings: Settings) -> int:
-    """How many days a usual week has."""
+    """Return the number of working days in a week without holidays."""
     return 7 - len(weekend_days(settings))
 
 

@@ -1,4 +1,7 @@
-"""The ramps are ColorBrewer's, and the segments' colours Okabe and Ito's, then Paul Tol's: all safe for colour-blind readers."""
+"""The colours of the maps and charts, all safe for colour-blind readers.
+
+The ramps are ColorBrewer's. The segments' colours are Okabe and Ito's, then Paul Tol's.
+"""
 
 DENSITY = ("#ffffcc", "#c7e9b4", "#7fcdbb", "#41b6c4", "#2c7fb8", "#253494")
 DISTANCE = ("#feebe2", "#fcc5c0", "#fa9fb5", "#f768a1", "#c51b8a", "#7a0177")

@@ -23,9 +23,10 @@ _STOP_TYPES = {"stop_id": object, "name": object, "lon": float, "lat": float, "g
 
 @dataclass(frozen=True)
 class Gap:
-    """A `route` or a `stop` group that the records lack on some working days, with the boardings that it would have had.
+    """A line or a stop group that is missing from the records on some working days.
 
-    A route `is_replaced` if its riders ride as much on those days, as when it has only been renamed.
+    `kind` is "route" or "stop", and `boardings` estimates how many are missing. A line `is_replaced` if its riders ride
+    as much as usual on those days, as when it has only been renamed.
     """
 
     kind: str
@@ -65,7 +66,7 @@ class Dataset:
         return len(self.calendar.working_days)
 
     def source(self) -> list[Any]:
-        """What two tables have in common if they come from one import."""
+        """Return values that identify the import, to check that two step tables come from the same one."""
         return [[item for item in self.inputs if item["role"] == "records"], self.facts["rows_kept"], self.calendar]
 
     def vocabulary(self, name: str) -> Array:
@@ -78,7 +79,7 @@ class Dataset:
         return [code for code, name in enumerate(self.card_types) if name in wanted]
 
     def with_messages(self, job: Job) -> Dataset:
-        """With the notes and the guesses that a job has added."""
+        """Return a copy that also has the job's notes and guesses, without repeats."""
         notes, guesses = (
             [*own, *(new for new in added if new not in own)]
             for own, added in ((self.notes, job.notes), (self.guesses, job.guesses))
@@ -100,7 +101,7 @@ class Dataset:
 
     @classmethod
     def from_json(cls, document: dict[str, Any]) -> Dataset:
-        """Format 1 lacks the gaps and the guesses, and has its notes as sentences."""
+        """Rebuild a dataset from `to_json`. Format 1 has no gaps or guesses, and its notes are plain sentences."""
         parts: dict[str, Any] = {
             "settings": DEFAULTS.changed(**document["settings"]),
             "stops": Stops(**{name: np.array(document["stops"][name], kind) for name, kind in _STOP_TYPES.items()}),

@@ -57,7 +57,7 @@ class SegmentFacts(TypedDict, total=False):
 
 
 class Summary(RecordFacts, VerdictFacts, SegmentFacts, total=False):
-    """summary.json. Each analysis adds facts of its own type, which it works out from its tables."""
+    """The contents of summary.json. Each analysis adds facts of its own, which it works out from its tables."""
 
     version: int
     plugin_version: str

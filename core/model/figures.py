@@ -16,7 +16,7 @@ import pandas as pd
 from ..base.arrays import UNKNOWN, Array, Rows, distinct_values, shuffle_key
 from .table import Heading, Role, Table
 
-# Sums of so short a key stay exact as floating-point numbers, in a city of up to 500 million cards.
+# Keys this short can be summed exactly as floating-point numbers, in a city of up to 500 million cards.
 KEY_BITS = 24
 # The most by which a published count differs from the true one.
 MOST_NOISE = 2
@@ -40,7 +40,11 @@ class Cells(Rows):
 
 @dataclass(frozen=True)
 class Column:
-    """`part` is about what one card adds to a mean's sum, where that is not the mean itself."""
+    """A column of exact values, with its heading and the cards behind each value.
+
+    `part` is roughly how much one card adds to the sum behind a mean, and sizes the blur. It defaults to the mean
+    itself.
+    """
 
     heading: Heading
     values: Any
@@ -78,12 +82,15 @@ def derived(title: str, formula: Callable[[pd.DataFrame], Any], decimals: int | 
 
 
 def ratio(part: Any, whole: Any) -> Any:
-    """NaN where the whole is 0 or is not shown."""
+    """Return `part / whole`, or NaN where the whole is 0 or is not shown."""
     return part / np.where(whole > 0, whole, np.nan)
 
 
 def contenders(values: Array, cells: Cells, top: int, min_cards: int) -> Array:
-    """The rows that could be among the `top`, exactly or as published. A long table need hand in no others."""
+    """Return the positions of the rows that could be among the `top` largest in the exact or the public table.
+
+    A long table can drop all other rows before it becomes `Figures`.
+    """
     return np.flatnonzero(
         (cells.cards >= min_cards) | (values >= np.sort(values)[-top:].min(initial=np.iinfo(int).max))
     )
@@ -91,7 +98,7 @@ def contenders(values: Array, cells: Cells, top: int, min_cards: int) -> Array:
 
 @dataclass(frozen=True)
 class Grouping:
-    """Cards dealt into a table's rows: each card's row, and its key."""
+    """An assignment of cards to the rows of a table: each card's `row` and key, and the number of `rows`."""
 
     row: Array
     keys: Array
@@ -99,7 +106,7 @@ class Grouping:
 
     @classmethod
     def by(cls, value: Array, keys: Array) -> tuple[Array, Grouping]:
-        """The distinct values, in order, and a row for each. Cards whose value is -1 are in none."""
+        """Return the sorted distinct values, and a grouping with a row for each. Cards with -1 are left out."""
         distinct = distinct_values(value[value != UNKNOWN])
         return distinct, cls(
             np.where(value == UNKNOWN, len(distinct), np.searchsorted(distinct, value)), keys, len(distinct)
@@ -110,13 +117,13 @@ class Grouping:
         return Cells(self._sum(row, None).astype(np.int64), self._sum(row, self.keys[where]).astype(np.int64))
 
     def mean(self, title: str, values: Array, decimals: int, unit: str = "", part: float | None = None) -> Column:
-        """The mean of each row's known values."""
+        """Return a column with the mean of `values` over each row's cards, ignoring missing values."""
         known = np.isfinite(values)
         cells = self.cells(known)
         return mean(title, cells, ratio(self._sum(self.row[known], values[known]), cells.cards), decimals, unit, part)
 
     def _sum(self, row: Array, values: Array | None) -> Array:
-        """Cards in a row past the last are in none."""
+        """Sum `values` by row, or count the cards if it is None. Cards in a row past the last are ignored."""
         return np.bincount(row, values, self.rows)[: self.rows]
 
 
@@ -131,7 +138,9 @@ class Shapes:
 
 @dataclass(frozen=True)
 class Figures:
-    """A column or a table whose name begins with `_` serves only to work out others, or facts, and is not stored.
+    """A table of exact figures as an analysis returns it, from which the exact and the public table are made.
+
+    A column or a table whose name begins with `_` serves only to work out others, or facts, and is not stored.
 
     A row that exists only because somebody rode must not be listed for that alone. So a row is listed if it is
     `always` there, as a zone of the user's layer is, or if one of the columns in `listed_by` shows a figure.
@@ -149,13 +158,13 @@ class Figures:
 
     @classmethod
     def given(cls, table: Table, role: Role = Role.LABEL) -> Figures:
-        """A table in which no figure rests on a part of the cards."""
+        """Wrap a table so that it is published unchanged. None of its figures may rest on a subset of the cards."""
         columns = {name: Column(replace(table.heading(name), role=role), table.rows[name].array) for name in table.rows}
         shapes = None if table.geometry is None else Shapes(table.geometry_type, table.crs, table.geometry)
         return cls(table.name, table.title, columns, table.note, always=True, shapes=shapes)
 
     def table(self, measure: Callable[[Column], Array] = lambda column: column.values) -> Table:
-        """The exact table, unless `measure` gives other values for the columns that rest on cards."""
+        """Build the finished table. It is exact, unless `measure` gives other values for columns that rest on cards."""
         formulas = {name: column for name, column in self.columns.items() if column.heading.role == Role.DERIVED}
         values = {name: column for name, column in self.columns.items() if name not in formulas}
         rows = pd.DataFrame(
@@ -178,7 +187,7 @@ class Figures:
 
 
 def _plain(values: Any) -> Any:
-    """pandas would copy each text into a type of its own, which is slow for long tables."""
+    """Keep an array of text as Python objects. pandas would convert it to its own string type, which is slow."""
     return (
         pd.Series(values, dtype=object).array if isinstance(values, np.ndarray) and values.dtype == object else values
     )

@@ -27,7 +27,7 @@ def name_of(index: int) -> str:
 
 
 def keep(legs: Parts[tuple[Cards, Legs]], path_of: Callable[[str], Path]) -> Parts[tuple[Cards, Legs]]:
-    """The same parts, each saved as it is read."""
+    """Wrap the partitions of legs so that each is saved in the result folder when it is read."""
 
     def read(index: int) -> tuple[Cards, Legs]:
         cards, rides = legs.read(index)
@@ -54,7 +54,7 @@ def kept(path_of: Callable[[str], Path], count: int) -> Parts[tuple[Cards, Legs]
 
 
 def legs_for(cards: StepTable, legs: StepTable | None, job: Job) -> Parts[tuple[Cards, Legs]]:
-    """The legs behind a cards table: those given, or else the ones that its result folder keeps."""
+    """Return the legs behind a table of cards: `legs` if given, or else those kept in the table's result folder."""
     if legs is None:
         folder = cards.path.parent.parent
         if cards.path.name != "cards.parquet" or not (folder / name_of(0)).exists():
@@ -78,7 +78,10 @@ def rows_of(cards: Cards, table: Columns) -> Array:
 
 
 def _from_version_1(columns: Columns) -> Columns:
-    """That version kept a ride's duration and each card's number of legs, and did not say what types the arrays had."""
+    """Convert cached legs of format 1 to the current columns and types.
+
+    Format 1 stores each leg's duration and each card's number of legs, and does not record the arrays' types.
+    """
     board_time, duration = columns["board_time"].astype(np.int64), columns["duration"]
     return columns | {
         **{name: columns[name].astype(np.int32) for name in ("mode", "route", "board_stop", "alight_stop")},

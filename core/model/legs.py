@@ -25,7 +25,7 @@ class Kind(IntEnum):
 
 
 class Fate(IntEnum):
-    """What became of a row. Of the reasons to drop it, the first that applies counts."""
+    """Whether a row of an export was kept, or why it was dropped. If several reasons apply, the first counts."""
 
     KEPT = 0
     UNREADABLE = 1
@@ -52,7 +52,7 @@ class Inference(IntEnum):
 
 
 def stored_columns(table: type[Rows]) -> dict[str, str]:
-    """The kind that each column is annotated with, which is all that the step tables and the cache need of it."""
+    """Return the kind, such as "stop" or "time", of each annotated column. The kind decides how a column is stored."""
     hints = get_type_hints(table, include_extras=True)
     return {name: hint.__metadata__[0] for name, hint in hints.items() if hasattr(hint, "__metadata__")}
 
@@ -78,7 +78,7 @@ class Rides(Rows):
 
 @dataclass(frozen=True)
 class Records(Rides):
-    """Rows as read. A tap keeps its time and stop under `board_`, even when it is an exit."""
+    """The rows of an export, before cleaning. A tap's time and stop are in the `board_` columns, even for an exit."""
 
     kind: Array
     card_type: Array

@@ -17,7 +17,10 @@ LABEL_CHARACTERS = 24
 
 @dataclass(frozen=True)
 class Band:
-    """Values from `low` up to, but without, `high`; or those equal to `text`, which is one of our own words."""
+    """One class of a map's legend: values from `low` up to but excluding `high`, or else those equal to `text`.
+
+    `text` is always one of the plugin's own words, never a user's.
+    """
 
     label: str
     colour: str
@@ -29,9 +32,9 @@ class Band:
 
 @dataclass(frozen=True)
 class Names:
-    """Names from `field`, on the rows where `by` is at least `least`, or is one of `among`.
+    """A rule for labelling a map: show `field` on the rows where `by` is at least `least`, or is one of `among`.
 
-    `at` is the `start` or the `end` of a flow.
+    For a flow, `at` puts the label at its "start" or its "end".
     """
 
     field: str
@@ -43,9 +46,10 @@ class Names:
 
 @dataclass(frozen=True)
 class Theme:
-    """`shape` is area, flow or point. A theme of one `segment` shows only that segment's rows.
+    """The description of one map: the table and field that it shows, with its legend and labels.
 
-    A row whose `empty` fields are all 0 has no commuters, and `missing` is the legend for other rows without a value.
+    `shape` is "area", "flow" or "point". With a `segment`, only that segment's rows are shown. A row whose `empty`
+    fields are all 0 has no commuters, and `missing` is the legend's text for other rows without a value.
     """
 
     name: str
@@ -63,7 +67,7 @@ class Theme:
 
 
 def theme_of(table: Table, name: str, title: str, field: str, unit: str, bands: list[Band], **more: Any) -> Theme:
-    """With the shape and the note of its table."""
+    """Return a map of one field of a table, with the table's shape and note. `more` sets other fields of `Theme`."""
     shape = {"Point": "point", "LineString": "flow"}.get(table.geometry_type, "area")
     # A published table has no zeros, so its legend needs no entry for them.
     empty = more.pop("empty", ())
@@ -74,7 +78,7 @@ def theme_of(table: Table, name: str, title: str, field: str, unit: str, bands: 
 
 
 def end_labels(flows: pd.DataFrame, count: int) -> list[Names]:
-    """The ends of the busiest flows, each named once."""
+    """Return label rules that name the ends of the busiest flows, each place once."""
     ends = flows.melt("rank", ["home_name", "work_name"]).sort_values("rank", kind="stable").drop_duplicates("value")
     ends = ends[within_budget(ends["value"], count)]
     return [
@@ -90,6 +94,6 @@ def largest_labels(rows: pd.DataFrame, field: str, by: str, count: int) -> list[
 
 
 def within_budget(names: pd.Series, count: int) -> Array:
-    """Which of the names get a label: so many, or fewer where they are long enough to bury the map."""
+    """Return a mask of the names to label: about the first `count`, or fewer if they are long."""
     lengths = np.clip([len(name) for name in names], 10, LABEL_CHARACTERS)
     return np.cumsum(lengths) <= 12 * count

@@ -40,7 +40,7 @@ _ENVELOPE_BYTES = (0, 32, 48, 48, 64)
 
 @dataclass(frozen=True)
 class Files:
-    """The names of one half of a result folder."""
+    """The file names of either the public or the exact result, relative to the result folder."""
 
     summary: str
     geopackage: str
@@ -70,7 +70,7 @@ class Result:
 
     @property
     def files(self) -> Files:
-        """Where it belongs, so that no writer can put exact figures outside private/."""
+        """The file names to write this result under. Those of an exact result are all inside private/."""
         return EXACT if self.is_exact else PUBLIC
 
     @property
@@ -79,7 +79,7 @@ class Result:
 
     @property
     def missing(self) -> str:
-        """What an empty value means."""
+        """The legend's text for an empty value."""
         return "No value" if self.min_cards == 1 else "Too few to show"
 
 
@@ -105,12 +105,12 @@ def read_summary(folder: Path, files: Files = PUBLIC) -> Summary:
 
 
 def has_exact(folder: Path) -> bool:
-    """False for a result that was handed on, and for one of format 1."""
+    """Return whether a folder holds an exact result. One that was handed on, or is of format 1, does not."""
     return (folder / EXACT.summary).exists()
 
 
 def open_result(folder: Path, files: Files = PUBLIC) -> Result:
-    """With the tables of its GeoPackage. A matrix that was written only as CSV is not among them."""
+    """Read a result's summary and its GeoPackage's tables. A matrix that was written only as CSV is left out."""
     summary, path = read_summary(folder, files), folder / files.geopackage
     try:
         with closing(sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro", uri=True)) as connection:

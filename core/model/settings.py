@@ -30,7 +30,10 @@ SAMPLE_CARDS, MIN_SAMPLE_CARDS, MAX_SAMPLE_CARDS = 30_000, 200, 15_000_000
 
 @dataclass(frozen=True)
 class Setting(Generic[T]):
-    """An analysis declares its own at the top of its module, with plain values and in this order."""
+    """One setting, with its default, help and limits. `of` returns its checked value in a run.
+
+    An analysis declares its settings at the top of its module, with literal arguments given by position.
+    """
 
     name: str
     default: T
@@ -52,7 +55,7 @@ def _setting(step: str, default: Any, title: str, help_text: str, *limits: float
 
 @dataclass(frozen=True)
 class Settings:
-    """`of_analyses` holds what was given for the settings that analyses declare."""
+    """The values of all settings for a run. `of_analyses` holds those given for settings that analyses declare."""
 
     group_metres: float = _setting(
         "stops", 300.0, "Stops join a group within (m)", "Stops this close to one another count as one place.", 0, 2000
@@ -381,6 +384,6 @@ def settings_of(*steps: str) -> list[str]:
 
 
 def listed(text: str) -> list[str]:
-    """The items of a list as people type it."""
+    """Split a typed list at commas, semicolons and line breaks, dropping empty items and the word "none"."""
     items = (item.strip() for item in text.translate(str.maketrans(";，、\n", ",,,,")).split(","))
     return [item for item in items if item.lower() not in ("", "none")]

@@ -71,7 +71,7 @@ class StepTable:
     version: int = VERSION
 
     def cards(self, job: Job) -> Parts[Columns]:
-        """A table that has a row a card."""
+        """Return the partitions of a table that has one row per card, each read on demand."""
 
         def read(index: int) -> Columns:
             card_ids, columns = self._read(index, job)
@@ -107,7 +107,7 @@ class StepTable:
 
 
 def open_table(path: Path, wanted: str) -> StepTable:
-    """A table of the wanted kind, or of a later kind that has all its columns."""
+    """Open a step table and check that it is whole, and of the `wanted` kind or a later one with all its columns."""
     remedy = f'Give the {wanted} table that "{KINDS[wanted][1]}" writes.'
     try:
         with database.connect() as connection:
@@ -141,7 +141,9 @@ def write_table(
     finish: Callable[[], Dataset] | None = None,
     zones: Zones | None = None,
 ) -> Dataset:
-    """Write the parts in order. `finish` gives the dataset anew, where reading the parts adds to it.
+    """Write the partitions in order as one step table, and return the dataset that was stored with it.
+
+    If reading the partitions adds facts, `finish` is called afterwards to get the final dataset.
 
     A table of cards also gets the coordinates of each home and workplace, and with `zones` their zones, for mapping.
     """
@@ -178,7 +180,10 @@ def write_table(
 
 
 def write_part(path: Path, columns: Columns, kinds: Mapping[str, str], words: Mapping[str, Any], job: Job) -> None:
-    """`card_id` lists the ids; `card`, where a card has several rows, gives each row's position among them."""
+    """Write one partition as Parquet, with its codes turned back into text.
+
+    Where cards have several rows, `card_id` lists each id once and `card` gives each row's position in that list.
+    """
     if "card" in columns:
         columns, words = columns | {"card_id": columns["card"]}, {**words, "card": columns["card_id"]}
     else:
@@ -199,7 +204,7 @@ def join_parts(paths: list[Path], target: Path, job: Job, options: str = "") -> 
 
 
 def flatten(part: tuple[Cards, Rows]) -> Columns:
-    """Legs or journeys as `write_table` takes them."""
+    """Turn one partition's cards and their legs or journeys into the columns that `write_table` takes."""
     cards, columns = part[0], part[1].columns()
     return columns | {"card_id": cards.card_id, "card_type": cards.card_type[columns["card"]]}
 
@@ -210,7 +215,7 @@ def vocabularies(dataset: Dataset) -> dict[str, Any]:
 
 
 def _cards_from_version_1(cards: Columns, dataset: Dataset) -> Columns:
-    """That version took every card as visible on all working days, and counted no days off."""
+    """Add the columns that format 1 lacks, taking each card as visible on all working days and idle on days off."""
     none = np.zeros_like(cards["n_day"])
     added = (cards["commuting_days"], none, none, none + dataset.working_days, cards["n_day"])
     return cards | dict(zip(ADDED_IN_2, added, strict=True))

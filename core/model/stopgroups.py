@@ -16,7 +16,7 @@ TOLERANCE = 1e-6
 
 
 def group_stops(points: Array, link_metres: float, span_metres: float) -> Array:
-    """For each stop, the most central stop of its group.
+    """Group nearby stops, and return for each stop the most central stop of its group.
 
     This is DBSCAN with every stop a core point, after which a group wider than `span_metres` is cut at the
     longest edge of its minimum spanning tree, again and again. Joining along the shortest links first gives

@@ -29,7 +29,7 @@ class Stops(Rows):
 
     @cached_property
     def points(self) -> Array:
-        """Positions in space, with a last row of NaN for the unknown stop."""
+        """Each stop's position in three dimensions, for measuring distances. A last row of NaN serves the code -1."""
         return np.asfortranarray(geodesy.positions(np.append(self.lon, np.nan), np.append(self.lat, np.nan)))
 
     @cached_property
@@ -46,12 +46,12 @@ class Stops(Rows):
 
     @cached_property
     def is_cell(self) -> Array:
-        """Made from the records' own coordinates, and no stop of the network."""
+        """True for each stop that is a grid cell made from the records' coordinates, and not a stop of the network."""
         return np.isfinite(grid.cell_centres(pd.Series(self.stop_id, dtype=object), 1)[0])
 
     @cached_property
     def group_names(self) -> Array:
-        """What to call each group in a count of all its stops, which the name of one of them would misstate."""
+        """The name of the group that each stop is the centre of, such as "High Street and 2 stops nearby"."""
         others = pd.Series(self.name).groupby(self.group).nunique().reindex(range(len(self)), fill_value=1) - 1
         nearby = " and " + others.astype(str) + np.where(others == 1, " stop nearby", " stops nearby")
         return np.where((others > 0) & ~self.is_cell, pd.Series(self.name, dtype=object) + nearby, self.name)
@@ -60,7 +60,7 @@ class Stops(Rows):
         return look_up(self.group, stops)
 
     def metres(self, one: Array, other: Array) -> Array:
-        """Ground distance; NaN where either place is unknown."""
+        """Return the distance on the ground between each pair of stops, or NaN where either is unknown."""
         one, other = np.asarray(one, np.intp), np.asarray(other, np.intp)
         return geodesy.length_of(axis.take(one) - axis.take(other) for axis in self.points.T)
 
@@ -69,7 +69,10 @@ class Stops(Rows):
 
 
 def stops_from(rows: pd.DataFrame, settings: Settings) -> Stops:
-    """From rows indexed and sorted by id. Their `given` labels a group made earlier, or is empty."""
+    """Build and group the stops from rows that are indexed and sorted by id.
+
+    The column `given` names a group that a stop already has. Stops where it is empty are grouped by distance.
+    """
     stop_id, name, given = (np.asarray(column, object) for column in (rows.index, rows["name"], rows["given"]))
     lon, lat = rows["lon"].to_numpy(float), rows["lat"].to_numpy(float)
     group = np.full(len(stop_id), UNKNOWN, np.int32)

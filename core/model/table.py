@@ -39,7 +39,7 @@ class Heading:
 
 @dataclass(frozen=True)
 class Table:
-    """`note` says what it shows and what it leaves out. A layer also has a shapely geometry for each row.
+    """A finished table, or a layer if it has a shapely geometry for each row. `note` says what it shows and omits.
 
     A `matrix` names its columns of origins, destinations and values, and is also written as CSV for transport models.
     """
@@ -59,7 +59,7 @@ class Table:
 
 
 def plain_heading(column: str, label: str = "") -> Heading:
-    """For a column that declares no more than its name, or its label."""
+    """Return a default heading for a column. It is shown as a percentage if its name has the word "share"."""
     return Heading(label or column.replace("_", " ").capitalize(), SHARE if SHARE in column.split("_") else "")
 
 
@@ -74,5 +74,5 @@ def clock(minutes: Array) -> Array:
 
 
 def half_hour_clock(half_hours: Array, day_start_hour: int) -> Array:
-    """For half hours that are counted from the start of the service day."""
+    """Return the HH:MM at which each half hour begins, counting half hours from the start of the service day."""
     return clock(30 * half_hours + 60 * day_start_hour)

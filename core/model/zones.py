@@ -18,7 +18,9 @@ from .stops import Stops
 
 @dataclass(frozen=True)
 class Zones:
-    """Sorted by id, on the city's plane. `of_feature` gives the zone of each feature of the user's layer, or -1.
+    """A set of zones or regions, sorted by id, on the city's plane.
+
+    `of_feature` gives the zone of each feature of the user's layer, or -1.
 
     A hexagon of records that hold only coordinates exists because somebody rode there. So it is not `public`, and is
     listed only with a figure that can be shown. It is `settled` if it has so many commuters that one always can.
@@ -41,7 +43,7 @@ class Zones:
         return self.plane.square_km(self.geometry)
 
     def containing(self, xy: Array) -> Array:
-        """One zone for each point, or -1. On a border, or where zones overlap, the smallest takes it."""
+        """Return the zone of each point, or -1. On a border, or where zones overlap, the smallest zone is chosen."""
         known = np.flatnonzero(np.isfinite(xy).all(axis=1))
         zone, point = shapely.STRtree(shapely.points(xy[known])).query(self.geometry, "intersects")
         order = np.lexsort([zone, point])
@@ -52,13 +54,16 @@ class Zones:
 
 
 def zones_of_stops(zones: Zones, stops: Stops) -> Array:
-    """Each stop's zone. Outside them all, and for the unknown stop, it is the number after the last zone."""
+    """Return each stop's zone, or `len(zones)` for a stop in none.
+
+    An extra last entry does the same for the code -1.
+    """
     zone = zones.containing(stops.xy)
     return np.append(np.where(zone == UNKNOWN, len(zones), zone), len(zones))
 
 
 def hexagon_names(hexagons: Hexagons, stops: Stops) -> Array:
-    """Each is named after the stop nearest its centre, or by the centre itself where it has only cells of the grid."""
+    """Name each hexagon after its stop nearest the centre, or by the centre's coordinates if it has only grid cells."""
     names = coordinate_names(*stops.plane.lon_lat(hexagons.centres).T)
     named = np.flatnonzero(stops.is_placed & ~stops.is_cell)
     named = named[np.argsort(hexagons.of_point[named], kind="stable")]

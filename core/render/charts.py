@@ -52,7 +52,7 @@ def chart(draw: Callable[P, Figure]) -> Callable[P, bytes]:
 def new_axes(
     width: float, height: float, left: float = 0.7, bottom: float = 0.5, top: float = 0.15
 ) -> tuple[Figure, Any]:
-    """Sizes and margins in inches. Fixed margins take half the time that a fitted layout does."""
+    """Return a new figure and its axes. Sizes are in inches. Fixed margins draw twice as fast as a fitted layout."""
     figure = Figure((width, height))
     return figure, figure.add_axes(
         (left / width, bottom / height, 1 - (left + 0.25) / width, 1 - (bottom + top) / height)
@@ -60,7 +60,7 @@ def new_axes(
 
 
 def week_grid(hours: pd.DataFrame, segment: int, day_start_hour: int) -> pd.DataFrame:
-    """A row a weekday, and a column for each hour of the service day."""
+    """Return a segment's departure rates, with a row for each weekday and a column for each hour of the service day."""
     grid = hours[hours["segment"] == segment].pivot(index="weekday", columns="hour", values="departure_rate")
     return grid.reindex(
         index=[day for day in WEEKDAYS if day in grid.index], columns=np.roll(range(24), -day_start_hour)
@@ -116,7 +116,7 @@ def segment_curve(curve: pd.DataFrame, chosen: int) -> Figure:
 def riding_by_day(days: pd.DataFrame) -> Figure:
     dates = np.array(days["date"].tolist(), "datetime64[D]").astype(int)
     working = (days["status"] == "working").to_numpy()
-    # One stray date would squeeze the month into a line.
+    # Days far from the working days are left out, since one stray date would squeeze the month into a sliver.
     near = (dates >= dates[working].min() - 10) & (dates <= dates[working].max() + 10)
     figure, axes = new_axes(7.5, 2.3, left=0.95, bottom=0.35, top=0.35)
     for rows, colour, name in ((working, EVERYONE, "Working days analysed"), (~working, "#c3c9cf", "Other days")):

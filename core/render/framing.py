@@ -29,7 +29,10 @@ def ground_table(tables: Mapping[str, Table]) -> Table:
 
 
 def frame_for(tables: Mapping[str, Table], theme: Theme) -> Frame:
-    """Round the commuters, since a zone layer may reach far beyond the network. Maps of one table share a frame."""
+    """Return the extent of a map. Maps of one table share it.
+
+    It is fitted to where the commuters are, since a zone layer may reach far beyond the network.
+    """
     ground = ground_table(tables)
     counts = [
         name
@@ -51,7 +54,7 @@ def frame_for(tables: Mapping[str, Table], theme: Theme) -> Frame:
 
 
 def _bounds(boxes: Array, weights: Array, tail: float) -> Array:
-    """With up to `tail` of the weight left out on each side."""
+    """Return the bounds of the boxes, leaving out up to the share `tail` of their weight on each side."""
     inward = boxes * [1, 1, -1, -1]
     order = np.argsort(inward, axis=0)
     first = (np.cumsum(weights[order], axis=0) > tail * weights.sum()).argmax(axis=0)

@@ -11,7 +11,10 @@ from ..model.result import VERSION, read_summary
 
 
 def write_handout(folder: Path, target: Path) -> int:
-    """Only what the plugin itself wrote outside private/ goes in, and nothing that a user put beside it."""
+    """Pack a result folder's public files into a ZIP, and return how many there are.
+
+    Only files that the plugin wrote outside private/ go in, and nothing that a user put beside them.
+    """
     summary = read_summary(folder)
     if summary["version"] < VERSION:
         raise InputError(

@@ -50,7 +50,7 @@ def write_matrices(result: Result, path_of: Callable[[str], Path], job: Job) -> 
 
 
 def _write_square(path: Path, zones: Array, cells: tuple[Array, ...], values: Array, absent: str) -> None:
-    """Origins down the side, and destinations along the top."""
+    """Write a matrix as a square CSV, with origins down the side and destinations along the top."""
     code, distinct = numbered(values)
     square = np.zeros((len(zones), len(zones)), np.int32)
     square[cells] = code + 1

@@ -36,13 +36,13 @@ class MapPicture:
     frame_note: str
 
     def scale_bar(self) -> tuple[str, float]:
-        """Its label, and its width as a percentage of the picture's."""
+        """Return the scale bar's label, and its width as a percentage of the picture's."""
         lengths = (step * 10**power for power in range(1, 7) for step in (1, 2, 5))
         metres = max((length for length in lengths if length <= self.width_metres / 4), default=10)
         return (f"{metres} m" if metres < 1000 else f"{metres // 1000} km"), 100 * metres / self.width_metres
 
 
-# Draws the map of some name, so many pixels wide.
+# A function that draws a map, given the map's name and a width in pixels.
 DrawMap: TypeAlias = Callable[[str, int], MapPicture]
 
 
@@ -97,7 +97,7 @@ def _address(picture: bytes, kind: str = "png") -> str:
 
 
 def _cells(rows: pd.DataFrame, table: Table) -> list[tuple[str, ...]]:
-    """Each row as text, with one number of decimals down each column."""
+    """Format the rows as text for the report, with the same number of decimals down each column."""
 
     def shown(name: str, column: pd.Series) -> list[str]:
         if column.dtype.kind not in "iuf":
@@ -105,7 +105,7 @@ def _cells(rows: pd.DataFrame, table: Table) -> list[tuple[str, ...]]:
         known = column.dropna().to_numpy(float)
         size = np.abs(known).max(initial=0)
         decimals = 0 if size >= 500 else 1 if size >= 20 else 2 if size > 1 else 3
-        # A figure that was rounded to match its blur gets no digits that it lacks.
+        # A figure that the disclosure gate has rounded is not padded with zeros.
         decimals = next(places for places in range(4) if places == decimals or np.allclose(known.round(places), known))
         pattern = f",.{decimals}f"
         if table.heading(name).unit == SHARE:

@@ -21,7 +21,7 @@ FOR_MACHINES = ("zone_segments", "survey")
 
 
 def as_text(cells: Any) -> Any:
-    """For CSV: an apostrophe before any text, other than a number, that a spreadsheet would run as a formula."""
+    """Put an apostrophe before any text that a spreadsheet would run as a formula. Numbers are left alone."""
     return cells.replace(r"^(?![+-]?[\d.]+$)([=+\-@\t\r])", r"'\1", regex=True)
 
 
@@ -31,7 +31,7 @@ def write_spreadsheet(path: Path, tables: Sequence[Table]) -> None:
         return
     if path.suffix.lower() != ".xlsx":
         raise InputError(f"{path.name} must end in .xlsx or .csv. Rename the output.")
-    # XlsxWriter would turn a full disk into an error of its own.
+    # The workbook is built in memory, since XlsxWriter would hide a full disk behind an error of its own.
     workbook = io.BytesIO()
     with xlsxwriter.Workbook(workbook, {"in_memory": True}) as book:
         styles = {

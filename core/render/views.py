@@ -21,7 +21,7 @@ DENSITY_COUNTS = {"homes": "residents", "workplaces": "workers"}
 
 
 def map_view(result: Result, theme: Theme, segment: int) -> View:
-    """Segment 0 is everyone."""
+    """Return the table and theme of a map, narrowed to one segment where the map allows it. Segment 0 is everyone."""
     table = result.tables[theme.table]
     if theme.segment is not None:
         own = (table.rows["segment"] == theme.segment).to_numpy(bool)
@@ -47,7 +47,10 @@ def zone_at(result: Result, x: float, y: float) -> int | None:
 
 
 def zone_view(result: Result, zone: int, segment: int, outward: bool) -> View:
-    """Where a zone's residents work, or else where its workers live, busiest first. `place` names the other end."""
+    """Return the flows from a zone to its residents' workplaces if `outward`, or else from its workers' homes.
+
+    The busiest flow comes first, and the column `place` names each flow's other end.
+    """
     zones, matrix = result.tables["zones"], result.tables["matrix"].rows
     here, there = ("home_zone", "work_zone") if outward else ("work_zone", "home_zone")
     flows = matrix[(matrix["segment"] == segment) & (matrix[here] == zones.rows["zone_id"][zone])]

@@ -13,18 +13,20 @@ from .commutes import ELSEWHERE, HOME, WORK, is_commute, journey_ends, swapped
 from .shifts import Stays, rest_day_shifts, with_long_shifts, works_nights
 from .workdays import Workdays
 
-# A place that was seen fewer times than this, among three times as many unknown ends, is a chance errand.
+# A home or workplace is taken as unknown if it was seen under `FEW_SIGHTINGS` times and the card has over
+# `UNKNOWN_FOR_EACH` unknown ends for each sighting. It may be a chance errand.
 FEW_SIGHTINGS, UNKNOWN_FOR_EACH = 4, 3
 
 
 def home_and_workplace(journeys: Journeys, workdays: Workdays, cards: int, dataset: Dataset) -> Columns:
-    """The columns on each card's home, its workplace and its travel between them."""
+    """Find each card's home and workplace, and return columns for those and for its travel between them."""
     card, home_evidence, work_evidence = workdays.journeys.card, workdays.home_ends(cards), workdays.away_ends(cards)
     ends = count_per_card(card, cards, workdays.is_first | workdays.is_last)
     home_group, home_share = _commonest_place(home_evidence, home_evidence.total(), ends)
     work_group, work_share = _commonest_place(work_evidence.without(home_group), work_evidence.total(), ends)
     home_group, work_group = _where_boarded(home_group, work_group, workdays, dataset)
-    # With entries only, someone who works round the clock sets off from both places in the morning.
+    # If no workplace was found, the second commonest home stands in for it. In records without exits, someone who works
+    # round the clock sets off from both places in the morning.
     other_group, other_days = home_evidence.without(home_group).commonest()
     stands_in = (work_group == UNKNOWN) & (other_days >= FEW_SIGHTINGS)
     work_group = np.where(stands_in, other_group, work_group)
@@ -51,7 +53,10 @@ def home_and_workplace(journeys: Journeys, workdays: Workdays, cards: int, datas
 
 
 def _where_boarded(home: Array, work: Array, workdays: Workdays, dataset: Dataset) -> list[Array]:
-    """An inferred exit lies on the line that was ridden, which can miss the place. The card's boardings nearby show it."""
+    """Return the home and work groups, each moved to where the card usually boards nearby if its exits are inferred.
+
+    An inferred exit lies on the line that was ridden, so it can miss the real place.
+    """
     journeys, places = workdays.journeys, []
     is_inferred = count_per_card(journeys.card, len(home), journeys.inferred != Inference.NONE) >= FEW_SIGHTINGS
     for place, leaves_it in ((home, workdays.is_first), (work, workdays.is_last)):
@@ -64,7 +69,10 @@ def _where_boarded(home: Array, work: Array, workdays: Workdays, dataset: Datase
 
 
 def _commonest_place(evidence: Tally, known: Array, ends: Array) -> tuple[Array, Array]:
-    """Each card's commonest place, and its share of the `known` among all its `ends`."""
+    """Return each card's commonest place, and that place's share of the card's `known` ends.
+
+    `ends` counts the unknown ends too. A place that was seen rarely among many of those is returned as unknown.
+    """
     group, count = evidence.commonest()
     by_chance = (count < FEW_SIGHTINGS) & (count * UNKNOWN_FOR_EACH < ends - known)
     group[by_chance] = UNKNOWN
@@ -72,7 +80,10 @@ def _commonest_place(evidence: Tally, known: Array, ends: Array) -> tuple[Array,
 
 
 def _commuting(workdays: Workdays, leaves: Array, reaches: Array, cards: int, dataset: Dataset) -> Columns:
-    """A doubtful day has no journey with both ends known, and one that may have been a commute."""
+    """Return each card's counts of commuting days and journeys, its median commute time, and how much is unknown.
+
+    A day is doubtful if none of its journeys has both ends known, and one of them may have been a commute.
+    """
     journeys, card = workdays.journeys, workdays.journeys.card
     commutes = np.flatnonzero(is_commute(leaves, reaches))
     timed = commutes[(journeys.arrive_time[commutes] != NO_TIME) & dataset.times_rides]

@@ -18,7 +18,7 @@ FIXED_DAYS, FIXED_DAYS_SHARE, LOOSE_HOUR_MINUTES = 7, 0.9, 90
 
 
 def days_at_work(workdays: Workdays, touches_work: Array) -> tuple[Array, Array]:
-    """A card and a day for each working day with a journey to or from the workplace, whatever its other end."""
+    """Return arrays of card and day, with one entry for each working day on which a card went to or from work."""
     rows = np.flatnonzero(touches_work)
     card, day = workdays.journeys.card[rows], workdays.day[rows]
     first = np.flatnonzero(begins_run(card, day))
@@ -26,13 +26,13 @@ def days_at_work(workdays: Workdays, touches_work: Array) -> tuple[Array, Array]
 
 
 def attendance(days: tuple[Array, Array], rest_days: tuple[Array, Array], cards: int, dataset: Dataset) -> Columns:
-    """From the cards and days of `days_at_work`, and those of `rest_day_shifts`.
+    """Return columns on how often each card is at its workplace, given `days_at_work` and `rest_day_shifts`.
 
     `busiest_week` is the most days at the workplace in one week, as a share of a usual week's working days.
     `three_weekdays` is the share of the card's days there that fall on its three commonest weekdays.
     """
     card, day = (np.append(*both).astype(np.int64) for both in zip(days, rest_days, strict=True))
-    # Mondays are numbered 4, 11 and so on, so none is taken for the unknown.
+    # A week is coded by its Monday's day number (4, 11 and so on), which is never the -1 that means unknown.
     busiest_week = tally(card, day - weekday(day), cards).commonest()[1]
     by_weekday = np.sort(np.bincount(card * 7 + weekday(day), minlength=7 * cards).reshape(-1, 7))
     return {
@@ -48,14 +48,15 @@ def days_at_workplace(cards: Columns) -> Array:
 
 
 def days_a_week(cards: Columns, dataset: Dataset) -> Array:
-    """At the workplace, weekends included."""
+    """Return each card's mean days a week at its workplace, weekends included."""
     return days_at_workplace(cards) * working_week(dataset.settings) / cards["visible_days"]
 
 
 def keeps_part_week(cards: Columns, dataset: Dataset) -> Array:
-    """At the workplace to a routine, and on at most 70% of a week's working days, in the month and in every week.
+    """Return True for each card that goes to work to a routine, but only for part of the week.
 
-    The month's share alone would flag every full-time worker who took a week off, and everyone with a favourite shop.
+    It must stay within `part_week_to_percent` of the working days in every week, and not only over the whole period, or
+    a full-time worker who took leave would count. Asking for a routine rules out visits to a favourite shop.
     """
     days = days_at_workplace(cards)
     share = days / cards["visible_days"]

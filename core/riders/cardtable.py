@@ -16,7 +16,7 @@ from .workdays import Workdays, working_journeys
 
 
 def describe_cards(cards: Cards, journeys: Journeys, dataset: Dataset) -> Columns:
-    """A row for each card with a journey on a working day."""
+    """Return one partition's table of cards, with a row for each card that has a journey on a working day."""
     workdays = working_journeys(journeys, dataset)
     count = len(cards)
     table = cards.columns() | _six_indicators(workdays, count) | _usual_times(workdays, count)
@@ -43,9 +43,9 @@ def _six_indicators(workdays: Workdays, cards: int) -> Columns:
 
 
 def _on_visible_days(journeys: Journeys, workdays: Workdays, days_travelled: Array, dataset: Dataset) -> Columns:
-    """Home, workplace and commuting, from the days on which each card could have been seen.
+    """Return the home, workplace and commuting columns, from the days when a card's usual lines and stops are recorded.
 
-    A card with too few such days is judged on all, and the days on which it may have ridden unseen are doubtful.
+    A card with too few such days is judged on all days, and those on which it may have ridden unseen are doubtful.
     """
     cards, card = len(days_travelled), workdays.journeys.card
     blind = blind_days(workdays, cards, dataset)
@@ -67,7 +67,7 @@ def _on_visible_days(journeys: Journeys, workdays: Workdays, days_travelled: Arr
 
 
 def _usual_times(workdays: Workdays, cards: int) -> Columns:
-    """Median departures in minutes after midnight, and the range of their middle half."""
+    """Return each card's median first and last departure, in minutes after midnight, and their interquartile ranges."""
     columns: Columns = {}
     for name, rows in (("first", np.flatnonzero(workdays.is_first)), ("last", np.flatnonzero(workdays.is_last))):
         low, median, high = quantiles_per_card(
@@ -78,7 +78,7 @@ def _usual_times(workdays: Workdays, cards: int) -> Columns:
 
 
 def _departure_words(workdays: Workdays, journeys_per_card: Array) -> Array:
-    """For each card a byte a journey: its service day's weekday times 24, plus its clock hour."""
+    """Return each card's departures as bytes, one per journey: the service day's weekday times 24, plus the hour."""
     words = (weekday(workdays.day) * 24 + workdays.second // HOUR % 24).astype(np.uint8)
     joined = np.insert(words, np.cumsum(journeys_per_card), ord(SEPARATOR)).tobytes()
     return np.array(joined.split(SEPARATOR)[:-1], object)

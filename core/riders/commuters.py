@@ -11,7 +11,7 @@ from ..base.job import Job
 from ..base.partitions import Columns, Parts
 from ..model.figures import card_keys
 
-# Measured at the paper's size, with the counts by place and corridor that are made of them.
+# Measured on a city of the paper's size. It includes the counts by place and corridor that are made of commuters.
 BYTES_PER_COMMUTER = 600
 ENDS = ("home_stop", "work_stop")
 GATHERED = (
@@ -23,10 +23,11 @@ GATHERED = (
 
 @dataclass(frozen=True)
 class Commuters:
-    """What later steps need of every commuter, without the card id, in a seeded order that no file or partition affects.
+    """The columns that later steps need of all commuters, without card ids.
 
-    `position` is each one's place among the commuters of the parts laid end to end. `departures` holds all of
-    theirs end to end too, and the column `departures_from` says where each one's begin.
+    The rows are in a seeded order that does not depend on files or partitions. `position` gives each row's index among
+    the commuters in partition order. `departures` holds every commuter's departures in one array, and the column
+    `departures_from` says where each commuter's begin.
     """
 
     columns: Columns
@@ -44,7 +45,7 @@ class Commuters:
         return replace(self, columns=self.columns | {name: values})
 
     def add_to(self, cards: Parts[Columns], name: str) -> Parts[Columns]:
-        """The cards that these came from, with one of the commuters' columns; -1 for other cards."""
+        """Return the partitions of `cards` with the commuters' column `name` added. Other riders get -1."""
         values = np.empty_like(self[name])
         values[self.position] = self[name]
         of_part = np.split(values, np.cumsum(self.part_sizes))
@@ -73,7 +74,7 @@ def gather_commuters(cards: Parts[Columns], seed: int, job: Job) -> Commuters:
     job.hold(sum(sizes) * BYTES_PER_COMMUTER / 1e6)
 
     def joined(name: str) -> Array:
-        """A column at a time, so that millions of commuters are never in memory twice."""
+        """Join one column of all partitions and free its pieces, so that the commuters are never in memory twice."""
         return np.concatenate([part.pop(name) for part in parts])
 
     order, departures = np.argsort(joined("key")), joined("departures")
@@ -84,7 +85,10 @@ def gather_commuters(cards: Parts[Columns], seed: int, job: Job) -> Commuters:
 
 
 def with_everyone(commuters: Commuters, by_segment: bool) -> tuple[Columns, Array]:
-    """Their places and keys, and a segment: once as segment 0, which is everyone, and then under their own."""
+    """Return the commuters' places, distances and keys, and a segment for each row.
+
+    Every commuter appears under segment 0, which is everyone, and with `by_segment` again under their own segment.
+    """
     segments = [np.zeros(len(commuters), int), *([commuters["segment"]] if by_segment else [])]
     columns = {name: np.tile(commuters[name], len(segments)) for name in (*ENDS, "commute_km", "card_key")}
     return columns, np.concatenate(segments)

@@ -18,7 +18,11 @@ LONGEST_BREAK_DAYS = 4
 
 
 def at_anchor(card: Array, stop: Array, home: Array, work: Array, dataset: Dataset) -> Array:
-    """HOME, WORK or ELSEWHERE for each stop: by its group, or else by the nearer within walking distance."""
+    """Return HOME, WORK or ELSEWHERE for each stop that a card used.
+
+    A stop is at the home or workplace if it is in the same group, or else at the nearer of the two within
+    `near_metres`.
+    """
     stops = dataset.stops
     group = stops.group_of(stop)
     at_home, at_work = (same_known(group, stops.group_of(anchor).take(card)) for anchor in (home, work))
@@ -33,7 +37,7 @@ def at_anchor(card: Array, stop: Array, home: Array, work: Array, dataset: Datas
 
 
 def is_commute(leaves: Array, reaches: Array) -> Array:
-    """For ends that are HOME, WORK, ELSEWHERE or UNKNOWN."""
+    """Return True for each journey from HOME to WORK or from WORK to HOME."""
     return leaves + reaches == HOME + WORK
 
 
@@ -69,7 +73,10 @@ def journey_ends(
 def true_ends(
     journeys: Journeys, workdays: Workdays, home: Array, work: Array, night_worker: Array, dataset: Dataset
 ) -> tuple[Array, Array]:
-    """As `journey_ends`, for cards whose true home and workplace are known already."""
+    """Return where each journey begins and ends, like `journey_ends`, but from each card's true home and workplace.
+
+    Night workers' ends need no swapping afterwards.
+    """
     anchors = np.where(night_worker, work, home), np.where(night_worker, home, work)
     leaves, reaches = journey_ends(journeys, workdays, *anchors, dataset)
     night = night_worker.take(journeys.card)
@@ -79,7 +86,10 @@ def true_ends(
 def _allow_next_stop(
     journeys: Journeys, leaves: Array, reaches: Array, home: Array, work: Array, dataset: Dataset
 ) -> None:
-    """On a line, the next stop can be a long walk away. From one of the two places, a ride to there reaches the other."""
+    """Count a journey from home or work as a commute if its other end is within a long walk of the other place.
+
+    The stops of a line can be far apart. `leaves` and `reaches` are changed in place.
+    """
     for end, other_end, stop, route in (
         (leaves, reaches, journeys.origin, journeys.first_route),
         (reaches, leaves, journeys.destination, journeys.last_route),
@@ -94,7 +104,7 @@ def _allow_next_stop(
 
 
 def _fill_from_boardings(journeys: Journeys, leaves: Array, reaches: Array, dataset: Dataset) -> None:
-    """A journey leads to where the card boards next, and a day's last to where the day began."""
+    """Fill in `reaches` in place: a journey ends where the card boards next, and a day's last where the day began."""
     rows = np.flatnonzero((reaches == UNKNOWN) | ((reaches == ELSEWHERE) & (journeys.inferred != Inference.NONE)))
     if not len(rows):
         return
@@ -117,7 +127,10 @@ def _fill_from_boardings(journeys: Journeys, leaves: Array, reaches: Array, data
 def _fill_from_routine(
     journeys: Journeys, rows: Array, second: Array, usual: tuple[int, int], leaves: Array, reaches: Array
 ) -> None:
-    """Of the days' firsts, or their lasts, those that keep the card's usual hour and line get the usual ends."""
+    """Fill in unknown ends in place, with the `usual` ones, for journeys that keep the card's usual time and line.
+
+    `rows` are either the first journeys of the days or the last ones.
+    """
     fits = ((leaves[rows] == usual[0]) | (leaves[rows] == UNKNOWN)) & (
         (reaches[rows] == usual[1]) | (reaches[rows] == UNKNOWN)
     )
@@ -128,7 +141,7 @@ def _fill_from_routine(
     rows, card, second = rows[own], card[own], second[own]
 
     on_time = np.abs(second - quantiles_per_card(card, second, len(needs), [0.5])[0][card]) <= ROUTINE_SECONDS
-    # Without a line, the place of boarding stands for it.
+    # Where the line is unknown, a known place of boarding shows the routine instead.
     keeps = on_time & (journeys.first_route[rows] == UNKNOWN) & (leaves[rows] != UNKNOWN)
     keeps &= np.bincount(card, keeps, len(needs))[card] >= ROUTINE_DAYS
     for route in (journeys.first_route[rows], journeys.last_route[rows]):

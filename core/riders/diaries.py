@@ -33,7 +33,7 @@ OTHER = "Other"
 
 @dataclass(frozen=True)
 class Diary:
-    """`card` is the card's row of the cards table, and `legs` has a row a leg."""
+    """One card's travel: `card` is its row of the table of cards, and `legs` has a row for each of its legs."""
 
     card: dict[str, Any]
     legs: pd.DataFrame
@@ -47,7 +47,7 @@ def choose_diaries(
     job: Job,
     card_ids: Sequence[str] = (),
 ) -> list[Diary]:
-    """Of the given cards, or else of a seeded sample that takes commuters and other riders in turn."""
+    """Return the diaries of the given cards, or else of a seeded sample that alternates commuters and other riders."""
     wanted = pd.Index(tidy_ids(card_ids), dtype=object).unique()
 
     def candidates(index: int) -> Columns:

@@ -41,7 +41,10 @@ PART_OF_DAY_HOURS = 3
 
 
 def infer_alightings(legs: Legs, services: Services) -> Legs:
-    """Only ends are inferred, never their times. Ends that were inferred earlier are inferred anew."""
+    """Return the legs with missing alighting stops inferred where possible.
+
+    Alighting times are never inferred. Stops that were inferred earlier are inferred anew.
+    """
     lacking = (legs.alight_stop == UNKNOWN) | (legs.inferred != Inference.NONE)
     needs = np.zeros(legs.card[-1] + 1 if len(legs) else 0, bool)
     needs[legs.card[lacking]] = True
@@ -77,7 +80,10 @@ class _Clue(NamedTuple):
 
 
 def _fill(legs: Legs, services: Services) -> None:
-    """A later boarding on the same day decides. For the other legs, the clues that agree with one another do."""
+    """Fill in the legs' missing alighting stops, in place.
+
+    The card's next boarding on the same day decides where it can. For the other legs, several clues vote.
+    """
     dataset = services.dataset
     day, service = service_day(legs.board_time, dataset.settings), service_of(legs, dataset)
     opens = begins_run(legs.card, day)
@@ -115,7 +121,10 @@ def _fill(legs: Legs, services: Services) -> None:
 
 
 def _first_of_day(legs: Legs, opens: Array, dataset: Dataset) -> Array:
-    """For each day's last leg, where the day began. The last leg of a day's only journey goes on, and not back."""
+    """Return the day's first boarding stop for each day's last leg, and -1 for other legs.
+
+    A day with a single journey gets -1 too, since that journey does not lead back to its start.
+    """
     starts = np.flatnonzero(opens)
     first = np.repeat(starts, run_lengths(starts, len(legs)))
     journey = np.cumsum(~(in_time_to_transfer(legs, dataset) & (legs.route != UNKNOWN)))
@@ -123,7 +132,7 @@ def _first_of_day(legs: Legs, opens: Array, dataset: Dataset) -> Array:
 
 
 def _habits(legs: Legs, ends: Array, rows: Array, day: Array, service: Array, dataset: Dataset) -> Iterator[_Clue]:
-    """Where the card usually goes from this place on this service: in this part of the day, and at any time."""
+    """Yield two clues to where a card usually goes from this place on this service: at this time of day, and at any."""
     place, end_group = dataset.stops.group_of(legs.board_stop), dataset.stops.group_of(ends)
     any_time = numbered(pair_key(legs.card, pair_key(place + 1, service)))[0]
     part_of_day = (legs.board_time - day.astype(np.int64) * DAY - dataset.settings.day_start_hour * HOUR) // (
@@ -135,7 +144,7 @@ def _habits(legs: Legs, ends: Array, rows: Array, day: Array, service: Array, da
         seen = tally(case, end_group, len(wanted), wanted[case] & (place != UNKNOWN))
         usual, rides = seen.commonest()
         stop = tally(case, ends, len(wanted), same_known(end_group, usual[case])).commonest()[0]
-        # A leg's own day's first is a clue already, and one ride is no habit.
+        # Leave the leg itself out of the count: its end here is the day's first stop, which is a separate clue.
         own = same_known(end_group[rows], usual[case[rows]])
         rides, total = rides[case[rows]] - own, seen.total()[case[rows]] - (end_group[rows] != UNKNOWN)
         is_habit = (rides >= HABIT_RIDES) & (rides > HABIT_SHARE * total)
@@ -154,7 +163,7 @@ def _favourites(legs: Legs, rows: Array) -> Iterator[_Clue]:
 
 
 def _vote(clues: list[_Clue], dataset: Dataset) -> tuple[Array, Array]:
-    """The place with the most weight near it, under the strongest rule that points near it."""
+    """Return each leg's stop with the most weight of clues near it, and the strongest rule among those clues."""
     place = np.array([clue.place for clue in clues])
     weight = np.array([np.where(clue.place == UNKNOWN, 0, clue.weight) for clue in clues])
     rule = np.array([np.where(clue.place == UNKNOWN, Inference.NONE, clue.rule) for clue in clues], np.int8)

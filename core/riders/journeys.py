@@ -12,7 +12,10 @@ from ..model.legs import HOUR, Inference, Journeys, Legs
 
 
 def chain_journeys(legs: Legs, dataset: Dataset, continues: Array | None = None) -> Journeys:
-    """`continues` is from `continues_journey`, where that is at hand."""
+    """Join legs that are linked by transfers into journeys.
+
+    Pass `continues` to reuse a result of `continues_journey`.
+    """
     legs = _without_guesses(legs)
     board_group, alight_group = dataset.stops.group_of(legs.board_stop), dataset.stops.group_of(legs.alight_stop)
     first = np.flatnonzero(~(_continues(legs, board_group, alight_group, dataset) if continues is None else continues))
@@ -40,7 +43,7 @@ def continues_journey(legs: Legs, dataset: Dataset) -> Array:
 
 
 def in_time_to_transfer(legs: Legs, dataset: Dataset) -> Array:
-    """Legs that board soon enough after the card's previous one, and on another route, or that are flagged."""
+    """Return True for each leg that boards another line soon after the card's last leg, or is flagged as a transfer."""
     settings = dataset.settings
 
     def limit(minutes: float) -> float:
@@ -54,7 +57,7 @@ def in_time_to_transfer(legs: Legs, dataset: Dataset) -> Array:
         board - earlier_alight <= limit(settings.transfer_minutes),
     )
     soon &= ~same_known(legs.route[1:], legs.route[:-1])
-    # A flag says nothing about a leg that the export lacks, so it reaches back only as far as a ride can.
+    # A transfer flag may refer to a leg that the export lacks, so it links only legs within the longest ride.
     soon |= legs.transfer[1:] & (board - earlier_board <= settings.max_ride_hours * HOUR)
     return np.append(False, soon)[: len(legs)] & ~begins_run(legs.card)
 
@@ -73,7 +76,8 @@ def _continues(legs: Legs, board_group: Array, alight_group: Array, dataset: Dat
     continues = np.zeros(len(legs) + 1, bool)
     continues[rows] = True
 
-    # Where the journey began depends on the cuts before it, so all chains advance together, a leg at a time.
+    # A leg that returns to where its journey began starts a new journey. That depends on the cuts before it, so all
+    # chains advance together, one leg at a time.
     rows = rows[~continues[rows - 1]]
     began = board_group[rows - 1]
     while len(rows):

@@ -46,7 +46,10 @@ class Tallies:
 
 
 def infer(legs: Parts[tuple[Cards, Legs]], services: Services, tallies: Tallies) -> Parts[tuple[Cards, Legs]]:
-    """With the inference tested on a fixed sample of the cards whose exits are known."""
+    """Return the partitions of legs with exits inferred, and add the counts to `tallies` as each is read.
+
+    The inference is also tested against the recorded exits of a fixed sample of cards.
+    """
     dataset = services.dataset
     every = max(dataset.facts["rows_kept"] // CHECKED_LEGS, 1)
 

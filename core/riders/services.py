@@ -13,21 +13,25 @@ from ..model.dataset import Dataset
 from ..model.legs import Legs
 from ..model.stopgroups import TOLERANCE
 
-# Riders change lines behind the gates of these, so the line that they entered on says little about their exit.
+# Riders of these modes change lines behind the gates, so the line that they entered on says little about their exit.
 GATED_MODES = ("metro", "subway", "underground", "rail", "train", "mrt", "地铁")
-# As a fourth coordinate this keeps each service's stops out of every other's reach.
+# The service's code times this is a fourth coordinate, so that a search never finds another service's stops.
 _APART = 1e8
 
 
 def service_of(legs: Legs, dataset: Dataset) -> Array:
-    """A route's code; after those a mode's, for legs that are not bound to a route; else -1."""
+    """Return each leg's service, which stands for the set of stops at which it can end.
+
+    That is its line's code. For a gated mode or an unknown line it is the number of lines plus the mode's code, or else
+    -1.
+    """
     is_gated = look_up(np.isin(dataset.vocabulary("mode"), GATED_MODES), legs.mode, False)
     by_mode = np.where(legs.mode == UNKNOWN, UNKNOWN, len(dataset.routes) + legs.mode)
     return np.where(is_gated | (legs.route == UNKNOWN), by_mode, legs.route)
 
 
 def calls_in(legs: Legs, dataset: Dataset) -> Array:
-    """A key for each pair of a service and a stop at which these legs were recorded."""
+    """Return the distinct pairs of a service and a stop that these legs record, each coded as one number."""
     service = (service_of(legs, dataset).astype(np.int64) + 1) * (len(dataset.stops) + 1) + 1
     keys = np.append(service + legs.board_stop, (service + legs.alight_stop)[legs.inferred == 0])
     return numbered(keys)[1]
@@ -41,14 +45,17 @@ class Services:
 
     @classmethod
     def of(cls, calls: Iterable[Array], dataset: Dataset) -> Services:
-        """From `calls_in` of every partition, and the dataset's GTFS feed."""
+        """Index each service's stops, from the `calls_in` of every partition and from any GTFS feed."""
         pairs = np.column_stack(np.divmod(distinct_values(np.concatenate(list(calls))), len(dataset.stops) + 1)) - 1
         service, stop = np.unique(np.vstack([pairs, np.array(dataset.route_stops, int).reshape(-1, 2)]), axis=0).T
         usable = (service != UNKNOWN) & (dataset.stops.group_of(stop) != UNKNOWN)
         return cls(dataset, stop[usable], cKDTree(_points(service[usable], stop[usable], dataset)))
 
     def nearest(self, service: Array, target: Array) -> Array:
-        """The service's stop nearest to each target, within a walk, or -1. With no service it is the target itself."""
+        """Return the service's stop nearest to each target stop, or -1 if none is within a walk.
+
+        Where the service is unknown, the target itself is returned.
+        """
         found = np.where(self.dataset.stops.group_of(target) == UNKNOWN, UNKNOWN, target)
         rows = np.flatnonzero((service != UNKNOWN) & (found != UNKNOWN))
         stops = len(self.dataset.stops)

@@ -18,13 +18,16 @@ LONGEST_SHIFT_HOURS, OVERTIME_HOURS = 50, 3
 ROUND_THE_CLOCK_HOURS = 20
 # A shorter stay on a day off is a visit.
 REST_DAY_SHIFT_HOURS = 5
-# Days off count only for a card that works on so many of them, or on two in a period of under three weeks.
+# Days off count only if a card works on this many of them, or on one fewer in a period of under three weeks.
 MIN_REST_DAY_SHIFTS, THREE_WEEKS = 3, 15
 
 
 @dataclass(frozen=True)
 class Stays:
-    """The times between arriving at the home or the workplace, on the journey at `row`, and leaving it again."""
+    """The cards' stays at home or at the workplace.
+
+    `row` is the journey that arrives, and `seconds` the stay's length.
+    """
 
     row: Array
     card: Array
@@ -41,7 +44,7 @@ class Stays:
 
 
 def works_nights(stays: Stays, cards: int, settings: Settings) -> Array:
-    """Cards whose days begin at the workplace, because a shift has just ended there.
+    """Return True for each night worker: a card whose days begin at the workplace, where a shift has just ended.
 
     They stay longer in all at the supposed workplace. Their stays at the supposed home are of about one length, as
     shifts are, and lack the long breaks that a real home has on days off.
@@ -62,9 +65,10 @@ def works_nights(stays: Stays, cards: int, settings: Settings) -> Array:
 def rest_day_shifts(
     journeys: Journeys, to_work: Array, stays: Stays, cards: int, dataset: Dataset
 ) -> tuple[Array, Array]:
-    """A card and a day for each weekend day or holiday on which a card that often does so went to work.
+    """Return arrays of card and day for the weekend days and holidays on which cards went to work.
 
-    It stayed there for a shift. Where its way home was not seen, it set off at its usual time instead.
+    A day counts if the card stayed for a shift or, where the stay is unknown, set off at its usual time. Cards with
+    only a few such days are left out.
     """
     rows = np.flatnonzero(to_work)
     card, day = journeys.card[rows], service_day(journeys.depart_time[rows], dataset.settings)
@@ -86,7 +90,10 @@ def rest_day_shifts(
 def with_long_shifts(
     shifts: tuple[Array, Array], journeys: Journeys, to_work: Array, stays: Stays, cards: int, dataset: Dataset
 ) -> tuple[Array, Array]:
-    """Add the other days at work of a card whose usual shift runs round the clock: days off, and days without a journey."""
+    """Return `shifts` with more days at work added for the cards whose usual shift runs round the clock.
+
+    Those are the days off that a shift touches, and the working days that it spans without a journey.
+    """
     at_work = to_work[stays.row]
     is_long = at_work & (stays.seconds >= ROUND_THE_CLOCK_HOURS * HOUR) & (stays.seconds <= LONGEST_SHIFT_HOURS * HOUR)
     needed = np.maximum(0.7 * count_per_card(stays.card, cards, at_work), MIN_REST_DAY_SHIFTS)

@@ -14,7 +14,10 @@ from ..model.legs import DAY, HOUR, Journeys
 
 @dataclass(frozen=True)
 class Workdays:
-    """`rows` are the journeys' positions among all journeys, and `second` their time after the day's midnight."""
+    """The journeys on working days, with each day's first and last marked.
+
+    `rows` gives their positions among all journeys, and `second` their departures in seconds after the day's midnight.
+    """
 
     journeys: Journeys
     rows: Array
@@ -27,7 +30,7 @@ class Workdays:
     destination_group: Array
 
     def home_ends(self, cards: int) -> Tally:
-        """The groups where each card's firsts begin and its lasts end."""
+        """Count, for each card, the stop groups where its days' first journeys begin and their last journeys end."""
         return self._ends(self.origin_group, self.destination_group, cards)
 
     def away_ends(self, cards: int) -> Tally:

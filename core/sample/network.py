@@ -73,12 +73,12 @@ class Network:
         return pd.DataFrame(table | {"mode": np.where(kind == METRO, "metro", "bus")})[exists]
 
     def route_names(self) -> Array:
-        """By the code that `route_code` gives."""
+        """Return the name of each line, indexed by the code that `route_code` gives."""
         lines = range(1, 2 * (2 * self.radius + 1) + 1)
         return np.array([name for line in lines for name in (f"{line}", f"{line}X", f"M{line}")], object)
 
     def route_code(self, direction: Array, street: Array, service: Array) -> Array:
-        """`service` is 0 for a street's bus, 1 for its express, and METRO."""
+        """Return the code of a line. `service` is 0 for a street's bus, 1 for its express bus, or METRO."""
         return 3 * (direction * (2 * self.radius + 1) + street + self.radius) + service
 
 
@@ -94,7 +94,7 @@ def bend(column: Array, row: Array, radius: int) -> Array:
 
 
 def build_network(cards: int, rng: np.random.Generator) -> Network:
-    """The city grows with its riders, to about 40,000 stops at the paper's 15 million cards."""
+    """Build the streets and stops. The city grows with its cards, to about 40,000 stops at the paper's 15 million."""
     radius = int(np.clip(round(78 * (cards / 15e6) ** 0.28), 10, 78))
     column, row = (axis.ravel() for axis in np.mgrid[-radius : radius + 1, -radius : radius + 1])
     inside = np.hypot(column, row) <= radius + 0.3

@@ -49,7 +49,7 @@ NIGHT_SHIFT = Pattern("night shift", 0.02, (21.3, 0.5, 0.15, 0.96), (30.4, 0.5, 
 WORK_DAYS = {5: 0.165, 4: 0.02, 3: 0.015, 2: 0.012, 1: 0.008}
 # Those who work some days at home prefer Monday and Friday for it.
 HOME_DAY_PULL = np.array([0.35, 0, 0, 0.1, 0.5])
-# These pick their days anew each week.
+# The share of people who pick their days at work anew each week.
 ROTATING_SHARE = 0.35
 MOVES_HOME, CHANGES_JOB, GIVES_UP_WORK = 0.05, 0.05, 0.03
 BUSY_SHARE, SENIOR_SHARE = 0.025, 0.073
@@ -57,7 +57,7 @@ BUSY_SHARE, SENIOR_SHARE = 0.025, 0.073
 
 @dataclass(frozen=True)
 class People(Rows):
-    """Places are junctions. `outings` is the chance of a trip for another purpose on a day without work."""
+    """The made-up riders. Their places are junctions, and `outings` is the chance of a trip on a day without work."""
 
     card_type: Array
     home: Array
@@ -79,7 +79,7 @@ class People(Rows):
 def draw_people(
     count: int, network: Network, land: LandUse, patterns: Sequence[Pattern], rng: np.random.Generator
 ) -> People:
-    """`patterns` ends with the night shift, which keeps its share whatever the others are."""
+    """Draw `count` riders. `patterns` ends with the night shift, which keeps its share whatever the others are."""
     days = rng.choice([*WORK_DAYS, 0], count, p=[*WORK_DAYS.values(), 1 - sum(WORK_DAYS.values())])
     shares = np.array([pattern.share for pattern in patterns])
     shares[:-1] *= (1 - shares[-1]) / shares[:-1].sum()

@@ -17,7 +17,7 @@ WRONG_ANSWER, WRONG_CARD, MISTYPED_CARD, ANSWERS_TWICE = 0.04, 0.04, 0.03, 0.01
 def take_survey(
     people: People, card_ids: Array, commutes: Array, rides: Array, network: Network, rng: np.random.Generator
 ) -> pd.DataFrame:
-    """Asked at stations, so the chance of being asked grows with one's number of `rides`."""
+    """Return a survey of some riders. It is taken at stations, so those with more `rides` are likelier to be asked."""
     weight = rides * (people.card_type != SENIOR)
     count = min(RESPONSES, np.count_nonzero(weight) // 3)
     person = rng.choice(len(people), count, replace=False, p=weight / weight.sum())

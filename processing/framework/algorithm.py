@@ -1,4 +1,4 @@
-"""What all our algorithms share: their names, and how a run ends badly."""
+"""The base class of our algorithms. It gives them their names and help, and turns errors into messages."""
 
 from __future__ import annotations
 
@@ -40,14 +40,14 @@ GROUPS = {
 
 
 class Algorithm(QgsProcessingAlgorithm):
-    """A subclass's docstring is its help, and its name in lower case is its id."""
+    """The base of every algorithm. A subclass's docstring is its help, and its name in lower case is its id."""
 
     TITLE: str
     GROUP: str
     TAGS: str
 
     def declare(self) -> list[Any]:
-        """Its parameters and outputs."""
+        """Return the algorithm's parameters and outputs."""
         raise NotImplementedError
 
     def execute(self, call: Call) -> dict[str, Any]:
@@ -89,7 +89,10 @@ class Algorithm(QgsProcessingAlgorithm):
             (self.addOutput if isinstance(item, QgsProcessingOutputDefinition) else self.addParameter)(item)
 
     def checkParameterValues(self, parameters: dict[str, Any], context: QgsProcessingContext) -> tuple[bool, str]:
-        """A GTFS feed or a table under a title is no layer to QGIS, so a file is judged when we read it."""
+        """Run QGIS's checks, except on layer inputs that are given as existing files, which we check as we read them.
+
+        QGIS would refuse a GTFS feed, or a table with a title above its header.
+        """
         files = [
             definition.name()
             for definition in self.parameterDefinitions()

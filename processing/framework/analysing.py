@@ -1,4 +1,4 @@
-"""Run some of the analyses for a single algorithm, through the same pipeline as `analyse` does."""
+"""Run only some analyses, for an algorithm that has just those, with the same code as the whole run uses."""
 
 from __future__ import annotations
 
@@ -22,7 +22,10 @@ from .call import Call
 
 
 def run_analyses(call: Call, kind: str, *modules: str, wanted: Collection[str] = ()) -> Result:
-    """On the table of cards in CARDS, which must be of that `kind` or a later one."""
+    """Run the analyses in `modules` on the table of cards in the parameter CARDS, and return the result.
+
+    The table must be of the given `kind`, or come from a later step.
+    """
     table, kinds = call.table("CARDS", kind), analyses.load(*modules)
     dataset, needs = table.dataset, {need for analysis in kinds for need in analysis.NEEDS}
     with call.job() as job:
@@ -37,13 +40,16 @@ def run_analyses(call: Call, kind: str, *modules: str, wanted: Collection[str] =
 
 
 def result_of(call: Call, kinds: Sequence[type[Analysis]], subject: Subject, job: Job) -> Result:
-    """The public figures, unless the user has asked for the exact ones by name."""
+    """Run the analyses and return the public result, or the exact one if the user has switched on EXACT."""
     answers = answer(kinds, subject, job)
     return answers.exact() if call.is_given("EXACT") and call.value("EXACT", "Bool") else disclose(answers)
 
 
 def write_outputs(call: Call, result: Result, first: str = "", /, **outputs: str) -> dict[str, Any]:
-    """Each named table that exists, styled, to its output. `first` names a map to make the default style."""
+    """Write a result's tables as styled layer outputs, and return where each went.
+
+    `outputs` maps each output's name to a table's. `first` names the map to use as the default style.
+    """
     themes = sorted(all_themes(result), key=lambda theme: theme.name != first)
     for output, name in outputs.items():
         if name not in result.tables and call.is_given(output):
@@ -57,5 +63,5 @@ def write_outputs(call: Call, result: Result, first: str = "", /, **outputs: str
 
 
 def write_zone_tables(call: Call, tables: Sequence[Table], **outputs: str) -> dict[str, Any]:
-    """For tables that describe zones, and rest on no card."""
+    """Write tables that describe only the zones as layer outputs. They rest on no card, so nothing is blurred."""
     return write_outputs(call, Result({}, {table.name: table for table in tables}), **outputs)

@@ -28,7 +28,7 @@ from .destinations import check_destinations, evaluated_destinations
 
 
 class Feedback:
-    """The core's listener."""
+    """Passes the core's progress and messages on to QGIS, and QGIS's cancelling to the core."""
 
     def __init__(self, feedback: QgsProcessingFeedback) -> None:
         self.say, self.warn, self.is_cancelled = feedback.pushInfo, feedback.pushWarning, feedback.isCanceled
@@ -48,18 +48,18 @@ class Call:
     ) -> None:
         self.algorithm, self.context, self.feedback = algorithm, context, feedback
         self.parameters = parameters | evaluated_destinations(algorithm, parameters, context)
-        # Files take their places together, when this closes at the end of a run that has succeeded.
+        # Staged output files are moved into place together, when this stack closes after a successful run.
         self.publishing = ExitStack()
         self.inputs: list[tuple[str, Path]] = []
         self.settings = self._settings_over(DEFAULTS)
         check_destinations(algorithm, self.parameters)
 
     def value(self, name: str, kind: str = "String") -> Any:
-        """`kind` completes the name of QGIS's own method: String, Int, Bool, Strings and so on."""
+        """Return a parameter's value through QGIS's `parameterAs<kind>`. `kind` is String, Int, Bool and so on."""
         return getattr(self.algorithm, f"parameterAs{kind}")(self.parameters, name, self.context)
 
     def text(self, name: str) -> str:
-        """Empty also where this algorithm has no such parameter."""
+        """Return a parameter as text, or "" if it is empty or this algorithm has no such parameter."""
         return str(self.value(name)) if self.is_given(name) else ""
 
     def is_given(self, name: str) -> bool:
@@ -68,7 +68,7 @@ class Call:
         return not is_empty and self.algorithm.parameterDefinition(name) is not None
 
     def path(self, name: str) -> Path:
-        """An input file, which no output may then replace."""
+        """Return the path of an input file, and record it as an input so that no output can replace it."""
         path = Path(self.value(name, "File"))
         if not path.exists():
             raise InputError(f"{name} was not found: {path}. Check the path.")
@@ -79,7 +79,7 @@ class Call:
         return [describe_input(role, path) for role, path in self.inputs if role != "records"]
 
     def choices(self) -> dict[str, str]:
-        """What was given besides files and settings, and is needed to repeat the run."""
+        """Return the fields, options and points that the user chose, which are needed to repeat the run."""
         definitions = [
             item for item in self.algorithm.parameterDefinitions() if item.type() in ("field", "enum", "point")
         ]
@@ -91,14 +91,17 @@ class Call:
         return {item.name(): item.valueAsString(self.parameters[item.name()], self.context)[0] for item in given}
 
     def table(self, name: str, kind: str) -> steptables.StepTable:
-        """A step table. Its settings carry on, under those that this algorithm asks for."""
+        """Open the step table in a parameter and adopt its settings, except those that this algorithm asks for."""
         table = steptables.open_table(self.path(name), kind)
         self.settings = self._settings_over(table.dataset.settings)
         return replace(table, dataset=replace(table.dataset, settings=self.settings))
 
     @contextmanager
     def into_file(self, name: str = "OUTPUT") -> Iterator[tuple[Path, Job]]:
-        """Where to write a file output, which takes its real place only if the run succeeds."""
+        """Yield a temporary path for a file output, and a job.
+
+        The file is moved into place only if the run succeeds.
+        """
         target = self.output(name)
         staging = self.stage(target)
         job = self._job(staging.scratch)
@@ -119,14 +122,17 @@ class Call:
 
     @contextmanager
     def job(self) -> Iterator[Job]:
-        """For an algorithm whose outputs are layers, which it writes once all is computed."""
+        """Yield a job with a scratch folder, for an algorithm whose outputs are layers that it writes at the end."""
         with publishing.scratch_folder(data_folder() / "scratch") as scratch:
             job = self._job(scratch)
             yield job
             job.check()
 
     def output(self, name: str = "OUTPUT") -> Path:
-        """A file or folder output. It is remembered, since a temporary one gets a new name at each asking."""
+        """Return the path of a file or folder output.
+
+        The path is remembered, since QGIS gives a temporary output a new name each time it is asked.
+        """
         self.parameters = self.parameters | {name: self.value(name, "FileOutput")}
         return Path(self.parameters[name]).absolute()
 

@@ -1,4 +1,4 @@
-"""Outputs that would lose something, or be other than they look, are refused before the work."""
+"""Check the outputs before the work, and refuse any that would overwrite something or has the wrong format."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ from ...core.base.publishing import refuse_loss
 def evaluated_destinations(
     algorithm: QgsProcessingAlgorithm, parameters: dict[str, Any], context: QgsProcessingContext
 ) -> dict[str, Any]:
-    """The outputs with any expression worked out, so that the guards see where each goes."""
+    """Return the output parameters with any expressions evaluated, so that their real paths can be checked."""
 
     def evaluated(value: Any) -> Any:
         if isinstance(value, QgsProperty):
@@ -34,7 +34,7 @@ def evaluated_destinations(
 
 
 def sent_to(value: Any, destination: object) -> QgsProcessingOutputLayerDefinition:
-    """An output with its options, such as whether to load it, and another destination."""
+    """Return a copy of an output that goes to `destination` and keeps its options, such as whether to load it."""
     output = QgsProcessingOutputLayerDefinition(value if hasattr(value, "sink") else "")
     output.sink = QgsProperty.fromValue(str(destination))
     return output
@@ -54,7 +54,7 @@ def layer_file_named(value: Any) -> Path | None:
 
 
 def check_destinations(algorithm: QgsProcessingAlgorithm, parameters: dict[str, Any]) -> None:
-    # Each output's file, with its table where it is one among others.
+    # The file of each output so far, with its table's name if it goes into a file that holds several.
     taken: dict[str, tuple[Path, str]] = {}
     for definition in algorithm.destinationParameterDefinitions():
         name, value, table = definition.name(), parameters.get(definition.name()), ""

@@ -29,7 +29,7 @@ from ...core.model.settings import DATUMS, settings_of
 from .resources import tr
 
 PARQUET, JSON = "Parquet (*.parquet)", "JSON (*.json)"
-# All other settings are advanced.
+# The settings that dialogs show at once. All others are among the advanced parameters.
 EVERYDAY = (
     "direct_kmh",
     "move_metres",
@@ -56,7 +56,7 @@ def described(parameter: Any, help_text: str, advanced: bool = False) -> Any:
 
 
 def settings(*names: str, everyday: Sequence[str] = EVERYDAY) -> list[Any]:
-    """A parameter for each of these settings, with its default and limits from there."""
+    """Return a parameter for each named setting, with that setting's title, help, default and limits."""
     parameters, known = [], all_settings()
     for name in names:
         title, help_text, default = known[name].title, known[name].help, known[name].default
@@ -71,7 +71,7 @@ def settings(*names: str, everyday: Sequence[str] = EVERYDAY) -> list[Any]:
 
 
 def of_analysis(*modules: str) -> list[Any]:
-    """The settings of an algorithm that runs these analyses."""
+    """Return the parameters of an algorithm that runs these analyses: their own settings and the common ones."""
     own = [name for name, setting in all_settings().items() if setting.step in modules]
     return [*settings(*own, "min_cards", *settings_of("machine")), exact()]
 
@@ -111,7 +111,7 @@ def cards(made_by: str) -> Any:
 
 
 def layer(name: str, title: str, help_text: str, kind: Any = SourceType.Vector, optional: bool = True) -> list[Any]:
-    """A layer, with the choice of China's shifted datums."""
+    """Return a layer parameter, and a second parameter for its datum, which may be one of China's shifted ones."""
     datum = QgsProcessingParameterEnum(
         f"{name}_DATUM", tr(f"{title}: datum"), list(DATUMS), defaultValue=DATUMS[0], usesStaticStrings=True
     )

@@ -1,4 +1,4 @@
-"""Swapped latitude and longitude, told by the world map that comes with QGIS."""
+"""Detect swapped latitude and longitude with the world map that comes with QGIS."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ OFFSHORE_DEGREES = 0.5
 
 
 def refuse_swapped(centre: Plane, source: str) -> None:
-    """A swap would distort every distance. It shows where the city is in the open sea, and would be on land."""
+    """Raise an error if the city lies in the open sea but would be on land with latitude and longitude swapped."""
     path = Path(QgsApplication.pkgDataPath(), "resources", "data", "world_map.gpkg")
     countries = QgsVectorLayer(f"{path}|layername=countries", "", "ogr", QgsVectorLayer.LayerOptions(False))
 

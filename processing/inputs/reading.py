@@ -47,7 +47,10 @@ WGS84 = "EPSG:4326"
 
 
 def records(call: Call) -> tuple[list[Path], list[Layout]]:
-    """Read after the other inputs, so that a folder's stops and survey are not taken for records."""
+    """Return the record files, and the layouts of their format.
+
+    Call this after reading the other inputs, so that stops or a survey in the same folder are not taken for records.
+    """
     name = call.value("FORMAT", "File") if call.is_given("FORMAT") else ""
     if name:
         call.inputs.append(("format", format_path(name)))
@@ -61,7 +64,7 @@ def stops(call: Call) -> StopTable | None:
 
 
 def stops_in(source: Any) -> StopTable:
-    """A layer or a path, read as an algorithm would read it. For dialogs."""
+    """Read stops from a layer or a path as an algorithm would, for a dialog that has no `Call` of its own."""
     algorithm = QgsApplication.processingRegistry().createAlgorithmById("commuters:groupstops")
     return stop_table(Call(algorithm, {"STOPS": source}, QgsProcessingContext(), QgsProcessingFeedback()))
 
@@ -78,7 +81,7 @@ def stop_table(call: Call) -> StopTable:
 
 
 def places(call: Call) -> PlaceInputs:
-    """Whichever of the layers that describe places this algorithm asks for."""
+    """Read the zones, the regions and the data for zone profiles, as far as the user has given them."""
     zones = optional_features(call, "ZONES")
     layers: dict[str, Any] = {
         name.lower(): optional_features(call, name) for name in ("SALES", "POPULATION", "STATIONS")
@@ -91,7 +94,7 @@ def places(call: Call) -> PlaceInputs:
 
 
 def own_zones(call: Call, layer: Features | None, job: Job) -> Zones:
-    """For an algorithm that has zones and no stops."""
+    """Return the user's zones on a plane centred on the layer itself, for an algorithm that has no stops."""
     layer = layer or features(call, "ZONES")
     return zones_from(layer, call.text("ZONE_ID_FIELD"), layer.plane(), job)
 
@@ -116,7 +119,7 @@ def optional_features(call: Call, name: str) -> Features | None:
 
 
 def features(call: Call, name: str) -> Features:
-    """Any layer in any CRS. A table without geometry gets points from its latitude and longitude columns."""
+    """Read a layer parameter into WGS 84. A table without geometry gets points from its latitude and longitude."""
     datum = call.value(f"{name}_DATUM", "EnumString")
     if path := _text_table(call, name):
         table = read_table(TableFile(path, encoding=_encoding(call)), (*LAT_NAMES, *LON_NAMES))
@@ -217,7 +220,7 @@ def _source(call: Call, name: str) -> Any:
 
 
 def _text_table(call: Call, name: str) -> Path | None:
-    """The file, where it is a plain table or a GTFS feed that the core reads better than QGIS would."""
+    """Return a parameter's file if it is a plain text table or a GTFS feed, which the core reads itself, else None."""
     path = existing_path(call.parameters[name])
     if path is None:
         layer = call.value(name, "VectorLayer")
@@ -234,7 +237,7 @@ def _text_table(call: Call, name: str) -> Path | None:
 
 
 def _has_geometry(call: Call, name: str, path: Path) -> bool:
-    """A text table may hold geometry as WKT, or have its CRS in a file beside it."""
+    """Return whether a text table is spatial: QGIS finds geometry in it, such as WKT, or it has a .prj file."""
     layer = call.value(name, "VectorLayer")
     return path.with_suffix(".prj").exists() or bool(layer and layer.isSpatial())
 

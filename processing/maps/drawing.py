@@ -55,12 +55,12 @@ def region_layers(geopackage: Path, tables: Mapping[str, Table]) -> list[QgsVect
 def stack(
     theme: Theme, layer: QgsVectorLayer, regions: list[QgsVectorLayer], ground: QgsVectorLayer
 ) -> list[QgsVectorLayer]:
-    """A map's layers from the top down. Borders would be taken for flows, so only areas get them."""
+    """Return a map's layers from the top down. Only maps of areas get region borders, which would look like flows."""
     return [*regions, layer] if theme.shape == "area" else [layer, ground]
 
 
 def map_drawer(geopackage: Path, tables: Mapping[str, Table], themes: Sequence[Theme], job: Job) -> DrawMap:
-    """A map is drawn only when the report asks for it."""
+    """Return the function that the report calls to draw a map, so that only the maps it shows are drawn."""
     ground, regions = ground_layer(geopackage, tables), region_layers(geopackage, tables)
 
     def draw(name: str, width: int) -> MapPicture:

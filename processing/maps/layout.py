@@ -75,7 +75,7 @@ def add_layout(project: QgsProject, title: str, summary: Summary, panels: Sequen
 
 def _label(layout: QgsPrintLayout, text: str, frame: QRectF, points: float, bold: bool = False) -> None:
     label = QgsLayoutItemLabel(layout)
-    # A label runs whatever stands between [% and %], so that opening is written as an expression for itself.
+    # QGIS evaluates any text between [% and %], so a literal [% is escaped as an expression that prints it.
     label.setText(text.replace("[%", "[% '[' || '%' %]"))
     label.setTextFormat(text_format(points, bold, EVERYONE if bold else "#22282e"))
     layout.addLayoutItem(label)

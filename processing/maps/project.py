@@ -75,7 +75,7 @@ def write_project(
 
 
 def _make_anonymous(path: Path, geopackage: Path) -> None:
-    """QGIS saves the login name, and in a layout the absolute path of each layer."""
+    """Remove the login name and the absolute paths that QGIS saves in a project file."""
     with zipfile.ZipFile(path) as archive:
         members = {name: archive.read(name) for name in archive.namelist()}
     with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:

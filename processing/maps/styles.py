@@ -38,7 +38,10 @@ CURVE = (
 
 
 def apply(layer: QgsVectorLayer, table: Table, themes: Sequence[Theme]) -> None:
-    """Style by the first theme. Further segments' flows are kept as rules that a user can switch on."""
+    """Style a layer by the first theme, and set its field aliases.
+
+    If that theme shows one segment's flows, the other segments become rules that a user can switch on.
+    """
     for index, name in enumerate(layer.fields().names()):
         layer.setFieldAlias(index, str(table.heading(name)))
     metadata = layer.metadata()
@@ -59,7 +62,7 @@ def apply(layer: QgsVectorLayer, table: Table, themes: Sequence[Theme]) -> None:
             parent.setActive(position == 0)
             root.appendChild(parent)
         else:
-            # A heading beside the classes, since QGIS folds nested ones away.
+            # The unit is shown as a rule that matches nothing, since QGIS would fold away classes nested under it.
             parent = root
             root.appendChild(QgsRuleBasedRenderer.Rule(None, 0, 0, "false", theme.unit[0].upper() + theme.unit[1:]))
         for symbol, test, text in _classes(theme):
@@ -123,7 +126,7 @@ def _label(layer: QgsVectorLayer, themes: Sequence[Theme]) -> None:
 
 
 def _classes(theme: Theme) -> list[tuple[Any, str, str]]:
-    """A symbol, a test and a label for each. No feature passes two tests."""
+    """Return a symbol, a filter expression and a label for each class of the legend. No feature is in two classes."""
     classes = [(_symbol(theme, band), _within(theme.field, band), band.label) for band in theme.bands]
     if theme.missing:
         classes.append((_hatched(), f'"{theme.field}" IS NULL', tr(theme.missing)))
@@ -189,13 +192,13 @@ def _arrow(band: Band) -> QgsLineSymbol:
     bend.setSymbolType(Qgis.SymbolType.Line)
     bend.setSubSymbol(QgsLineSymbol([arrow]))
     symbol = QgsLineSymbol([bend])
-    # Cut at the edge of the view, a flow would bend anew with every pan.
+    # If QGIS clipped a flow at the edge of the view, its curve would change with every pan.
     symbol.setClipFeaturesToExtent(False)
     return symbol
 
 
 def _plain_symbol(geometry_type: str) -> Any:
-    """For layers that only give bearings."""
+    """Return a plain symbol for a layer that has no map of its own, such as the regions' borders."""
     if "Polygon" in geometry_type:
         return QgsFillSymbol.createSimple(
             {"style": "no", "outline_color": "68,76,85,190", "outline_width": "0.25", "outline_style": "dash"}

@@ -26,7 +26,7 @@ from .stylestore import save_styles
 
 
 def write_geopackage(path: Path, tables: Sequence[Table], themes: Sequence[Theme]) -> None:
-    """Each table with its styles inside the file, so that they show wherever it is opened."""
+    """Write the tables to a GeoPackage, with their styles inside the file so that they show wherever it is opened."""
     tables = list(filter(fits_geopackage, tables))
     for table in tables:
         _write_table(path, table)
@@ -56,12 +56,12 @@ def _write_table(path: Path, table: Table) -> None:
 
 
 def fits_geopackage(table: Table) -> bool:
-    """An estimate that is longer than a spreadsheet can hold is written as CSV alone."""
+    """Return False for an estimated matrix that is too long for a spreadsheet, which is written only as CSV."""
     return not table.matrix or len(table.rows) <= SHEET_ROWS or table.heading(table.matrix[-1]).role != Role.DERIVED
 
 
 def _fill_plain_tables(path: Path, tables: Sequence[Table]) -> None:
-    """A matrix has up to millions of rows, which SQLite takes twenty times faster than QGIS does."""
+    """Insert the rows of tables without geometry through SQLite, which is twenty times faster than QGIS."""
     try:
         with closing(sqlite3.connect(path)) as connection, connection:
             for table in tables:
@@ -79,7 +79,10 @@ def _fill_plain_tables(path: Path, tables: Sequence[Table]) -> None:
 
 
 def _read_back(path: Path, table: Table) -> QgsVectorLayer:
-    """Most of a layer reaches the disk as it is closed, and QGIS does not tell if that fails."""
+    """Open a layer that was just written, and raise an error if it is incomplete.
+
+    Most of a layer reaches the disk as it is closed, and QGIS does not report a failure then.
+    """
     with suppress(InputError):
         layer = open_layer(path, table.name)
         if table.geometry is None or len(layer.allFeatureIds()) == len(table.rows):
@@ -88,8 +91,8 @@ def _read_back(path: Path, table: Table) -> QgsVectorLayer:
 
 
 def open_layer(geopackage: Path, name: str, title: str = "", subset: str = "") -> QgsVectorLayer:
-    """Without its stored style, which takes longer to load than the layer."""
-    # A subset that is set afterwards makes QGIS reopen the file for writing.
+    """Open a layer of a GeoPackage without its stored style, which takes longer to load than the layer."""
+    # The subset goes in the source, since setting it afterwards makes QGIS reopen the file for writing.
     source = f"{geopackage}|layername={name}" + (f"|subset={subset}" if subset else "")
     layer = QgsVectorLayer(source, title or name, "ogr", QgsVectorLayer.LayerOptions(loadDefaultStyle=False))
     if not layer.isValid():

@@ -49,7 +49,7 @@ class Styler(QgsProcessingLayerPostProcessorInterface):
 
 
 def load_later(call: Call, geopackage: Path, table: Table, theme: Theme, height: int = 0, group: str = "") -> None:
-    """Ask the desktop to load a map once the run is over. Headless, nothing comes of it."""
+    """Ask QGIS to load a map into the open project when the run ends. Without a project, this does nothing."""
     if call.context.project() is None:
         return
     details = QgsProcessingContext.LayerDetails(theme.title, call.context.project(), "OUTPUT")
@@ -65,7 +65,7 @@ def group_name(folder: Path, exact: bool) -> str:
 
 
 def switch_figures(project: QgsProject, folder: Path, result: Result) -> None:
-    """Make the maps that a run loaded from this folder show the given half of it."""
+    """Switch the maps that were loaded from a result folder to `result`, its exact or its public figures."""
     themes, other = {theme.name: theme for theme in all_themes(result)}, PUBLIC if result.is_exact else EXACT
     for layer in layers_from(project, folder / other.geopackage):
         if theme := themes.get(layer.customProperty(THEME_PROPERTY)):
@@ -77,7 +77,10 @@ def switch_figures(project: QgsProject, folder: Path, result: Result) -> None:
 
 
 def _stacked(theme: Theme) -> Theme:
-    """The maps are loaded on top of one another, where only one set of names has room."""
+    """Drop a map's labels unless it shows flows.
+
+    The maps lie on top of one another, and only one set of labels fits.
+    """
     return theme if theme.shape == "flow" else replace(theme, labels=())
 
 

@@ -37,9 +37,10 @@ def write_sink(call: Call, name: str, table: Table, themes: Sequence[Theme] = ()
 
 
 def _replace_file(call: Call, name: str, target: Path, table: Table, themes: Sequence[Theme]) -> str:
-    """QGIS would remove the earlier file first, and most of its formats do not tell when the disk has filled.
+    """Write a layer output that is a file of its own, to replace any earlier file once the run has succeeded.
 
-    So the layer is made in GDAL's memory, and copied from there.
+    The layer is made in GDAL's memory and copied from there. QGIS would remove the earlier file first, and most of its
+    formats do not report a full disk.
     """
     given, folder = call.parameters[name], f"/vsimem/{uuid.uuid4().hex}"
     call.publishing.enter_context(released(call.context.project(), target))
@@ -72,7 +73,10 @@ def _bytes_of(path: str) -> bytes:
 
 
 def _add_layer(call: Call, name: str, table: Table, themes: Sequence[Theme]) -> str:
-    """A temporary layer, or one among others in a database or GeoPackage. Empty where the output is not wanted."""
+    """Write a temporary layer, or one in a database or GeoPackage.
+
+    Return its destination, or "" if it is not wanted.
+    """
     sink, destination = call.algorithm.parameterAsSink(call.parameters, name, call.context, *layout_of(table))
     if sink is None:
         return ""

@@ -33,7 +33,7 @@ VALUES ('', '', :table, coalesce((SELECT column_name FROM gpkg_geometry_columns 
 
 
 def save_styles(layer: QgsVectorLayer, table: Table, themes: Sequence[Theme]) -> None:
-    """The table's default style, and in a GeoPackage each other theme as a named style."""
+    """Save a layer's default style with its data. A GeoPackage also gets the table's other maps as named styles."""
     own = [theme for theme in themes if theme.table == table.name]
     if layer.storageType() != "GPKG":
         qml = _styled(layer, table, own)

@@ -29,14 +29,14 @@ from ...riders.verdicts.judge import Judge
 
 COLUMNS = ("commuter", "segment", "home_stop", "work_stop", "home_share", "work_share")
 JOINED = (*COLUMNS, "undetermined")
-# A place that holds less of a card's evidence than this is one of several, and which comes first is chance.
+# A home or workplace with a smaller share of a card's evidence is one of several, so a change in it is no move.
 SETTLED_SHARE = 0.55
 ALIKE = 0.85
-# Under these, the ids of one period do not mean the same people in the other.
+# Card ids count as reissued if a smaller share of the commuters still ride, or a larger share of those live elsewhere.
 MIN_STILL_RIDING, MAX_MOVED = 0.1, 0.6
 
 
-# Each change, and the commuters that it is a share of.
+# `CHANGES` gives each kind of change a title, and the kinds that add up to the total of which it is a share.
 EARLIER, LATER, BOTH = ("stayed", "stopped_riding", "fell_under"), ("stayed", "began_riding", "rose_over"), ("stayed",)
 CHANGES = {
     "stayed": ("Commuted in both periods", EARLIER),
@@ -52,7 +52,7 @@ CHANGES = {
 
 @dataclass(frozen=True)
 class Side:
-    """The same cards in one period. `commuter` is 1, 0, or -1 for a card that did not ride on a working day."""
+    """One period's columns for the compared cards. `commuter` is 1, 0, or -1 if a card rode on no working day."""
 
     columns: Columns
     stops: Stops
@@ -62,7 +62,7 @@ class Side:
 
 
 def card_changes(before: Side, after: Side, families: tuple[Array, Array], move_metres: float) -> pd.DataFrame:
-    """A column of flags for each kind of change. `families` is from `match_segments`."""
+    """Return a row for each card, with a flag for each kind of change. `families` comes from `match_segments`."""
     was, now = before.columns["commuter"], after.columns["commuter"]
     stayed = (was == 1) & (now == 1)
 
@@ -71,7 +71,7 @@ def card_changes(before: Side, after: Side, families: tuple[Array, Array], move_
 
     def moved(end: str) -> Array:
         settled = np.minimum(before.columns[f"{end}_share"], after.columns[f"{end}_share"]) >= SETTLED_SHARE
-        # A home and a workplace that have only changed places are no move.
+        # A home and a workplace that have only been swapped do not count as a move.
         return stayed & far(end, end) & settled & (far("home", "work") | far("work", "home"))
 
     one, other = (
@@ -94,7 +94,7 @@ def card_changes(before: Side, after: Side, families: tuple[Array, Array], move_
 
 
 def were_reissued(changes: pd.DataFrame) -> bool:
-    """Either the earlier commuters' ids are gone, or they now belong to people who live somewhere else."""
+    """Return whether card ids seem reissued: the earlier commuters' ids are gone, or their holders live elsewhere."""
     riding = (changes["stayed"] | changes["fell_under"]).sum()
     return bool(
         riding < MIN_STILL_RIDING * (riding + changes["stopped_riding"].sum())
@@ -103,7 +103,7 @@ def were_reissued(changes: pd.DataFrame) -> bool:
 
 
 def joined(before: StepTable, after: StepTable, job: Job) -> tuple[Array, Side, Side]:
-    """Every card that commutes in either period."""
+    """Return the ids of the cards that commute in either period, and their columns in the earlier and the later one."""
     with job.connection(all_threads=True) as connection:
         values = []
         for name, table in (("earlier", before), ("later", after)):
@@ -132,10 +132,10 @@ def joined(before: StepTable, after: StepTable, job: Job) -> tuple[Array, Side, 
 
 
 def match_segments(before: Array, after: Array) -> tuple[Array, Array]:
-    """From each segment's departures by weekday and hour: a family number for each earlier and each later one.
+    """Match two periods' segments by their hours of travel, and return a family number for each segment of each.
 
-    A segment is of one family with its likest in the other period, if that is alike enough. So segments that were
-    split or merged count as the same.
+    The inputs are departures by segment, weekday and hour. A segment joins the family of the most similar one in the
+    other period, if they are alike enough, so segments that were split or merged count as the same.
     """
     one, other = (
         np.sqrt(hours / hours.sum(axis=1, keepdims=True)) for hours in (before.sum(axis=1), after.sum(axis=1))
@@ -151,9 +151,12 @@ def match_segments(before: Array, after: Array) -> tuple[Array, Array]:
 def noise(
     legs: Parts[tuple[Cards, Legs]], dataset: Dataset, classifier: Classifier | None, departures: Array, job: Job
 ) -> Cells:
-    """The changes between one period's odd and even working days, in which nobody can have moved for good."""
+    """Count the changes between one period's odd and even working days.
+
+    Nobody can have moved for good between those, so the counts show how much change chance alone gives.
+    """
     working, resting = dataset.calendar.working_days, dataset.calendar.rest_days
-    # Saturday and Sunday each fall to both halves in turn.
+    # Days off alternate by date, so Saturdays and Sundays each fall in both halves in turn.
     halves = [
         replace(dataset, calendar=Calendar(working[turn::2], rest_days=[day for day in resting if day % 2 == turn]))
         for turn in range(2)
@@ -181,6 +184,6 @@ def noise(
 
 
 def cells_of(changes: pd.DataFrame, card_ids: Array) -> Cells:
-    """The cards behind each of CHANGES."""
+    """Return the number of cards, and the sum of their keys, for each kind of change in `CHANGES`."""
     flags = changes[list(CHANGES)].to_numpy(np.int64)
     return Cells(flags.sum(axis=0), card_keys(card_ids) @ flags)

@@ -26,7 +26,10 @@ Both: TypeAlias = tuple[Commuters, Commuters]
 
 
 def card_change(cells: Cells, noise: Cells, move_metres: float) -> Figures:
-    """From the cards behind each of CHANGES: between the periods, and between the later one's odd and even days."""
+    """Build the table of what became of the commuters.
+
+    `cells` counts each change between the periods, and `noise` between the later period's odd and even days.
+    """
 
     def share_of(column: str) -> Callable[[pd.DataFrame], Any]:
         def share(rows: pd.DataFrame) -> Any:
@@ -65,7 +68,10 @@ def segment_change(sides: Both, names: list[list[str]], families: tuple[Array, A
 
 
 def zone_change(sides: Both, zones: Zones, stops: Stops, uncovered: dict[str, Array]) -> Figures:
-    """No change is given for a zone in which a tenth of the commuters are covered by one period's records only."""
+    """Build the table of each zone's residents and workers in both periods, with the change.
+
+    The change is left empty where over a tenth of the commuters are covered by only one period's records.
+    """
     columns, zone_of = zone_labels(zones), zones_of_stops(zones, stops)
     for name, end in zip(("residents", "workers"), ENDS, strict=True):
         before, after = (Grouping(zone_of[own[end]], own["card_key"], len(zones)).cells() for own in sides)
@@ -121,7 +127,7 @@ def _reading_column(name: str, comparable: bool, rows: pd.DataFrame) -> Any:
 
 
 def on_stops(commuters: Commuters, own: Stops, others: Stops) -> Commuters:
-    """The earlier commuters, at the later period's stops."""
+    """Return the commuters with their homes and workplaces moved to the nearest stops of `others`, if any is near."""
     placed, known = np.flatnonzero(others.is_placed), np.flatnonzero(own.is_placed)
     nearest = np.full(len(own), UNKNOWN)
     nearest[known] = look_up(

@@ -1,4 +1,4 @@
-"""Two results side by side. Their cards are counted again exactly, and the differences pass the gate as any figure does."""
+"""Compare two results. Their cards are counted again exactly, and the figures then pass the disclosure gate."""
 
 from __future__ import annotations
 
@@ -40,7 +40,7 @@ from .totals import ComparisonFacts, count_noise, totals_table
 
 @dataclass(frozen=True)
 class Period:
-    """A result folder. `result` is its exact half, or its public one where it has no other."""
+    """One of the two result folders. `result` is its exact result, or its public one if the exact one is missing."""
 
     folder: Path
     public: Result
@@ -58,7 +58,7 @@ class Period:
         return cls(folder, public, result, steptables.open_table(folder / steptables.CARDS, "segments"))
 
     def zones(self, dataset: Dataset) -> Zones:
-        """Hexagons that its public result does not list are not public here either."""
+        """Return the result's zones. A hexagon that its public result does not list is marked as not public."""
         table, listed = self.result.tables["zones"], self.public.tables["zones"].rows["zone_id"]
         ids, names = (table.rows[name].to_numpy(object) for name in ("zone_id", "zone_name"))
         return Zones(
@@ -71,7 +71,7 @@ class Period:
         )
 
     def ends(self, stops: Stops) -> Ends:
-        """What its routes run between."""
+        """Return the places that the result's flows run between: stop groups, or hexagons of the size that it used."""
         routes = cast(dict[str, Any], self.result.summary)["routes"]
         return Ends.of(
             stops, routes["ends_metres"] if "ends_metres" in routes else _METRES_IN_VERSION_1[routes["ends"]]
@@ -84,7 +84,10 @@ _METRES_IN_VERSION_1 = {"stop groups": 0} | {
 
 
 def compare_periods(before: Period, after: Period, move_metres: float, job: Job) -> tuple[Answers, Columns | None]:
-    """The figures, and a private table of what became of each commuter."""
+    """Compare two periods, and return the exact figures and a private table of what became of each commuter.
+
+    The table is None if card ids were reissued between the periods.
+    """
     _refuse_unlike(before.public.summary, after.public.summary)
     min_cards = max(period.cards.dataset.settings.min_cards for period in (before, after))
     dataset = replace(
@@ -177,10 +180,10 @@ def _departures(commuters: Commuters, dataset: Dataset) -> Array:
 def _uncovered(
     before: Period, after: Period, card_ids: Array, changes: pd.DataFrame, facts: ComparisonFacts, job: Job
 ) -> Array:
-    """Which of the cards only one period's records cover. The reasons are added to the facts."""
+    """Return a mask of the cards that only one period's records cover, and add the reasons to `facts`."""
     left_out, extras = np.zeros(len(card_ids), bool), []
     for own, other in ((before, after), (after, before)):
-        # From the public tables, so that the count of lines and stops that is published tells nothing new.
+        # The public tables are used, so that publishing the count of these lines and stops reveals nothing new.
         extra = Extra.of(own.public.tables, other.public.tables, other.cards.dataset.routes)
         extras.append({"lines": len(extra.lines), "stops": len(extra.stops), "share": extra.share})
         if extra.share:
@@ -195,7 +198,10 @@ def _uncovered(
 
 
 def _like_for_like(changes: pd.DataFrame, left_out: int, facts: ComparisonFacts) -> dict[str, Any]:
-    """The commuters among the cards that both periods can judge. With new ids, only whole totals can be compared."""
+    """Count each period's commuters among the cards that both periods can judge.
+
+    If card ids were reissued, only the whole totals can be compared.
+    """
     totals = facts["before"]["commuters"], facts["after"]["commuters"]
     if facts["ids_reissued"]:
         counts, left_out, unpaired = [None if facts["coverage_differs"] else total for total in totals], 0, sum(totals)

@@ -21,10 +21,11 @@ from ...riders.visibility import USUAL_SHARE
 
 # A smaller share of the boardings does not move a total beyond its noise.
 NOTABLE_SHARE = 0.02
-# A line or a stop is absent from the other period if it has under this share of its boardings there.
+# A line or a stop is absent from the other period if its boardings there are under this share of those here.
 ABSENT_UNDER, MIN_DAILY_BOARDINGS = 0.1, 15
 SAME_PLACE_METRES = 500
-# Exports hold different shares of the cards if their numbers differ by this much, while the cards in them are alike.
+# Two exports hold different shares of the cards if one has under `FEWER_CARDS` times the other's commuters, while cards
+# and journeys change in the same ratio to within `ALIKE`.
 FEWER_CARDS, ALIKE = 0.87, 1.1
 MIN_OTHER_CARDS = 30
 
@@ -39,7 +40,10 @@ class Extra:
 
     @classmethod
     def of(cls, own: Mapping[str, Table], other: Mapping[str, Table], other_lines: list[str]) -> Extra:
-        """From the two results' tables. What was only renamed or replaced leaves the total as it was, and is no extra."""
+        """Find the lines and stop groups that are in the `own` result's tables and absent from the `other`'s.
+
+        Those that were only renamed or replaced leave the total boardings as they were, and are not counted.
+        """
         total = max(own["ridership"].rows["boardings"].sum(), 1)
         here, there = (tables["line_ridership"].rows.groupby("route")["boardings"].sum() for tables in (own, other))
         is_gone = (there.reindex(here.index, fill_value=0) < ABSENT_UNDER * here) & (here >= 4 * MIN_DAILY_BOARDINGS)
@@ -58,14 +62,14 @@ class Extra:
         )
 
     def riders(self, legs: Parts[tuple[Cards, Legs]], dataset: Dataset, job: Job) -> Array:
-        """The ids of the cards that usually board those lines, or at those stops."""
+        """Return the ids of the cards that usually board one of the extra lines, or at one of the extra stops."""
         is_line = np.append(np.isin(dataset.vocabulary("route"), self.lines), False)
         is_stop = np.append(np.isin(dataset.stops.stop_id, self.stops), False)
 
         def of_part(part: tuple[Cards, Legs]) -> Array:
             cards, rides = part
             extra = is_line[rides.route] | is_stop[dataset.stops.group_of(rides.board_stop)]
-            # A journey often has two legs, of which one is enough to lose it.
+            # The share is halved, since a journey often has two legs and is lost if either is missing.
             usual = count_per_card(rides.card, len(cards), extra) >= USUAL_SHARE / 2 * count_per_card(
                 rides.card, len(cards)
             )
@@ -75,7 +79,10 @@ class Extra:
 
 
 def hold_other_shares_of_cards(before: Mapping[str, Any], after: Mapping[str, Any]) -> bool:
-    """From two summaries. Riders who come or go for a reason, such as pupils, are not of every kind alike."""
+    """Return whether two results' summaries suggest that their exports hold different shares of the city's cards.
+
+    The sign is that all kinds of rider change in one ratio. A real change, such as a school holiday, affects only some.
+    """
     ratios = [
         (after[name] / after["working_days"] ** daily) / max(before[name] / before["working_days"] ** daily, 1e-9)
         for name, daily in (("commuters", 0), ("working_day_journeys", 1), ("cards", 0))

@@ -17,7 +17,10 @@ from .totals import ComparisonFacts
 
 
 class Comparison(Analysis):
-    """It takes two results and not one subject, so `compare_periods` makes its figures, and it is in no list."""
+    """The facts, maps and findings of a comparison.
+
+    It is not in `ANALYSES`, because it needs two results and not one `Subject`. `compare_periods` makes its figures.
+    """
 
     TITLE = "Two periods compared"
     TABLES = ("totals", "changes", "segment_change", "zone_change", "route_change")
@@ -118,7 +121,7 @@ def _change_in_commuters(like: Mapping[str, Any]) -> str:
 
 
 def _as_flow(band: Band) -> Band:
-    """Pale lines would vanish, so width shows the size of a change and colour only its sign."""
+    """Restyle a band of change for flows. Pale colours would vanish, so width shows the size and colour the sign."""
     step = BALANCE.index(band.colour) - len(BALANCE) // 2
     colour = "#8c8c8c" if step == 0 else BALANCE[0 if step < 0 else -1]
     return Band(band.label, colour, band.low, band.high, 0.3 + 0.5 * abs(step))

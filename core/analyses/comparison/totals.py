@@ -13,15 +13,15 @@ from ...model.calendar import WORKING
 from ...model.facts import Summary
 from ...model.table import Table
 
-# Noise is this many standard errors, which chance passes about one time in twenty.
+# Noise is this many standard errors, which chance exceeds about one time in twenty.
 STANDARD_ERRORS = 2
-# Part-week work is told by weeks, so its count does not carry over to a period that is this much longer.
+# Part-week work is judged week by week, so its counts are not compared if one period is over this many times longer.
 UNLIKE_LENGTHS = 1.25
 MORE, LESS, UNCLEAR, INCOMPARABLE = "Up", "Down", "No clear change", "Not comparable"
 
 
 class ComparisonFacts(TypedDict, total=False):
-    """comparison.json."""
+    """The contents of comparison.json."""
 
     version: int
     settings: dict[str, Any]
@@ -40,12 +40,12 @@ class ComparisonFacts(TypedDict, total=False):
 
 
 def count_noise(cards: Any) -> Any:
-    """For a difference of two counts, from the cards that are in one of them and may not be in the other."""
+    """Return how far two counts may differ by chance, given the number of cards that are not known to be in both."""
     return np.ceil(STANDARD_ERRORS * np.sqrt(cards))
 
 
 def with_readings(rows: pd.DataFrame, noise: Any, comparable: Any) -> pd.DataFrame:
-    """Rows of `before` and `after`, with their `change`, its `noise`, and a `reading` of the two."""
+    """Add `change`, `noise` and a `reading` such as "Up" or "No clear change" to rows of `before` and `after`."""
     change = (rows["after"] - rows["before"]).astype(float).where(np.broadcast_to(comparable, len(rows)))
     noise = pd.Series(noise, rows.index, dtype=float).where(change.notna())
     reading = np.select([change.isna(), change.abs() <= noise, change > 0], [INCOMPARABLE, UNCLEAR, MORE], LESS)
@@ -55,7 +55,10 @@ def with_readings(rows: pd.DataFrame, noise: Any, comparable: Any) -> pd.DataFra
 def totals_table(
     before: Mapping[str, Any], after: Mapping[str, Any], commute_km: tuple[Array, Array], facts: ComparisonFacts
 ) -> Table:
-    """From the two summaries, their commuters' distances, and the comparison's own facts."""
+    """Build the table of both periods' citywide totals, each with its change and the noise to judge that by.
+
+    `before` and `after` are the results' summaries, and `commute_km` holds each period's commuting distances.
+    """
     both, like = (before, after), facts["like_for_like"]
     same_cover, lengths = not facts["coverage_differs"], sorted(summary["working_days"] for summary in both)
     whole = same_cover and not like["cards_left_out"]
@@ -66,7 +69,7 @@ def totals_table(
         *(mean * _error_of_mean(days) / np.mean(days) for mean, days in zip(journeys, daily, strict=True))
     )
     metres = [1000 * (summary["mean_commute_km"] or 0) for summary in both]
-    # One digit is enough, and more would tell something of single commuters.
+    # The error is rounded to one digit, since more would reveal something about single commuters.
     metre_error = float(f"{1000 * np.hypot(*map(_error_of_mean, commute_km)):.0e}")
 
     measures = {

@@ -24,7 +24,10 @@ LEVELS = {"very low": -np.inf, "low": -1.3, "medium": -0.4, "high": 0.4, "very h
 
 
 def classify_zones(profiles: Table, settings: Settings, job: Job) -> Table:
-    """K-means on the standardised variables. Classes are numbered from the cheapest."""
+    """Return the zone profiles with a class for each zone, found by K-means on the standardised variables.
+
+    Classes are numbered from the lowest housing price, or from the lowest population density if there is no price.
+    """
     from sklearn.cluster import KMeans
 
     rows = profiles.rows.copy()
@@ -64,7 +67,10 @@ def classify_zones(profiles: Table, settings: Settings, job: Job) -> Table:
 
 
 def profiles_in(layer: Features, zones: Zones, fields: dict[str, str]) -> Table:
-    """Read back a layer that was profiled or classified earlier. `fields` names any variable that is called otherwise."""
+    """Read zone profiles from a layer that was profiled or classified earlier.
+
+    `fields` maps a variable to the layer's field for it, where their names differ.
+    """
     _, first = np.unique(zones.of_feature, return_index=True)
     first = first[zones.of_feature[first] != UNKNOWN]
     rows = pd.DataFrame({"zone_id": zones.ids, "zone_name": zones.names, "area_km2": zones.square_km.round(6)})
@@ -97,7 +103,7 @@ def class_summary(classified: Table) -> Table:
 
 
 def _told_apart(names: pd.Series, centres: pd.DataFrame, means: pd.DataFrame) -> list[str]:
-    """Classes of one name get the figure in which they differ most."""
+    """Return the class names. Classes that share a name get the figure in which they differ most added to it."""
     for name, alike in names[names.duplicated(keep=False)].groupby(names):
         variable = centres.loc[alike.index].std().idxmax()
         word = {"price": "mean price", "population_km2": "people per km²", "stations_km2": "stations per km²"}[variable]

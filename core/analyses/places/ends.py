@@ -19,7 +19,10 @@ from ...riders.commuters import ENDS, Commuters
 
 @dataclass(frozen=True)
 class Ends:
-    """`metres` is the hexagons' width, and 0 for stop groups. A flow is a pair of ends, held as one number."""
+    """The places that flows run between, with the place of each stop.
+
+    `metres` is the width of the hexagons, or 0 for stop groups. A flow is a pair of places, coded as one number.
+    """
 
     metres: int
     kind: str
@@ -52,7 +55,7 @@ class Ends:
         }
 
     def lines(self) -> Shapes:
-        """For a table with `labels`."""
+        """Return the geometry, straight from home to work, for a table of flows that has the columns from `labels`."""
 
         def of_rows(rows: pd.DataFrame) -> Array:
             return shapely.linestrings(

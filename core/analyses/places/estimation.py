@@ -13,7 +13,7 @@ from ...base.arrays import UNKNOWN, Array
 # The fit holds a number for each pair of zones.
 MAX_ESTIMATED_ZONES = 5000
 FITTING_STEPS = 25
-# The decay per km lies between these, over the mean commute. Trips that are left over can be longer than chance.
+# Limits on the decay per km times the mean commute. It can be negative, as hidden flows can be longer than random.
 DECAY_LIMITS = (-3.0, 12.0)
 # Cells are rounded to the smallest of these that keeps the table within about a million rows.
 STEPS, MAX_STEPS = (0.01, 0.1, 0.5, 1.0), 1_000_000
@@ -22,16 +22,16 @@ WITHIN_DISC = 128 / (45 * np.pi)
 
 
 def estimate_matrix(shown: pd.DataFrame, zones: pd.DataFrame, total: int, mean_km: float) -> pd.DataFrame:
-    """`shown` has `home_zone`, `work_zone` and `commuters`. `zones` has `zone_id`, `geometry`, `homes` and `jobs`.
+    """Return a full home-to-work matrix that keeps the published cells and estimates the others.
 
-    The cells that are shown stay. The others get the rest of each zone's commuters, with the decay by distance that
-    gives the mean commute.
+    `shown` has `home_zone`, `work_zone` and `commuters`. `zones` has `zone_id`, `geometry`, `homes` and `jobs`. Each
+    zone's remaining commuters are spread with the decay by distance that gives the mean commute.
     """
     if not len(zones):
         return shown
     ids = pd.Index(zones["zone_id"], dtype=object)
     home, work = (ids.get_indexer(shown[end]) for end in ("home_zone", "work_zone"))
-    # The noise can show a pair and hide one of its zones.
+    # Blurring can publish a pair of zones while it hides the total of one of them.
     listed = np.minimum(home, work) != UNKNOWN
     home, work, known = home[listed], work[listed], shown["commuters"].to_numpy(float)[listed]
     km, rest = _distances(zones["geometry"].to_numpy(), mean_km), total - known.sum()
@@ -68,7 +68,7 @@ def estimate_matrix(shown: pd.DataFrame, zones: pd.DataFrame, total: int, mean_k
 
 
 def _distances(geometry: Array, mean_km: float) -> Array:
-    """Between the zones' centres, in km. A place outside the zones is taken to lie a mean commute from each."""
+    """Return the km between all zones' centres. A place outside the zones is taken to lie `mean_km` from each."""
     centres = np.column_stack([axis(shapely.centroid(geometry)) for axis in (shapely.get_x, shapely.get_y)]) / 1000
     km = cdist(centres, centres).astype(np.float32)
     np.fill_diagonal(km, WITHIN_DISC * np.sqrt(shapely.area(geometry) / np.pi) / 1000)
@@ -76,10 +76,10 @@ def _distances(geometry: Array, mean_km: float) -> Array:
 
 
 def _remainders(published: pd.Series, in_shown_cells: Array, total: int) -> Array:
-    """Each zone's commuters outside the cells that are shown. Zones that are not shown share what the others leave."""
+    """Return each zone's commuters who are in no published cell. Zones with a hidden total share the rest evenly."""
     counts = published.to_numpy(float, na_value=np.nan)
     counts = np.nan_to_num(counts, nan=max(total - np.nansum(counts), 0) / max(np.isnan(counts).sum(), 1))
-    # A trace for every zone lets the fit place commuters whom the noise has left without one.
+    # A tiny amount in every zone lets the fit place commuters even where blurring has left no room for them.
     return (np.maximum(counts - in_shown_cells, 0) + 1e-4).astype(np.float32)
 
 

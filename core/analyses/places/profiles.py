@@ -28,7 +28,7 @@ PROFILE_HEADINGS = {
 
 @dataclass(frozen=True)
 class ZoneData:
-    """Where the three variables come from. `zones` is the zone layer itself, for its own fields."""
+    """The layers and fields that give housing price, population and stations. `zones` is the zone layer itself."""
 
     zones: Features | None = None
     zone_price_field: str = ""
@@ -45,7 +45,7 @@ class ZoneData:
 
 
 def profile_zones(zones: Zones, data: ZoneData, job: Job) -> Table:
-    """A column for each variable that the data give."""
+    """Return a table of each zone's price, population density and station density, as far as `data` has them."""
     area = zones.square_km
     rows = pd.DataFrame({"zone_id": zones.ids, "zone_name": zones.names, "area_km2": area.round(6)})
     if data.sales:

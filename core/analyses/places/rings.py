@@ -28,7 +28,10 @@ def ring_radii(text: str) -> list[float]:
 
 
 def ring_zones(radii: list[float], centre: tuple[float, float] | None, stops: Stops, work_stop: Array) -> Zones:
-    """Without a `centre`, the rings go round the middle of the workplaces."""
+    """Return rings of the given radii in km as zones.
+
+    Without a `centre`, they go round the middle of the workplaces.
+    """
     known = work_stop[work_stop != UNKNOWN]
     lon, lat = centre or (
         centre_of(stops.lon[known], stops.lat[known]) if len(known) >= 100 else (stops.plane.lon, stops.plane.lat)
@@ -38,7 +41,7 @@ def ring_zones(radii: list[float], centre: tuple[float, float] | None, stops: St
 
     def disc(km: float) -> shapely.Polygon:
         spokes = 1000 * km * np.column_stack([np.sin(bearings), np.cos(bearings)])
-        # The plane's metres are not quite the ground's.
+        # Distances on the map plane differ slightly from those on the ground, so each spoke is corrected.
         metres = metres_between(
             positions(*stops.plane.lon_lat(middle + spokes).T), positions(np.array([lon]), np.array([lat]))
         )

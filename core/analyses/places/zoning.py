@@ -24,7 +24,7 @@ from .rings import ring_radii, ring_zones
 
 @dataclass(frozen=True)
 class PlaceInputs:
-    """The user's layers. `centre` is the longitude and latitude that distance rings go round."""
+    """The user's zones, regions and data for zone profiles. `centre` is the rings' longitude and latitude."""
 
     zones: Features | None = None
     zone_id_field: str = ""
@@ -46,7 +46,7 @@ class Zoning:
         layer, profiles = inputs.zones, None
         if inputs.data.is_asked_for():
             profiles = profile_zones(zones, inputs.data, job)
-            # A hexagon that may not be listed must not shape the classes either.
+            # A hexagon that might be hidden from the public result must not influence the classes either.
             profiles.rows.loc[~np.broadcast_to(zones.settled, len(zones)), profiles.rows.columns.isin(VARIABLES)] = (
                 np.nan
             )
@@ -59,7 +59,7 @@ class Zoning:
 
 @dataclass(frozen=True)
 class Places:
-    """The user's layers on the city's plane."""
+    """The user's zones and regions, projected to the city's plane, and the radii of any distance rings."""
 
     inputs: PlaceInputs
     crs: str
@@ -80,7 +80,7 @@ class Places:
         return cls(inputs, stops.plane.crs, radii, regions, Zoning.of(zones, inputs, settings, job) if zones else None)
 
     def zoning_for(self, commuters: Commuters, dataset: Dataset, job: Job) -> Zoning:
-        """The user's zones, or else hexagons to suit the commuters."""
+        """Return the user's zones, or else hexagons of a size that suits the number of commuters."""
         if self.own_zoning:
             return self.own_zoning
         hexagons = hexagon_zones(
@@ -89,7 +89,7 @@ class Places:
         return Zoning.of(hexagons, self.inputs, dataset.settings, job)
 
     def regions_for(self, commuters: Commuters, stops: Stops) -> Zones | None:
-        """The user's regions, or else rings."""
+        """Return the user's regions, or else distance rings, or None if neither was given."""
         return self.regions or (
             ring_zones(self.radii, self.inputs.centre, stops, commuters["work_stop"]) if self.radii else None
         )
@@ -99,7 +99,10 @@ HOMES_SHOWN = 0.9
 
 
 def hexagon_zones(stops: Stops, home_stop: Array, work_stop: Array, min_cards: int) -> Zones:
-    """The smallest hexagons that put nine in ten homes among `min_cards` or more, or else those that put the most."""
+    """Return hexagons as zones, of the smallest size at which nine in ten homes lie in one with `min_cards` or more.
+
+    If no size reaches that, the one that comes closest is used.
+    """
     ends, most = [stop[stop != UNKNOWN] for stop in (home_stop, work_stop)], -1
     for metres in SIZES:
         tried = Hexagons.covering(stops.xy, metres)
@@ -112,7 +115,7 @@ def hexagon_zones(stops: Stops, home_stop: Array, work_stop: Array, min_cards: i
     count = len(hexagons.centres)
     public = np.bincount(hexagons.of_point[stops.is_placed & ~stops.is_cell], minlength=count) > 0
     commuters = np.max([np.bincount(hexagons.of_point[own], minlength=count) for own in ends], axis=0)
-    # Numbered in turn, the hexagons that may be listed would tell how many others lie between them.
+    # Only public hexagons are numbered. Gaps in a numbering of all would reveal how many are hidden.
     ids = np.array([f"H{east:.0f}/{north:.0f}" for east, north in hexagons.centres], object)
     ids[public] = [f"H{number:0{len(str(public.sum()))}}" for number in range(1, public.sum() + 1)]
     kept = np.flatnonzero(public | (commuters > 0))

@@ -16,7 +16,7 @@ MARGIN_DAYS = 3
 
 
 class Activity:
-    """Partitions add their clean legs from any thread, so rows that were exported twice count once."""
+    """Counts boardings by day. Partitions add their clean legs from any thread, so duplicate rows count once."""
 
     def __init__(self, dataset: Dataset) -> None:
         working = dataset.calendar.working_days
@@ -38,7 +38,7 @@ class Activity:
                 self._counts[kind] += counts.reshape(self._counts[kind].shape)
 
     def by(self, kind: str, days: Array) -> Array:
-        """A row for each `route`, `stop` group, `mode` or `hour`, and a column for each of the days."""
+        """Return boardings with a column for each day, and a row for each "route", "stop" group, "mode" or "hour"."""
         return self._counts[kind][1:, np.searchsorted(self.days, days)]
 
     def totals(self, days: Array) -> Array:

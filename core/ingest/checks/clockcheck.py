@@ -24,7 +24,7 @@ OR_LOCAL = "If they are local, switch off CHECK_RECORDS."
 
 
 def refuse_odd_clock(legs: Legs, modes: list[str], settings: Settings) -> None:
-    """Times in UTC, or on a 12-hour clock, would cut each day in its middle and swap homes with workplaces.
+    """Raise an error if the times look like UTC, a 12-hour clock or bare dates, which would garble each day.
 
     An export may join systems with different clocks, so each mode and each week is also looked at alone.
     """
@@ -85,7 +85,10 @@ def hides_ride_times(legs: Legs) -> bool:
 
 
 def modes_with_false_exit_times(legs: Legs, stops: Stops) -> list[int]:
-    """Even the shortest of their rides take long, at a crawl: the exit is on another clock, or is when the ticket ends."""
+    """Return the modes whose exit times cannot be real, since even their shortest rides take an hour at a crawl.
+
+    Such an exit is on another clock, or is the time at which the ticket expires.
+    """
     timed = legs.take(legs.alight_time != NO_TIME)
     hours = (timed.alight_time - timed.board_time) / HOUR
     rides = pd.DataFrame(
@@ -99,7 +102,10 @@ def modes_with_false_exit_times(legs: Legs, stops: Stops) -> list[int]:
 
 
 def _odd_parts(time: Array, part: Array) -> dict[int, str]:
-    """The parts whose times look odd, provided that the rest look local and peak at other hours."""
+    """Return the modes or weeks in `part` whose times do not look local, each with the reason.
+
+    None is returned unless the other parts look local and peak at other hours.
+    """
     sizes = pd.Series(part).value_counts().sort_index()
     found = {code: _oddity(time[part == code]) for code in sizes.index[sizes >= ENOUGH_TO_JUDGE]}
     odd = {code: oddity for code, oddity in found.items() if oddity and not _is_night_service(time[part == code])}
@@ -111,7 +117,7 @@ def _odd_parts(time: Array, part: Array) -> dict[int, str]:
 
 
 def _oddity(time: Array) -> str:
-    """What shows that these times are not local, or nothing."""
+    """Return a phrase that says why these times do not look local, or "" if they do."""
     shares = _hour_shares(time)
     four_hours = np.sum([np.roll(shares, -step) for step in range(4)], axis=0)
     quietest = int(four_hours.argmin())

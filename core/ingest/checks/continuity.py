@@ -26,7 +26,10 @@ MIN_RETURNING = 0.55
 
 @dataclass(frozen=True)
 class Continuity:
-    """`days` is the longest stretch without a break, and `status` what the others have. `fault` rules out any verdict."""
+    """The outcome of the check. `days` is the longest stretch of working days without a change of ids.
+
+    `status` is the reason for leaving out the other days. A `fault` means that commuters cannot be identified at all.
+    """
 
     days: Array
     status: str = ""
@@ -34,7 +37,7 @@ class Continuity:
 
 
 def check_continuity(legs: Legs, days: Array, dataset: Dataset) -> Continuity:
-    """From a sample of whole cards, and the working days."""
+    """Check that cards can be followed through the working `days`, using the legs of a sample of whole cards."""
     column = Calendar(days.tolist()).index(service_day(legs.board_time, dataset.settings))
     legs, column = legs.take(column >= 0), column[column >= 0]
     if len(days) < 3 or not len(legs):
@@ -70,13 +73,16 @@ def _common(rider: Array, column: Array, days: int) -> Array:
 
 
 def _overlap(common: Array) -> Array:
-    """As a share of the quieter day's riders, so that riders who only leave, as pupils do, make no break."""
+    """Return the riders common to each two days as a share of the quieter day's.
+
+    Riders who only leave, as pupils do in the holidays, then do not look like a change of ids.
+    """
     riders = np.diag(common)
     return common / np.minimum.outer(riders, riders).clip(1)
 
 
 def _stretches(common: Array, days: range, limit: float) -> list[range]:
-    """The days, cut at their sharpest break, and each side likewise."""
+    """Split the days into stretches with the same riders, by cutting at the sharpest break again and again."""
     overlap, sharpest = _overlap(common), (limit, 0)
     for cut in days[1:]:
         sides = range(max(cut - WINDOW_DAYS, days.start), cut), range(cut, min(cut + WINDOW_DAYS, days.stop))
@@ -98,9 +104,9 @@ def _stretches(common: Array, days: range, limit: float) -> list[range]:
 
 
 def _stretches_of_places(legs: Legs, column: Array, days: int, dataset: Dataset) -> list[range]:
-    """Cards that all begin to board elsewhere on one day show that the ids of the cards or stops were dealt anew.
+    """Split the days where cards all begin to board elsewhere, which shows that card or stop ids were reissued.
 
-    A stretch whose rides fit the stops' positions far worse than another's does not have the stop table's ids.
+    Of two stretches, one is dropped if its rides fit the stops' positions far worse, since it must use other stop ids.
     """
     place = dataset.stops.group_of(legs.board_stop)
     known = place != UNKNOWN
@@ -114,7 +120,7 @@ def _stretches_of_places(legs: Legs, column: Array, days: int, dataset: Dataset)
 
 
 def _fades(common: Array) -> bool:
-    """Ids that last a day, or a few days from each card's first ride, leave no rider common to distant days."""
+    """Return whether hardly any rider is common to distant days, as when each id lasts only a day or a few."""
     overlap = _overlap(common)
     apart = np.abs(np.subtract.outer(*[np.arange(len(common))] * 2))
     if len(common) < 4:
@@ -128,7 +134,7 @@ def _fades(common: Array) -> bool:
 
 
 def _lacks_rides(legs: Legs, column: Array, days: int) -> bool:
-    """In whole records the most regular riders go out and come back on most days. In a sample of rows nobody does.
+    """Return whether the records seem to be a sample of rows, since even regular riders seldom go out and come back.
 
     Riders who use transit one way only keep to one half of the day, while a sample loses either half alike.
     """

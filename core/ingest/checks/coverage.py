@@ -38,7 +38,10 @@ _FAULTS = {
 
 
 def settle_coverage(dataset: Dataset, days: pd.DataFrame, activity: Activity, sample: Legs, job: Job) -> Dataset:
-    """The dataset with its final calendar and gaps. `days` is from `CalendarRules.choose`, and `sample` holds whole cards."""
+    """Return the dataset with its final working days and its gaps, and note what was left out.
+
+    `days` comes from `CalendarRules.choose`, and `sample` holds the legs of some whole cards.
+    """
     days, fault, found = days.copy(), "", []
     counted = days.index.isin(activity.days) & (days.index >= dataset.calendar.first_day)
     counted &= days.index <= dataset.calendar.last_day
@@ -95,7 +98,10 @@ def settle_coverage(dataset: Dataset, days: pd.DataFrame, activity: Activity, sa
 
 
 def refuse_unfollowable(dataset: Dataset) -> None:
-    """Such records still give legs and journeys, so only a verdict on their cards is refused."""
+    """Raise an error if card ids keep changing or the rows are a sample.
+
+    Legs and journeys can still be made of those.
+    """
     if fault := dataset.facts.get("fault"):
         raise InputError(f"{_FAULTS[fault]} If the records are whole, switch off CHECK_RECORDS.")
 
@@ -113,7 +119,7 @@ def _note_gaps(dataset: Dataset, boardings: int, job: Job) -> None:
     for kind, plural, names in (("route", "Lines", dataset.routes), ("stop", "Stops", dataset.stops.name)):
         own = [gap for gap in dataset.gaps if gap.kind == kind and not gap.is_replaced]
         if sum(gap.boardings for gap in own) > NOTABLE_GAP * boardings:
-            # A cell of the grid is named by where somebody boarded.
+            # A grid cell is not named in the note, since its name would show where somebody boarded.
             example = "" if kind == "stop" and dataset.stops.is_cell[own[0].code] else f"{names[own[0].code]}, "
             job.note(
                 "{plural} that have no records on some working days: {count:,}, such as {example}on {dates}. They opened, "

@@ -37,7 +37,7 @@ INCOMPLETE, LIKE_HOLIDAY, FEW_BOARDINGS = "part of the records missing", "like a
 
 
 def odd_days(activity: Activity, days: Array, possible_holidays: Array, min_days: int) -> dict[str, Array]:
-    """The working days to leave out, under their status. A third of the days, and `min_days`, always stay."""
+    """Return the working days to leave out, by reason. At least a third of the days, and `min_days`, always stay."""
     rank = max(min_days, -(-len(days) // 3))
     total = activity.totals(days)
     if len(days) <= rank or np.sort(total)[-rank] < MIN_DAILY_BOARDINGS:
@@ -70,7 +70,7 @@ def odd_days(activity: Activity, days: Array, possible_holidays: Array, min_days
 
 
 def quiet_mornings(activity: Activity, days: Array) -> Array:
-    """The days that look like holidays beside the middle one, be it every week."""
+    """Return the days whose morning peak and total are far under the median day's, even if that happens every week."""
     total, peak = activity.totals(days), activity.by("hour", days)[MORNING_PEAK].sum(axis=0)
     if len(days) < 5:
         return days[:0]
@@ -111,7 +111,7 @@ def find_gaps(activity: Activity, days: Array, sample: Legs, settings: Settings)
 
 
 def _riders_carry_on(sample: Legs, day: Array, routes: list[int], present: Array, missing: Array) -> bool:
-    """Whether the regular riders of some routes make up for most of those rides on the days when the routes are missing."""
+    """Return whether the regular riders of some lines make up most of those rides on the days the lines are missing."""
     on_routes = np.bincount(sample.card, np.isin(sample.route, routes) & np.isin(day, present)) / len(present)
     regular = on_routes >= 0.8
     with_them, without = (np.sum(regular[sample.card] & np.isin(day, own)) / len(own) for own in (present, missing))
@@ -147,7 +147,10 @@ def _missed(counts: Array, days: Array, kind: str) -> Array:
 
 
 def _against_usual(counts: Array, days: Array, rank: int) -> Array:
-    """Over the `rank`th busiest day's count. A weekday that is always quieter is held against its own busiest."""
+    """Return each day's count over a usual day's, which is the `rank`th busiest.
+
+    A weekday that is always quieter is compared with the busiest day of that weekday instead.
+    """
     alike = weekday(days)[:, None] == weekday(days)
     of_weekday = np.where(alike.sum(axis=1) > 1, (alike * counts).max(axis=1), np.inf)
     usual = np.minimum(np.sort(counts)[-rank], of_weekday)

@@ -55,7 +55,7 @@ class Shape:
 
     @property
     def has_date_column(self) -> bool:
-        """The date of boarding stands apart from its clock."""
+        """Whether the date and the time of boarding are in separate columns."""
         return len(self.positions(self.layout.columns["board_time"])) == 2
 
     def lacks(self) -> list[str]:
@@ -87,9 +87,10 @@ class Shape:
 
 @dataclass(frozen=True)
 class Batch:
-    """`paths` are where DuckDB finds the files, in a portion that `in_portions` gives.
+    """Record files of one shape, which one DuckDB statement can read.
 
-    `first_dates` are those of each file's first rows, and `filled` names the columns that have values there.
+    `paths` is set by `in_portions`, and says where DuckDB finds the files. `first_dates` holds the dates in each file's
+    first rows, and `filled` names the columns that have values in the first rows.
     """
 
     shape: Shape
@@ -144,7 +145,7 @@ def make_batches(tables: Sequence[TableFile], layouts: Sequence[Layout], job: Jo
 
 
 def match_layout(file: TableFile, layouts: Sequence[Layout], job: Job) -> tuple[TableFile, Shape, Head]:
-    """The first layout that the file fits."""
+    """Find the first layout that a file fits. Return the file with that layout's encoding, its shape and its head."""
     misses: list[tuple[int, Shape]] = []
     unreadable = None
     for layout in layouts:
@@ -193,7 +194,7 @@ def unreadable_times(source: str, example: str, how_many: str = "The times") -> 
 
 
 def in_portions(batch: Batch, job: Job, portion_bytes: int = 2 << 30) -> Iterator[Batch]:
-    """The batch's files, with their plain paths.
+    """Yield the batch in portions, each with `paths` that DuckDB can read directly.
 
     Packed files are unpacked a few at a time, so that their copies never fill the disk.
     """

@@ -30,10 +30,10 @@ def caseless_sql(card_id: str) -> str:
 
 
 def same_cards(card_ids: Array, rows: Columns) -> Array:
-    """For each of the sorted ids, the position of the spelling that stands for it: the longest, in lower case.
+    """Return, for each of the sorted ids, the position of the id that it is merged into, which is usually itself.
 
-    `00123` and `123` may be two cards, and so may short ids in two cases. They are one only if they board at a common
-    stop and never on the same day.
+    Long ids that differ only in case are one card. `00123` and `123`, or short ids in two cases, are merged only if
+    they board at a common stop and never on the same day. The longest spelling, in lower case, is kept.
     """
     position = np.arange(len(card_ids), dtype=np.int32)
     bare = re.sub("\0000+", "\0", "\0" + "\0".join(card_ids).lower()).split("\0")[1:]

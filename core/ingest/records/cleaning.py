@@ -26,7 +26,7 @@ from .taps import pair_taps, repeats
 
 @dataclass(frozen=True)
 class Cleaned:
-    """`fate` has an entry for each row read, in the order read."""
+    """A partition's clean cards and legs. `fate` says what became of each row, in the order read."""
 
     cards: Cards
     legs: Legs
@@ -34,7 +34,10 @@ class Cleaned:
 
 
 def clean(records: Records, card_ids: Array, dataset: Dataset, copied_modes: Sequence[int] = ()) -> Cleaned:
-    """`copied_modes` are those whose export repeats the boarding stop where the alighting stop belongs."""
+    """Turn one partition's records into clean legs: pair entries with exits, and drop the rows that are no use.
+
+    `copied_modes` are the modes whose export repeats the boarding stop as the alighting stop.
+    """
     settings = dataset.settings
     fate = np.zeros(len(records), np.uint8)
     fate[records.kind == Kind.NO_TRAVEL] = Fate.NO_TRAVEL
@@ -72,7 +75,7 @@ def clean(records: Records, card_ids: Array, dataset: Dataset, copied_modes: Seq
 
 
 def _in_order(records: Records, rows: Array, dataset: Dataset) -> Array:
-    """Rows by card and time. Every field breaks ties in turn, so that the order of the export never shows."""
+    """Sort `rows` by card and time. Every other field breaks ties, so that the order of the export never matters."""
     # Within one second an exit ends the earlier ride; within one hour it more often ends this one.
     exit_rank = (records.kind == Kind.EXIT) == (dataset.tick >= HOUR)
     ties = [records.sequence, exit_rank, records.alight_time == NO_TIME, records.alight_time, records.board_stop]

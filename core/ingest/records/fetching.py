@@ -1,4 +1,4 @@
-"""Take up a partition's rows again, or those of a sample of the cards."""
+"""Read back the rows of a partition, or those of a sample of the cards."""
 
 from __future__ import annotations
 
@@ -22,7 +22,10 @@ from .rowcounts import VOCABULARIES
 
 
 def columns_of(partition: Bin) -> tuple[Array, Columns, int]:
-    """Its sorted card ids; its columns, with `card` as a position among those or -1; and the ids that respell another."""
+    """Read a partition, and return its sorted card ids, its columns, and how many ids were merged into another.
+
+    The column `card` is a position among the ids, or -1.
+    """
     groups = partition.read()
     card_ids, card = sorted_codes([rows["card_id"] for rows in groups])
 
@@ -37,7 +40,10 @@ def columns_of(partition: Bin) -> tuple[Array, Columns, int]:
 
 
 def as_records(columns: Columns, codes: Mapping[str, Array]) -> Records:
-    """`codes` takes the row counts' code for each word of a vocabulary to its new one. Absent columns are unknown."""
+    """Turn a partition's columns into `Records`, with absent columns filled in as unknown.
+
+    `codes` maps the codes that each vocabulary gave while reading to the final ones.
+    """
     columns = columns | {name: codes[VOCABULARIES[name]].take(columns[name]) for name in columns.keys() & VOCABULARIES}
     absent = {name: np.int32(UNKNOWN) for name in VOCABULARIES}
     absent |= {"alight_time": np.int64(NO_TIME), "sequence": np.int8(0)}
@@ -46,7 +52,7 @@ def as_records(columns: Columns, codes: Mapping[str, Array]) -> Records:
 
 
 def sample_of(partitions: Partitions, job: Job) -> tuple[Array, Columns]:
-    """The ids and all rows of travel of some cards. Which cards depends on their ids and the number of rows alone."""
+    """Return the ids and the travel rows of a sample of cards. The choice depends only on the ids and the row count."""
     ids: list[Array] = []
     parts = []
     for partition in partitions.sampled_bins:

@@ -26,7 +26,11 @@ _NO_WORD = bytes(byte for byte in range(256) if not bytes([byte]).isalnum() and 
 
 
 def refuse_lost_lines(portion: Batch, job: Job, rows_read: int | None = None) -> None:
-    """As many rows as lines settle it. Else the files are read once more, for the lines that their values hold."""
+    """Raise an error if DuckDB has skipped lines of the text files.
+
+    If `rows_read` equals the number of lines, all is well. Otherwise the files are read again, to count the line breaks
+    inside quoted values.
+    """
     if portion.shape.types:
         return
     for file, path in zip(portion.files, portion.paths, strict=True):
@@ -44,7 +48,7 @@ def refuse_lost_lines(portion: Batch, job: Job, rows_read: int | None = None) ->
 
 
 def _ends_in_a_long_line(path: Path) -> bool:
-    """The counts would miss one that holds only separators."""
+    """Return whether a file's last line is too long for DuckDB. Counting lines would miss one of only separators."""
     if path.stat().st_size <= MAX_LINE_BYTES:
         return False
     with path.open("rb") as file:
@@ -53,7 +57,7 @@ def _ends_in_a_long_line(path: Path) -> bool:
 
 
 def _lines_held(shape: Shape) -> str:
-    """SQL for a row's lines. It has none where a value holds a line break and a whole row's separators."""
+    """Return SQL for the number of lines in a row, or 0 if one of its values seems to have swallowed other rows."""
     cells = [*(f"c{position}" for position in range(len(shape.names))), "spare"]
     text = f"concat_ws(',', {', '.join(cells)})"
 
@@ -89,7 +93,10 @@ def lines_in(portion: Batch, job: Job, ignored: bytes = b"") -> list[int]:
 
 
 def _count(path: Path, stretch: range, ignored: bytes) -> list[tuple[int, bool, bool]]:
-    """For each block: the lines that begin after its first byte, and whether its first and last bytes are no breaks."""
+    """Count the lines in a stretch of a file, block by block.
+
+    Each block gives the lines that begin after its first byte, and whether its first and last bytes are within a line.
+    """
     pieces = []
     with path.open("rb") as file:
         file.seek(stretch.start)

@@ -30,7 +30,7 @@ from .translation import Translation
 PARTITION_ROWS = 1_000_000
 # Guesses are checked on whole cards with about this many rows.
 SAMPLE_ROWS = 200_000
-# Each is an open file while the export is read, and macOS allows a program only 256 of those.
+# Each partition is an open file while the export is read, and macOS allows a program only 256 of those.
 MAX_PARTITIONS = 200
 # Measured on the sample city, with a margin: what a row takes on disk at the fullest moment, besides its card id.
 SCRATCH_BYTES_PER_ROW = 40
@@ -45,9 +45,10 @@ NUMBERS = {
 
 @dataclass(frozen=True)
 class Partitions:
-    """Cards are dealt by `spread_sql`, so those under `sampled_under`, a sample of them, are all in `sampled_bins`.
+    """The export's rows, split into one file for each partition, with what was counted while reading them.
 
-    `unreadable_time` finds an example of one in the export, for a message.
+    Cards whose `spread_sql` is under `sampled_under` form a sample, and are all in `sampled_bins`. `unreadable_time`
+    makes an error that quotes an example from the export.
     """
 
     bins: list[Bin]
@@ -60,7 +61,7 @@ class Partitions:
 def partition(batches: Sequence[Batch], settings: Settings, job: Job, placing: bool, count: int = 0) -> Partitions:
     rows = sum(batch.estimated_rows for batch in batches)
     _check_disk(batches, job)
-    # Several come in an even number, so that no thread of a pair is left to work alone at the end.
+    # Beyond one, the number of partitions is even, so that neither of two threads is left to work alone at the end.
     count = count or min(1 if rows < PARTITION_ROWS / 4 else -(-rows // (2 * PARTITION_ROWS)) * 2, MAX_PARTITIONS)
     translations = [
         Translation(batch.shape, [styles[0] for styles in batch.shape.styles], settings, placing) for batch in batches
@@ -74,7 +75,7 @@ def partition(batches: Sequence[Batch], settings: Settings, job: Job, placing: b
                 for portion in in_portions(batch, job):
                     rows_before = counts.rows
                     if not parallel:
-                        # Any fault should be met here, since the stream cuts DuckDB's account of it short.
+                        # Look for faults before streaming, since the stream cuts DuckDB's error messages short.
                         refuse_lost_lines(portion, job)
                     with (
                         scanning(portion, parallel, job) as connection,

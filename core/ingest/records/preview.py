@@ -29,7 +29,7 @@ SHOWN = ("kind", "card_id", "board_time", "board_stop", "alight_time", "alight_s
 
 @dataclass(frozen=True)
 class Preview:
-    """`time_formats` has more than one entry where the first rows leave the order of day and month open."""
+    """The first rows as they will be read. `time_formats` has several entries if those rows fit more than one."""
 
     rows: pd.DataFrame
     time_formats: list[str]

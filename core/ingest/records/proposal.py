@@ -49,7 +49,7 @@ class Description:
     header: bool = True
 
     def document(self) -> dict[str, Any]:
-        """As a format file."""
+        """Return the description as the JSON document of a format file."""
         columns: dict[str, Any] = {name: column or None for name, column in self.columns.items()}
         for name in ("board_time", "alight_time"):
             if self.date and columns.get(name):

@@ -23,7 +23,10 @@ CELL, CELLS = 1000, 400_000
 
 
 class RowCounts:
-    """Blocks are added from any thread. Their text columns hold the codes of `vocabularies`."""
+    """Counts the rows by hour, stop, line, mode and card type as the export is read.
+
+    Blocks can be added from any thread. Their text columns must hold the codes of `vocabularies`.
+    """
 
     def __init__(self) -> None:
         self.vocabularies = {name: Vocabulary(tidy_ids) for name in VOCABULARIES.values()}
@@ -50,12 +53,12 @@ class RowCounts:
             self.whole_hours = self.whole_hours and not np.any(time[travel & timed] % HOUR)
 
     def add_offsets(self, offsets: Texts, time: Array) -> None:
-        """The UTC offsets of times that are read as the clock on the wall."""
+        """Record which UTC offsets occur on which days, for times that are taken as local as they are written."""
         key = self._offsets.code(offsets).astype(np.int64) << 32 | (np.maximum(time, EARLIEST) - EARLIEST) // DAY
         self._offset_days.add_without_cards(key)
 
     def has_mixed_offsets(self) -> bool:
-        """Summer time moves every clock by an hour on one day. Any other mix means that some times are not local."""
+        """Return whether the UTC offsets vary more than summer time explains, so that some times cannot be local."""
         keys = self._offset_days.table().index.to_numpy()
         digits = pd.Series(self._offsets.words()[keys >> 32], dtype=object).replace({"Z": "+00", "UTC": "+00"})
         days = (
@@ -72,12 +75,15 @@ class RowCounts:
         return uses[uses > 0].sort_index()
 
     def boardings(self) -> pd.Series:
-        """In each hour since 1970 that has any."""
+        """Return the number of boardings in each hour since 1970 that has any."""
         hours = np.flatnonzero(self._counts["hours"])
         return pd.Series(self._counts["hours"][hours], hours + EARLIEST // HOUR)
 
     def located(self) -> pd.DataFrame:
-        """A stop stands at the mean of its commonest cell, which stray fixes cannot move."""
+        """Return each stop's longitude and latitude from the records' own coordinates.
+
+        It is the mean of the fixes in the stop's commonest cell of about 100 m, so stray fixes cannot move it.
+        """
         cells = self._cells.table().sort_values("rows", ascending=False, kind="stable")
         cells.index = pd.Index(self.vocabularies["stop"].words()[cells.index.to_numpy() // CELLS**2], object)
         cells = cells[~cells.index.duplicated()]

@@ -24,7 +24,10 @@ STRAY_QUOTE = (
 
 
 class NotInParallelError(Exception):
-    """Only a reading from the top down can tell whether the files are sound, as where a value holds a line break."""
+    """A parallel read failed, so the files must be read on one thread.
+
+    They may be sound, with line breaks in values.
+    """
 
 
 def in_parallel_if_possible(read: Callable[[bool], T]) -> T:
@@ -36,7 +39,7 @@ def in_parallel_if_possible(read: Callable[[bool], T]) -> T:
 
 @contextmanager
 def scanning(portion: Batch, parallel: bool, job: Job) -> Iterator[Connection]:
-    """A database that knows the files as `records`."""
+    """Yield a DuckDB connection in which the portion's files are the view `records`."""
     with job.connection(all_threads=True) as connection, explained(portion, parallel):
         # That optimiser would lift the slow ways to read a time out of their branches, and run them on every row.
         connection.execute("SET disabled_optimizers = 'common_subexpressions'")
@@ -55,7 +58,7 @@ def query(portion: Batch, statement: str, job: Job) -> list[tuple]:
 
 @contextmanager
 def explained(batch: Batch, parallel: bool = False) -> Iterator[None]:
-    """DuckDB's messages quote whole rows, card id and all, so none of their text is passed on."""
+    """Turn DuckDB's errors into our own messages. Its text is never passed on, since it quotes rows with card ids."""
     try:
         yield
     except (duckdb.IOException, duckdb.OutOfMemoryException):

@@ -18,7 +18,10 @@ CLEAR_SHARE = 0.75
 
 
 def uses_service_dates(sample: Rides, has_date_column: bool, settings: Settings, job: Job) -> bool:
-    """`sample` is sorted by card and time. Only a date in a column of its own is doubtful enough to ask about."""
+    """Return whether rides after midnight bear the date of the evening before. `sample` is sorted by card and time.
+
+    If that is unclear, the user is asked to settle it, but only where the date has a column of its own.
+    """
     if answer := settings.service_dates.strip().lower():
         return answer == "yes"
     if len(np.unique(sample.board_time // DAY)) < MIN_DAYS:

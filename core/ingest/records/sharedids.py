@@ -16,7 +16,10 @@ CROWD_ROWS = 1_000_000
 
 
 def split_shared_ids(partition: Bin, job: Job) -> list[Bin]:
-    """A partition as it is, or else without its crowds, followed by those in stretches of time."""
+    """Split a partition that is swollen by ids which a crowd shares, or return it whole if it has none.
+
+    The ordinary cards come first, followed by the shared ids' rows in stretches of time.
+    """
     if len(partition) < 2 * CROWD_ROWS or not (crowds := _crowds(partition, job)):
         return [partition]
     stretches = {crowd: _stretches(partition, crowd) for crowd in crowds}
@@ -32,7 +35,10 @@ def split_shared_ids(partition: Bin, job: Job) -> list[Bin]:
 
 
 def _crowds(partition: Bin, job: Job) -> list[bytes]:
-    """An id that is rare in a piece is not counted there, which costs it at most half a crowd's rows in all."""
+    """Return the ids that have at least `CROWD_ROWS` rows in a partition.
+
+    An id is not counted in pieces where it is rare, which undercounts it by at most half of `CROWD_ROWS`.
+    """
     counts = []
     for rows in partition.pieces():
         job.check()

@@ -23,7 +23,7 @@ def pair_taps(records: Records, dataset: Dataset) -> tuple[Records, Array, Array
     taps = records.take(rows)
     is_exit = taps.kind == Kind.EXIT
 
-    # A doubled tap goes first, or it would take the exit from its twin.
+    # A doubled tap is dropped first, or the second entry would take the first one's exit.
     doubled = repeats(records, rows, dataset) & (is_exit == previous(is_exit))
     fate[rows[doubled]] = Fate.REPEAT
     rows, taps, is_exit = rows[~doubled], taps.take(~doubled), is_exit[~doubled]

@@ -29,7 +29,7 @@ KEYS = (("pattern_id",), ("trip_id_scheduled",), ("service_date", "trip_id_perfo
 
 @dataclass(frozen=True)
 class Lines:
-    """The batches, with what finds a trip in place of the line, and the line for each such value."""
+    """The batches, with a trip's key read in place of the line, and `line_of` to map each key to its line."""
 
     batches: list[Batch]
     line_of: dict[str, str]
@@ -48,7 +48,10 @@ def trip_files(paths: Sequence[Path]) -> list[TableFile]:
 
 
 def with_lines(batches: Sequence[Batch], job: Job) -> Lines:
-    """A `pattern_id` is one path of a line, so taken as the line it would make every return look like a transfer."""
+    """Look up the lines of TIDES fare transactions in `trips_performed`.
+
+    A `pattern_id` cannot serve as the line: it is one path of a line, so every return would look like a transfer.
+    """
     lines = Lines([], {})
     for batch in batches:
         shape = batch.shape

@@ -64,7 +64,7 @@ class Style:
 
 
 def styles_of(samples: Sequence[Sequence[str]], time_format: str = "") -> tuple[Style, ...]:
-    """The ways to read the commonest kind of value among the samples: none, one, or several to settle."""
+    """Return the styles that fit the commonest kind of time among the samples. There may be none, one or several."""
     # Past a year's third digit, only zeros matter. Values then look alike, so thousands of files stay quick.
     shapes = (
         (parts[0][:3] + parts[0][3:].translate(_ONES), *(part.translate(_ONES) for part in parts[1:]))
@@ -162,7 +162,10 @@ def date_in(text: str) -> str:
 
 
 def shown(value: str) -> str:
-    """A value for a message. What does not look like a time may be a card id, so only its shape is shown."""
+    """Return a time to quote in a message.
+
+    A value that is not like a time may be a card id, so only its shape shows.
+    """
     if re.fullmatch(r"(\d{1,4}|[^\W\d]{1,9}|[-/.:,+ ]){3,24}", value) and re.search(r"\d[:/]\d|\d-\d\d?-\d", value):
         return f'"{value}"'
     return 'a value shaped like "' + re.sub(r"\d", "9", re.sub(r"[^\W\d]", "x", value[:40])) + '"'

@@ -25,7 +25,7 @@ MIN_DATES, SHORTER_DAYS = 3, 14
 
 
 def choose_time_styles(batches: Sequence[Batch], settings: Settings, job: Job) -> list[Batch]:
-    """The batches with one style for each time column. One whose files write dates in two orders is split."""
+    """Return the batches with one style chosen for each time column. A batch with two orders of date is split."""
     order_of = _date_orders(batches, job)
     settled = []
     for batch in batches:
@@ -116,7 +116,7 @@ def _days(dates: Iterable[str], order: str) -> set[int]:
 
 @lru_cache(4096)
 def _day(date: str, order: str) -> int:
-    """0 for what is no date in that order."""
+    """Return a date's ordinal number when it is read with the pattern `order`, or 0 if it does not fit."""
     try:
         return datetime.datetime.strptime(date, order).toordinal()
     except ValueError:
@@ -132,12 +132,12 @@ def _unclear(batch: Batch, why: str) -> InputError:
 
 
 def _settle(column: int, styles: list[times.Style], batch: Batch, settings: Settings, job: Job) -> times.Style:
-    """The one of a column's styles that reads the rows which the others fail on."""
+    """Choose among a time column's styles by finding the one that reads the rows on which the others fail."""
     while len(styles) > 1:
         failures = _failures(TIME_COLUMNS[column], styles, batch, settings, job)
         fitting = [style for style, failed in zip(styles, failures, strict=True) if failed <= max(failures) / 20]
         if len(fitting) == len(styles) and len({style.date for style in styles}) == 1:
-            # Digits that never pass 47 are whole hours, and so on: the coarsest clock that fits them all.
+            # Every clock of bare digits fits, so take the coarsest. For example, numbers under 48 are hours.
             return styles[0]
         if len(fitting) in (0, len(styles)):
             raise _unclear(batch, f"the column {TIME_COLUMNS[column]} does not settle it")

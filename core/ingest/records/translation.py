@@ -19,7 +19,9 @@ ID_SEPARATOR = ":"
 
 @dataclass(frozen=True)
 class Translation:
-    """`styles` holds the settled style of each time column; `placing` keeps coordinates beside stop ids.
+    """Builds the SQL that turns the columns of one shape of file into ours.
+
+    `styles` holds the chosen style of each time column. With `placing`, coordinates are kept beside stop ids.
 
     A stop, route, mode or card type that is a plain column comes as it was typed: tidying each distinct word
     afterwards takes far less than tidying every row.
@@ -31,7 +33,7 @@ class Translation:
     placing: bool = False
 
     def prepared(self, table: str) -> str:
-        """The file's rows, with what several columns use worked out once: the rule that each meets, times, coordinates."""
+        """Return SQL for the file's rows with shared values added: each row's rule, its times and its coordinates."""
         rules = [f"WHEN {self._holds(rule)} THEN {number}" for number, rule in enumerate(self.shape.layout.rules)]
         rule = f"CASE {' '.join(rules)} END" if rules else "NULL"
         shared = {
@@ -65,7 +67,7 @@ class Translation:
         return {"board_stop": "NULL"} | columns | self._place("board") | self._place("alight")
 
     def _is_a_row(self) -> str:
-        """False for a line that holds nothing but separators and spaces."""
+        """Return an SQL test that is false for a line with nothing but separators and spaces."""
         if self.shape.types:
             return "true"
         first = self.shape.positions(self.shape.layout.columns["board_time"])[0]
@@ -143,7 +145,7 @@ class Translation:
         return f"c{position}::VARCHAR" if self.shape.types else f"c{position}"
 
     def _shares_date(self) -> bool:
-        """With one date column for both times, a ride past midnight seems to end before it began."""
+        """Return whether both times use one date column, so that a ride past midnight seems to end before it began."""
         board, alight = (self.shape.positions(self.shape.layout.columns[name]) for name in TIME_COLUMNS)
         return len(board) == len(alight) == 2 and board[0] == alight[0]
 

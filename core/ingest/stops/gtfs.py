@@ -24,7 +24,7 @@ MIN_FITTING_SHARE = 0.5
 
 
 def route_stops(table: StopTable, stop_of_row: pd.Series, routes: list[str], sample: Legs, job: Job) -> list[list[int]]:
-    """Pairs of a route's code and a stop's.
+    """Return the pairs of line code and stop code that a GTFS feed serves, or none if it does not fit the records.
 
     The records may call a route by its id or by its short name, and numbers match either by chance. So the name is
     chosen under which most of the sample's legs board at a stop of their route.
@@ -66,7 +66,7 @@ def route_stops(table: StopTable, stop_of_row: pd.Series, routes: list[str], sam
 
 
 def _query(file: TableFile, names: tuple[str, ...], statement: str, job: Job, **tables: pd.DataFrame) -> pd.DataFrame:
-    """The statement knows those columns of the file as `listed`."""
+    """Run an SQL statement in which the columns `names` of a GTFS file are the table `listed`."""
     head = read_head(file, names)
     shape = Shape.of(Layout({}), head)
     if missing := [name for name in names if shape.position(name) is None]:

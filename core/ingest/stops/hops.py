@@ -26,9 +26,9 @@ ISOLATED_METRES, ISOLATED_SHARE = 100_000, 0.35
 
 @dataclass(frozen=True)
 class Hops(Rows):
-    """From a boarding to its exit, or else to the card's next tap.
+    """Riders' moves from a boarding stop to its exit, or else to the stop of the card's next tap.
 
-    `seconds` is the most that the move can have taken. Where it `is_ride`, that is also the least.
+    `seconds` is the longest that a move can have taken. Where `is_ride` is true, it is the ride's own time.
     """
 
     origin: Array
@@ -39,7 +39,7 @@ class Hops(Rows):
 
     @classmethod
     def of(cls, rides: Rides, tick: int) -> Hops:
-        """`rides` are sorted by card and time, and `tick` is the resolution of their clock."""
+        """Find the hops in rides that are sorted by card and time. `tick` is their clock's resolution in seconds."""
         has_exit = rides.alight_stop != UNKNOWN
         next_time = np.where(following(rides.card) == rides.card, following(rides.board_time), NO_TIME)
         end = np.where(has_exit & (rides.alight_time > rides.board_time), rides.alight_time, next_time)
@@ -57,7 +57,7 @@ class Hops(Rows):
         return replace(self, origin=look_up(code_of, self.origin), destination=look_up(code_of, self.destination))
 
     def metres(self, points: Array) -> Array:
-        """`points` holds each stop's position in space, with NaN for one that has none."""
+        """Return each hop's straight distance. `points` holds each stop's position in space, or NaN if it has none."""
         return geodesy.metres_between(points[self.origin], points[self.destination])
 
 
@@ -98,7 +98,10 @@ class Fit:
         )
 
     def is_scrambled(self, by_row_number: bool) -> bool:
-        """Riders seem to go anywhere, in a time that has nothing to do with the distance, and too fast or along no line."""
+        """Return whether the stops seem shuffled: hops go anywhere, and their times are unrelated to their distances.
+
+        They must also be impossibly fast or, where the ids look like row numbers, follow no line.
+        """
         is_impossible = self.fast_share > 0.1 or (by_row_number and self.line_width > 0.7)
         return self.reach > 0.8 and self.timing < 0.25 and is_impossible
 

@@ -18,14 +18,14 @@ from .stoptable import StopTable
 
 # Numbered stops match any numbered field in part, so every field that matches this share of the best one is weighed.
 RIVAL_SHARE = 0.7
-# Of the records' uses: a smaller lead in matches decides nothing.
+# A field matches clearly better than another only if it leads by this share of the records' uses of stops.
 CLEAR_LEAD = 0.03
 SAME_PLACE_METRES = 800
 
 
 @dataclass(frozen=True)
 class Reading:
-    """`matched` counts the uses of stops that these fields explain, and `points` places each of the records' stops."""
+    """One choice of id fields, with how many uses of stops it matches and where it puts each of the records' stops."""
 
     fields: list[str]
     matched: int
@@ -36,7 +36,10 @@ class Reading:
 
 
 def choose_field(table: StopTable, uses: pd.Series, hops: Hops | None = None) -> tuple[list[str], int, Message]:
-    """The id fields, how many of the `uses` they match, and the reason. `hops` number the stops as `uses` does."""
+    """Choose the fields that hold the records' stop ids. Return them, how many `uses` they match, and the reason.
+
+    `uses` counts the rows that name each stop, and `hops` must number the stops in its order.
+    """
     readings = [_reading(table, fields, uses, loosely=False) for fields in table.id_choices()]
     if max(reading.matched for reading in readings) <= 0.9 * uses.sum():
         readings = [_reading(table, fields, uses, loosely=True) for fields in table.id_choices()]

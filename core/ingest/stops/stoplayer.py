@@ -15,7 +15,7 @@ from .stoptable import GROUP_FIELD, StopTable
 
 
 def grouped_stop_layer(table: StopTable, settings: Settings, job: Job) -> Table:
-    """Given back as the stops, it makes the same groups and the same stations."""
+    """Return the stops as a point layer with their groups. Used as STOPS, it gives the same groups and stations."""
     known = table.by_id(table.id_choices()[0], settings, job).assign(given="")
     known = known[known["stop"].isin(known.index)]
     if known.empty:

@@ -29,7 +29,10 @@ LOST_ZEROS_SHARE = 0.002
 
 @dataclass(frozen=True)
 class MatchedStops:
-    """`code_of` takes a stop as the records spell it to its code, and `code_of_row` a row of the stop table."""
+    """The stops of a dataset, and the records' stops that have no position.
+
+    `code_of` maps each spelling in the records to a stop's code, and `code_of_row` each row of the stop table.
+    """
 
     stops: Stops
     code_of: pd.Series
@@ -46,9 +49,10 @@ def match_stops(
     settings: Settings,
     job: Job,
 ) -> MatchedStops:
-    """`uses` counts the rows that name each stop; `located` holds the `lon` and `lat` that the records give some.
+    """Match each stop that the records name to the stop table, or else place it by the records' own coordinates.
 
-    `hops` number the stops as `uses` does.
+    `uses` counts the rows that name each stop, and `hops` numbers the stops in its order. `located` holds the `lon` and
+    `lat` that the records give.
     """
     named = uses.index.to_series().astype(object)
     known = pd.DataFrame(columns=["name", "lon", "lat", "given", "stop"])
@@ -103,12 +107,12 @@ def match_stops(
 
 
 def _unplace_strays(rows: pd.DataFrame, hops: Hops, job: Job) -> None:
-    """Take their positions from the stops that no ride could reach."""
+    """Clear the coordinates of stops that no ride could reach, in place, and leave a note."""
     lon, lat = (np.append(rows[axis].to_numpy(float), np.nan) for axis in ("lon", "lat"))
     if np.isnan(lon).all() or not (stray := misplaced_stops(geodesy.positions(lon, lat), hops)[:-1]).any():
         return
     rows.loc[stray, ["lon", "lat"]] = np.nan
-    # A cell of the grid is named by where somebody boarded.
+    # Grid cells are not named in the note, since their ids would show where somebody boarded.
     named = [stop for stop in rows.index[stray] if not stop.startswith("@")]
     job.note(
         "Stops that lie where no ride could reach them: {count:,}{examples}. They count as unknown places. "
@@ -134,7 +138,10 @@ def _nearest_spellings(names: list[str], ids: list[str], job: Job) -> list[str]:
 
 
 def _refuse_lost_zeros(missing: pd.Series, unused: pd.Index, uses: int, source: str) -> None:
-    """Ids of full length still match, so the run would go on with part of the city. A few stray rows are no such loss."""
+    """Raise an error if many stop ids fail to match only because their leading zeros were lost.
+
+    Ids without such zeros still match, so the run would otherwise go on with only part of the city.
+    """
     named, unused = missing.index.astype(str), unused.astype(str)
     for lost, where in (
         (named.str.lstrip("0").isin(unused), source),

@@ -30,7 +30,7 @@ STATION_METRES = 1000
 
 @dataclass(frozen=True)
 class StopTable:
-    """Attributes as text, with WGS 84 coordinates. `feed` holds a GTFS feed's files by name."""
+    """The user's stops as given: their attributes and WGS 84 coordinates. `feed` holds a GTFS feed's files by name."""
 
     source: str
     fields: pd.DataFrame
@@ -72,7 +72,7 @@ class StopTable:
         return pd.Series(tidy_ids(self.fields[name]) if name else [""] * len(self.fields), dtype=object)
 
     def ungrouped(self) -> Stops:
-        """Enough to check other layers against, before the records say which field holds the ids."""
+        """Return bare stops with only their positions, to check other layers against before the records are read."""
         lon, lat = self.positions()
         rows = np.arange(len(lon))
         return Stops(rows, rows, lon, lat, np.where(np.isnan(lon), UNKNOWN, rows))
@@ -181,7 +181,7 @@ def coordinates_in(table: pd.DataFrame, source: str) -> tuple[Array, Array]:
 def read_stop_table(
     path: Path, id_fields: Sequence[str] = (), datum: str = "wgs84", encoding: str = "utf-8"
 ) -> StopTable:
-    """From a text table, or a GTFS feed as a zip, a folder or its stops.txt."""
+    """Read stops from a text table, or from a GTFS feed given as a zip, a folder or its stops.txt."""
     is_feed = path.is_dir() or path.suffix.lower() == ".zip"
     if path.suffix.lower() == ".zip":
         files = tables_in(path)

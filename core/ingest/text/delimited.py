@@ -34,9 +34,9 @@ BLANKS = ("", "NULL", "null", "Null", "\\N", "NA", "N/A", "n/a", "#N/A", "NaN", 
 
 @dataclass(frozen=True)
 class Skip:
-    """The titles and the header. A wrapped one is one of the `rows`, and several `lines`.
+    """How much lies above a table's data: its titles and header, as `rows` and as `lines`, since a row can wrap.
 
-    DuckDB counts `breaks`: each CR and each LF that ends a row. The file's first line ends in `breaks_a_line`.
+    DuckDB counts `breaks` instead: each CR and each LF that ends a row. The first line ends in `breaks_a_line` of them.
     """
 
     rows: int = 0
@@ -58,7 +58,7 @@ class Head:
 
 @lru_cache(4096)
 def name_key(name: str) -> str:
-    """`Card ID`, `card_id` and ` CardId` are one name."""
+    """Return a column name without case, spaces or punctuation, so that `Card ID` and `card_id` match."""
     return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", name).casefold())
 
 
@@ -94,7 +94,7 @@ def tidy_id(text: str) -> str:
 
 
 def tidy_ids(values: Iterable[object]) -> list[str]:
-    """The same for the ids of a small table, so that they meet the records' own. A missing one is empty."""
+    """Tidy ids as `tidy_id` does in SQL, so that a small table's ids match the records'. A missing id becomes ""."""
     ids = [value if isinstance(value, str) else "" if pd.isna(value) else str(value) for value in values]
     if not re.search("[ .]", "".join(ids)):
         return ids
@@ -149,7 +149,7 @@ def read_head(file: TableFile, wanted: Collection[str], delimiter: str = "", hea
 
 
 def read_table(file: TableFile, wanted: Collection[str]) -> pd.DataFrame:
-    """A small table whole, every cell as text."""
+    """Read a small text table whole, with every cell as text."""
     head = read_head(file, wanted)
     width = len(head.names)
     with file.open_text() as stream:
@@ -179,7 +179,7 @@ def read_table(file: TableFile, wanted: Collection[str]) -> pd.DataFrame:
 
 
 def numbers(column: pd.Series) -> pd.Series:
-    """Coordinates and other plain numbers, with a decimal point or a decimal comma."""
+    """Parse plain numbers, such as coordinates, with a decimal point or a decimal comma. Other text becomes NaN."""
     if (plain := _plain_numbers(column)) is not None:
         return plain
     text = column.astype(str).str.normalize("NFKC").str.replace(",", ".").str.replace("\u2212", "-")
@@ -189,7 +189,7 @@ def numbers(column: pd.Series) -> pd.Series:
 
 
 def amounts(column: pd.Series, what: str) -> pd.Series:
-    """Prices and populations, in which a comma may also part the thousands."""
+    """Parse numbers such as prices and populations, which may have currency signs and thousands separators."""
     if (plain := _plain_numbers(column)) is not None:
         return plain
     text = column.astype(str).astype(object).str.replace("[ \u00a0\u202f'$€£¥]", "", regex=True)
@@ -205,7 +205,7 @@ def amounts(column: pd.Series, what: str) -> pd.Series:
 
 
 def _plain_numbers(column: pd.Series) -> pd.Series | None:
-    """Most columns need no mending, which takes ten times as long."""
+    """Return a column as floats if it needs no mending, or else None. Mending takes ten times as long."""
     try:
         return column.mask(column == "").astype(float)
     except (ValueError, TypeError):
@@ -217,13 +217,16 @@ def _swallows_rows(cell: str, head: Head) -> bool:
 
 
 def _holds_rows(name: str, delimiter: str, columns: int) -> bool:
-    """Several lines with digits and separators. A survey's wrapped question may well hold either."""
+    """Return whether a column name has swallowed rows of data, so that several lines have digits and separators.
+
+    One such line is not enough, since a survey's wrapped question may hold both.
+    """
     lines = (line for line in name.split("\n") if re.search(r"\d", line))
     return sum(line.count(delimiter) >= max(columns // 2, 1) for line in lines) > 1
 
 
 def _skipped(text: str, last_lines: list[int]) -> Skip:
-    """`last_lines` numbers the line on which each title, and the header, ends."""
+    """Measure the titles and the header of a text. `last_lines` gives the line on which each of them ends."""
     lines = max(last_lines, default=0)
     breaks = [*(len(end[0]) for end in islice(re.finditer(LINE_END, text), lines + 1)), 1]
     return Skip(len(last_lines), lines, sum(breaks[line - 1] for line in last_lines), breaks[0])

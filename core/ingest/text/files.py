@@ -49,7 +49,7 @@ class TableFile:
 
     @property
     def is_plain(self) -> bool:
-        """DuckDB can read it where it lies."""
+        """Whether DuckDB can read the file as it is, without unpacking it or changing its encoding."""
         return not self.member and not self.is_gzip and (self.is_parquet or self.encoding == "utf-8")
 
     @contextmanager
@@ -104,7 +104,7 @@ class TableFile:
 
 
 def find_records(entries: Iterable[str], other_inputs: Iterable[Path] = ()) -> list[Path]:
-    """Each file once, from files, folders and patterns. Folders and patterns skip the run's other inputs."""
+    """Return each record file once, from files, folders and patterns. Folders and patterns skip `other_inputs`."""
     skipped = {path.resolve() for path in other_inputs}
     found: dict[Path, Path] = {}
     for entry in entries:

@@ -14,7 +14,10 @@ WORDS = 7 * 24
 
 @dataclass(frozen=True)
 class Documents:
-    """All words end to end, so that millions of commuters stay small until a block of them is needed."""
+    """The commuters' departures as documents for the topic model.
+
+    All words are kept in one byte array, so that millions of commuters stay small until a block of them is counted.
+    """
 
     words: Array
     starts: Array
@@ -42,7 +45,7 @@ class Documents:
         return [slice(start, start + rows) for start in range(0, len(self), rows)]
 
     def counts(self) -> Array:
-        """A row a document and a column a word."""
+        """Return the matrix of word counts, with a row for each document and a column for each word."""
         cells = np.repeat(np.arange(len(self)) * WORDS, self.lengths) + self.words_in_order()
         return np.bincount(cells, minlength=len(self) * WORDS).reshape(-1, WORDS).astype(np.float32)
 

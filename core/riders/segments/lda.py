@@ -22,7 +22,10 @@ BLOCK_ROWS = 2048
 
 @dataclass
 class DenseLDA:
-    """Both priors are 1 / `n_components`. `components_` holds each topic's variational word weights."""
+    """A topic model with scikit-learn's interface.
+
+    Both priors are 1 / `n_components`. `components_` holds each topic's variational word weights.
+    """
 
     n_components: int
     n_init: int = 8
@@ -35,7 +38,7 @@ class DenseLDA:
         return 1 / self.n_components
 
     def fit(self, counts: Array, outline: Array | None = None) -> DenseLDA:
-        """Start from the best of `n_init` mixtures of unigrams, since random topics tend to end in poor optima.
+        """Fit the topics, starting from the best of `n_init` mixtures of unigrams, since random starts often end badly.
 
         The mixtures are fitted to `outline`, another view of the same documents, if there is one.
         """
@@ -66,7 +69,7 @@ class DenseLDA:
         return self._weights(counts).argmax(axis=1)
 
     def perplexity(self, counts: Array) -> float:
-        """As scikit-learn gives it: from the whole variational bound, the topics' own prior included."""
+        """Return the perplexity as scikit-learn does: from the whole variational bound, with the topics' own prior."""
         bound = self.document_bound(counts)[0] + self._prior_term(self.components_)
         return perplexity(bound, counts.sum(dtype=float))
 
@@ -120,7 +123,10 @@ def _explain(counts: Array, weights: Array, topics: Array) -> tuple[Array, Array
 
 
 def _exp_digamma(x: Array) -> Array:
-    """To float32's precision and several times faster than SciPy's: three steps up, then the asymptotic series."""
+    """Return exp(digamma(x)) to float32's precision, several times faster than SciPy.
+
+    It takes three steps of the recurrence, then the asymptotic series.
+    """
     shifted = x + 2.5
     series = shifted + (1 / 24 - 37 / 5760 / (shifted * shifted)) / shifted
     return series * np.exp(-1 / x - 1 / (x + 1) - 1 / (x + 2))

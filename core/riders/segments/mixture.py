@@ -19,7 +19,10 @@ def fit_mixture(counts: Array, topics: int, starts: int, rng: np.random.Generato
 
 
 def _seeds(counts: Array, topics: int, rng: np.random.Generator) -> Array:
-    """Greedy k-means++ on the square roots of word shares, so that small and distinct patterns get a seed."""
+    """Return starting topics as log shares of the words.
+
+    They are chosen by greedy k-means++ on the square roots of word shares, so that small, distinct patterns get a seed.
+    """
     points = np.sqrt(counts / np.maximum(counts.sum(axis=1, keepdims=True), 1))
     nearest = np.full(len(points), 2, np.float32)
     chosen = []

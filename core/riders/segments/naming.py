@@ -13,12 +13,12 @@ FLEXIBLE = "Flexible hours, most at {hour}"
 
 
 def name_segment(departures: Array, night_share: float, day_start_hour: int) -> Message:
-    """`departures` counts each clock hour's."""
+    """Return a segment's name, such as "Morning peak, 08:00", from its number of departures in each clock hour."""
     shares = np.roll(departures, -day_start_hour) / departures.sum()
     windows = shares[:-1] + shares[1:]
 
     def peak(hours: Array) -> tuple[int, int]:
-        """The busiest of some hours, on the clock, and the busier of the two windows that hold it."""
+        """Return the busiest clock hour within a mask of hours, and the busier two-hour window that holds it."""
         top = int(np.where(hours, shares, -1).argmax())
         return day_start_hour + top, max(range(max(top - 1, 0), min(top + 1, 23)), key=windows.__getitem__)
 

@@ -24,7 +24,10 @@ FINAL_STARTS = 24
 
 @dataclass(frozen=True)
 class Segmentation:
-    """`segment` numbers each commuter's from 1. `topics` has a row for each segment, and a column a word."""
+    """The segments that were found.
+
+    `segment` gives each commuter's, from 1, and `topics` each segment's word weights.
+    """
 
     segment: Array
     topics: Array
@@ -55,7 +58,7 @@ def segment_commuters(commuters: Commuters, settings: Settings, job: Job) -> Seg
         topic, topics = _assign(documents, model, settings.min_cards, job)
 
     profiles = departures_by_segment(documents, topic, len(topics)).sum(axis=1)
-    # By the hour at which the first third of a segment's departures is over: earliest first, whatever their sizes.
+    # Segments are numbered by the hour at which 30% of their departures are over, earliest first.
     progress = np.roll(profiles, -settings.day_start_hour, axis=1).cumsum(axis=1) / profiles.sum(axis=1, keepdims=True)
     order = np.argsort([np.interp(0.3, shares, np.arange(24)) for shares in progress], kind="stable")
     night = np.bincount(topic, commuters["night_worker"]) / np.bincount(topic)
@@ -74,7 +77,7 @@ def segment_commuters(commuters: Commuters, settings: Settings, job: Job) -> Seg
 
 
 def departures_by_segment(documents: Documents, segment: Array, segments: int) -> Array:
-    """Counts by segment (from 0), weekday and hour."""
+    """Count the departures by segment (numbered from 0), weekday and hour."""
     counts = np.zeros(segments * WORDS, np.int64)
     for rows in documents.blocks(4 * BLOCK_ROWS):
         own = documents.take(rows)
@@ -85,7 +88,10 @@ def departures_by_segment(documents: Documents, segment: Array, segments: int) -
 
 
 def _assign(documents: Documents, model: DenseLDA, min_cards: int, job: Job) -> tuple[Array, Array]:
-    """Each commuter's heaviest topic. A topic of too few commuters would describe them, so they take their next."""
+    """Return each commuter's heaviest topic, and the topics that are kept.
+
+    A topic with under `min_cards` commuters could identify them, so it is dropped and they take their next heaviest.
+    """
     blocks = documents.blocks(4 * BLOCK_ROWS)
     shares = np.concatenate(job.map(lambda rows: model.transform(documents.take(rows).counts()), blocks))
     topics = model.components_

@@ -23,7 +23,7 @@ REPEATS = 0.5
 
 
 def try_counts(counts: Array, candidates: Sequence[int], seed: int, job: Job) -> pd.DataFrame:
-    """For each K, fit two separate halves of the commuters.
+    """Score each candidate number of segments, K, by fitting two separate halves of the commuters.
 
     `perplexity` is that of each half under the other's topics. `stability` is the adjusted Rand index between the
     two fits' segments for all of them.
@@ -53,7 +53,7 @@ def try_counts(counts: Array, candidates: Sequence[int], seed: int, job: Job) ->
 
 
 def choose_count(curve: pd.DataFrame) -> int:
-    """The smallest K that repeats and whose perplexity is close to the best that repeats; 1 if none does."""
+    """Return the smallest stable number of segments whose perplexity is close to the best stable one's, or else 1."""
     repeating = curve[curve["stability"] >= REPEATS]
     if repeating.empty:
         return 1
@@ -61,7 +61,10 @@ def choose_count(curve: pd.DataFrame) -> int:
 
 
 def adjusted_rand(one: Array, other: Array) -> float:
-    """As scikit-learn's, whose import would cost a run without a survey more than the whole sweep."""
+    """Return the adjusted Rand index of two labellings.
+
+    It equals scikit-learn's, but importing that package would take longer than trying every number of segments.
+    """
     width = int(other.max()) + 1
     table = np.bincount(one * width + other, minlength=(int(one.max()) + 1) * width).reshape(-1, width).astype(float)
     both, rows, columns = (float(np.sum(n * (n - 1) / 2)) for n in (table, table.sum(axis=1), table.sum(axis=0)))

@@ -20,12 +20,13 @@ from ..indicators import SIX
 
 KIND = "commuter_patterns classifier"
 VERSION = 1
-# Inferred ends are more regular than recorded ones, so a model does not carry over a larger gap than this.
+# A model is refused if the share of recorded or inferred exits differs from its training data's by more than this,
+# since inferred exits are more regular than recorded ones.
 EXIT_SHARE_GAP = 0.3
 
 
 def lightgbm() -> Any:
-    """Imported on first use: on macOS it needs libomp, which work without a classifier must not."""
+    """Import and return LightGBM. This waits for first use, since on macOS it needs libomp, which may be missing."""
     try:
         import lightgbm
     except OSError:

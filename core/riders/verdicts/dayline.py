@@ -1,4 +1,4 @@
-"""A share of the working days that a card must reach, drawn so that the length of the period does not move it."""
+"""The threshold for the share of working days, applied so that the length of the period does not bias the count."""
 
 from __future__ import annotations
 
@@ -15,7 +15,9 @@ HASH_BITS = 44
 
 @dataclass(frozen=True)
 class DayLine:
-    """45% is 9 of 20 days but 10 of 21, so a line at whole days would make counts a sawtooth in the period's length.
+    """A threshold on the percentage of its visible days that a card must reach.
+
+    45% is 9 of 20 days but 10 of 21, so a threshold at whole days would make counts jump with the period's length.
 
     A card with k days therefore stands for anything from k - 0.5 to k + 0.5. Where the line cuts that span, the same
     share of those cards is admitted: first those with the most commuting journeys, then by a hash of the id.
@@ -29,11 +31,11 @@ class DayLine:
         low, high = np.maximum(days - 0.5, 0), np.minimum(days + 0.5, visible_days)
         line = self.percent * visible_days / 100
         share = np.clip((high - line) / np.maximum(high - low, 0.5), 0, 1).round(9)
-        # Nobody can do more than travel every day.
+        # A card that travels on every visible day passes any threshold up to 100%.
         return np.where(days >= visible_days, self.percent <= 100, share)
 
     def cards_at(self, cards: Columns, days: Array, eligible: Array) -> Columns:
-        """What `fitted` needs of the cards whose span the line cuts."""
+        """Return the visible days, share and rank of the eligible cards that straddle the threshold, for `fitted`."""
         share = self.share_over(days, cards["visible_days"])
         rows = np.flatnonzero(eligible & (share > 0) & (share < 1))
         return {"visible_days": cards["visible_days"][rows], "share": share[rows], "rank": _rank(cards, rows)}

@@ -24,9 +24,9 @@ if TYPE_CHECKING:
     from .classifier import Classifier
 
 RULE_MARGIN = 10
-# A weekend worker has a shift on a day off for every so many working days.
+# A card is a weekend worker if it has at least one shift on a day off for this many working days.
 WORKING_DAYS_FOR_A_SHIFT = 6
-# With fewer doubtful days than this share of its days of travel, the others are enough to judge a card by.
+# A card can be judged if its doubtful days are under this share of its days of travel.
 DOUBTFUL_SHARE = 1 / 3
 # What the rule reads of a card.
 RULE_COLUMNS = (
@@ -56,7 +56,7 @@ def require_enough_days(dataset: Dataset) -> None:
 
 @dataclass(frozen=True)
 class Judge:
-    """Gives verdicts. `rules` holds the line at the user's percentage, and a looser and a stricter one."""
+    """Decides which cards commute. `rules` holds the user's threshold, and a looser and a stricter one."""
 
     dataset: Dataset
     classifier: Classifier | None
@@ -75,7 +75,7 @@ class Judge:
         )
 
     def fitted(self, cards: Parts[Columns], job: Job) -> Judge:
-        """With one cut-off on each line for the cards of all partitions."""
+        """Return a copy whose thresholds have their cut-offs fitted to the cards of all partitions together."""
 
         def at_lines(part: Columns) -> list[Columns]:
             eligible = ~is_excluded(part, self.dataset)
@@ -107,7 +107,10 @@ class Judge:
         return {"commuter": commuter, "probability": probability, "part_week": part_week}
 
     def by_rule(self, cards: Columns, step: int = 0) -> Array:
-        """1, 0, or -1 for a card that the days on which it cannot be judged might put over the line."""
+        """Return each card's verdict by the rule: 1 for a commuter, 0 for another rider, or -1 for undetermined.
+
+        A card is undetermined if what is unknown of its journeys might put it over the threshold.
+        """
         line, days, doubtful = self.rules[step], _commuting_days(cards), cards["doubtful_days"]
         travelled, needed = cards["visible_travel_days"], line.percent * cards["visible_days"]
         undetermined = ((days + doubtful) * 100 >= needed) & (doubtful >= DOUBTFUL_SHARE * travelled)

@@ -22,7 +22,7 @@ VERDICTS = [1, 0, UNKNOWN]
 
 
 def learn(survey: pd.DataFrame, cards: Parts[Columns], dataset: Dataset, job: Job) -> tuple[Classifier, CheckedSurvey]:
-    # scikit-learn takes a second to import, which a run without a survey is spared.
+    # Imported here because scikit-learn takes a second to load, and a run without a survey does not need it.
     from .training import train
 
     require_enough_days(dataset)
@@ -36,7 +36,7 @@ def learn(survey: pd.DataFrame, cards: Parts[Columns], dataset: Dataset, job: Jo
 def give_verdicts(
     cards: Parts[Columns], dataset: Dataset, classifier: Classifier | None, job: Job
 ) -> tuple[Parts[Columns], Dataset]:
-    """The cards with their verdicts, and the dataset with their counts. Any segments that it had are outdated."""
+    """Return the cards with their verdicts, and the dataset with the counts. Any earlier segments are removed."""
     require_enough_days(dataset)
     note_card_types(dataset, job)
     if classifier:
@@ -94,9 +94,9 @@ def _sums(cards: Columns, judge: Judge) -> pd.DataFrame:
 
 
 def _facts(sums: pd.DataFrame, percent: float) -> VerdictFacts:
-    """The three shares are all "the share of commuters", and differ widely, so each is named.
+    """Return the summary's counts of commuters, and their shares of cards, of journeys and of daily riders.
 
-    They are shares of the cards that could be judged. Their range takes the undetermined as all out, and as all in.
+    The shares are among cards that could be judged. Their ranges count none of the undetermined as commuters, then all.
     """
     total, shares = sums.sum(), {"cards": "cards", "working_day_journeys": "n_trip", "daily_riders": "n_day"}
 

@@ -33,7 +33,10 @@ SHUFFLES = 20
 
 
 def compare_classifiers(responses: pd.DataFrame, dataset: Dataset, job: Job) -> list[Table]:
-    """All are tuned on the same folds by the same loss, and scored on the same test part."""
+    """Return a table of scores for LightGBM, its rivals and two rules, and one of what each indicator contributes.
+
+    All classifiers are tuned on the same folds by the same loss, and scored on the same test responses.
+    """
     split = split_responses(responses, dataset.settings.seed)
     inputs, labels = split.rows(test=True)
     with job.stage(None, 0.1):

@@ -19,7 +19,10 @@ SCORE_HEADINGS = headings(auc="AUC", f1_gap="F1 less LightGBM's") | {
 
 
 def scores(labels: Array, verdicts: Array, ranking: Array, seed: int) -> dict[str, Any]:
-    """With 95% bootstrap intervals. AUC comes from the ranking: from verdicts it would only repeat the accuracy."""
+    """Return F1 and AUC with 95% bootstrap intervals, and the counts of right and wrong verdicts.
+
+    AUC comes from `ranking`, since from the verdicts it would only repeat the accuracy.
+    """
     weights = resamples(len(labels), seed)
     found: dict[str, Any] = {}
     for name, values in (("f1", f1(labels, verdicts, weights)), ("auc", auc(labels, ranking, weights))):
@@ -31,7 +34,7 @@ def scores(labels: Array, verdicts: Array, ranking: Array, seed: int) -> dict[st
 
 
 def resamples(rows: int, seed: int) -> Array:
-    """How often each row is drawn in each resample. The first is the sample itself."""
+    """Return how often each row is drawn in each bootstrap resample. The first resample is the original sample."""
     count = int(np.clip(MAX_CELLS // rows, 200, RESAMPLES))
     return np.vstack([np.ones(rows), np.random.default_rng(seed).multinomial(rows, np.full(rows, 1 / rows), count)])
 

@@ -50,13 +50,17 @@ CONTRADICTIONS = {
 
 @dataclass(frozen=True)
 class CheckedSurvey:
-    """`responses` has the answers, the card's indicators, and `set_aside`: the reason, or empty."""
+    """A survey joined to the cards.
+
+    `responses` has the answers, each card's indicators, and `set_aside`, which is the reason to omit a response, or
+    empty.
+    """
 
     responses: pd.DataFrame
     facts: dict[str, Any]
 
     def private_table(self) -> Table:
-        """The paper's Table 2. It reads back as a survey."""
+        """Return the responses with their cards' indicators (the paper's Table 2). It can be read back as a survey."""
         rows = self.responses.assign(commuter=self.responses["commuter"].map({1: "yes", 0: "no"}))
         for name in TIMES:
             rows[name] = clock(rows[name].to_numpy())
@@ -181,7 +185,7 @@ def _contradictions(survey: pd.DataFrame, card: Columns, stated: dict[str, Array
 
 
 def _stops_named(typed: pd.Series, dataset: Dataset) -> Array:
-    """A stop for each id or name that means one stop group."""
+    """Return the stop that each typed id or name means, or -1 if it is unknown or fits several stop groups."""
     if (typed == "").all():
         return np.full(len(typed), UNKNOWN)
     stops = dataset.stops

@@ -26,7 +26,10 @@ TREES = (40, 80, 120, 160)
 
 @dataclass(frozen=True)
 class Split:
-    """One stratified split of all usable responses, of which `passed` are those that the check keeps."""
+    """The usable responses, split into training and test rows.
+
+    `passed` marks those that the records do not contradict.
+    """
 
     features: Array
     labels: Array
