@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence, Sized
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any, cast
 
@@ -105,9 +105,9 @@ def analyse(
         cards = commuters.add_to(cards, "segment")
     with job.stage("Counting by place, line and hour", 0.45):
         subject = with_places(Subject(dataset, cards, commuters, traced.legs, survey=survey), places, job)
-        dataset = dataset.with_messages(job)
         with job.stage(None, 0.9):
-            answers = answer(analyses.load(), replace(subject, dataset=dataset), job, inputs.choices)
+            answers = answer(analyses.load(), subject, job, inputs.choices)
+        dataset = dataset.with_messages(job)
         diaries = (
             choose_diaries(cards, traced.legs, dataset, settings.sample_cards, job) if settings.sample_cards else []
         )
@@ -142,7 +142,7 @@ def answer(
     kinds: Sequence[type[Analysis]], subject: Subject, job: Job, choices: Mapping[str, str] | None = None
 ) -> Answers:
     """Run each analysis whose `NEEDS` are met, and return the exact figures. All share one pass over the partitions."""
-    running = [kind(subject) for kind in kinds if all(getattr(subject, need) for need in kind.NEEDS)]
+    running = [kind(subject) for kind in kinds if all(_is_there(getattr(subject, need)) for need in kind.NEEDS)]
     adding = [analysis for analysis in running if type(analysis).add is not Analysis.add]
     beside = [analysis for analysis in running if analysis not in adding and not analysis.RUNS_ALONE]
 
@@ -155,9 +155,12 @@ def answer(
         job.map(visit, range(subject.cards.count if adding else 0))
         figures = {analysis: analysis.finish(job) for analysis in adding}
     figures |= finished.result() | {analysis: analysis.finish(job) for analysis in running if analysis.RUNS_ALONE}
-    return Answers(
-        summarise(subject.dataset, choices or {}), {type(analysis): figures[analysis] for analysis in running}
-    )
+    summary = summarise(subject.dataset.with_messages(job), choices or {})
+    return Answers(summary, {type(analysis): figures[analysis] for analysis in running})
+
+
+def _is_there(need: Any) -> bool:
+    return need is not None and (not isinstance(need, Sized) or len(need) > 0)
 
 
 def summarise(dataset: Dataset, choices: Mapping[str, str]) -> Summary:

@@ -163,7 +163,7 @@ class Job:
     def meanwhile(self, work: Callable[[Job], T]) -> Iterator[Future[T]]:
         """Run `work` in the background during the `with` block, or before it if threads or memory are short.
 
-        `work` gets a job of its own, whose notes are not kept.
+        `work` gets a job of its own, whose notes are added to this one's at the end.
         """
         aside = Job(self.scratch, None, self.threads - self._has_room, self.memory_mb)
         with one_blas_thread(), ThreadPoolExecutor(1) as pool:
@@ -175,6 +175,8 @@ class Job:
                 self._wait_for(future)
             finally:
                 aside._abandoned = True
+        for message in aside.notes:
+            self.note(message)
 
     def _wait_for(self, future: Future[T]) -> None:
         while wait([future], POLL_SECONDS).not_done:

@@ -36,7 +36,10 @@ class Ridership(Algorithm):
             ),
             parameters.layer_output("BY_TIME", "Boardings by half hour", "Over the whole network.", optional=True),
             parameters.layer_output(
-                "DETAIL", "Boardings by line, stop and half hour", "Long, and much of it is too small to show.", optional=True
+                "DETAIL",
+                "Boardings by line, stop and half hour",
+                "Long, and much of it is too small to show.",
+                optional=True,
             ),
             parameters.layer_output(
                 "TRANSFERS", "Busiest transfers", "From which line to which, and where.", optional=True

@@ -62,6 +62,7 @@ def test_a_new_analysis_appears_everywhere_and_is_protected(run, city, tmp_path,
     assert pd.read_excel(tmp_path / "tables.xlsx", "long_commutes").iloc[:, -1].sum() == public.sum()
     report = (tmp_path / "report.html").read_text(encoding="utf-8")
     assert f"Up to {public.max():.0f} residents of one zone commute far." in report
+    assert "A commute is long from 6 km." in report
     assert 'alt="Map: Long commutes' in report
     assert summary_of(tmp_path)["settings"]["long_km"] == 6
     project = QgsProject()

@@ -19,6 +19,7 @@ class LongCommutes(Analysis):
     def finish(self, job):
         zones, homes = self.subject.zones, self.subject.by_zone("home_stop")
         is_long = self.commuters["commute_km"] > LONG_KM.of(self.dataset.settings)
+        job.note("A commute is long from {km:g} km.", km=LONG_KM.of(self.dataset.settings))
         columns = {**zone_labels(zones), "far": count("Residents who commute far", homes.cells(is_long))}
         return [Figures("long_commutes", self.TITLE, columns, "", zones.public, ["far"], shapes=zone_shapes(zones))]
 

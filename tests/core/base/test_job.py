@@ -44,11 +44,11 @@ def test_what_is_held_in_memory_leaves_room_for_fewer_threads(tmp_path):
 
 
 @pytest.mark.parametrize("threads", [1, 2])
-def test_work_done_meanwhile_gives_its_result(tmp_path, threads):
+def test_work_done_meanwhile_gives_its_result_and_its_notes(tmp_path, threads):
     job = Job(tmp_path, threads=threads)
-    with job.meanwhile(lambda aside: 7) as future:
+    with job.meanwhile(lambda aside: aside.note("aside") or 7) as future:
         job.note("own")
-    assert (future.result(), list(map(str, job.notes))) == (7, ["own"])
+    assert (future.result(), list(map(str, job.notes))) == (7, ["own", "aside"])
 
 
 def test_blas_has_one_thread_until_the_last_work_ends_and_is_not_searched_for_meanwhile(tmp_path, monkeypatch):
