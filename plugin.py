@@ -6,6 +6,7 @@ from typing import Any
 
 from qgis.core import QgsApplication
 
+from .core.base import packages
 from .processing import installing
 from .processing.provider import Provider
 
@@ -15,7 +16,7 @@ class CommuterPatternsPlugin:
         self.iface = iface
         self.provider: Provider | None = None
         self.desktop: Any = None
-        installing.activate()
+        packages.activate(installing.packages_folder())
 
     def initProcessing(self) -> None:
         if self.provider is None:
@@ -32,7 +33,7 @@ class CommuterPatternsPlugin:
         if self.desktop is not None:
             self.desktop.remove()
             self.desktop = None
-        installing.deactivate()
+        packages.deactivate(installing.packages_folder())
         if self.provider is not None:
             QgsApplication.processingRegistry().removeProvider(self.provider)
             self.provider = None

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import importlib
-import sys
 from collections.abc import Callable
 from pathlib import Path
 from urllib.parse import quote
@@ -12,6 +10,7 @@ from qgis.core import QgsApplication, QgsNetworkAccessManager
 from qgis.PyQt.QtNetwork import QNetworkProxy
 
 from ..core.base import packages
+from ..core.base.pip import interpreter
 
 
 def data_folder() -> Path:
@@ -23,25 +22,14 @@ def packages_folder() -> Path:
     return packages.folder_in(data_folder() / "packages")
 
 
-def activate() -> None:
-    """Last on the path, so that whatever QGIS comes with is found first."""
-    if str(packages_folder()) not in sys.path:
-        sys.path.append(str(packages_folder()))
-
-
-def deactivate() -> None:
-    if str(packages_folder()) in sys.path:
-        sys.path.remove(str(packages_folder()))
+def lacking() -> list[str]:
+    return packages.lacking(packages_folder())
 
 
 def install(wheels: str, is_cancelled: Callable[[], bool]) -> list[str]:
     settings = {"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": Path(wheels).absolute().as_uri()} if wheels else _proxy()
-    installed = packages.install(
-        packages_folder(), packages.REQUIREMENTS, packages.interpreter(), is_cancelled, settings
-    )
-    # Python has noted that the folder was not there.
-    sys.path_importer_cache.pop(str(packages_folder()), None)
-    importlib.invalidate_caches()
+    installed = packages.install(packages_folder(), packages.REQUIREMENTS, interpreter(), is_cancelled, settings)
+    packages.activate(packages_folder())
     return installed
 
 

@@ -7,6 +7,7 @@ from qgis.PyQt.QtGui import QIcon
 
 from .algorithms.analyse import Analyse
 from .algorithms.chain_journeys import ChainJourneys
+from .algorithms.check_installation import CheckInstallation
 from .algorithms.check_survey import CheckSurvey
 from .algorithms.classify_zones import ClassifyZones
 from .algorithms.commuting_routes import CommutingRoutes
@@ -37,6 +38,7 @@ ALGORITHMS = (
     Analyse,
     SampleData,
     InstallPackages,
+    CheckInstallation,
     GroupStops,
     ImportRecords,
     InferAlightings,

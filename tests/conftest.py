@@ -1,6 +1,7 @@
 """Loads the checkout as the package `commuter_patterns`, whatever its folder is called."""
 
 import importlib.util
+import os
 import pkgutil
 import sys
 from pathlib import Path
@@ -13,6 +14,9 @@ ROOT = Path(__file__).resolve().parent.parent
 # With the root on the path, our processing/ would hide QGIS's.
 sys.path[:] = [entry for entry in sys.path if Path(entry).resolve() != ROOT]
 sys.path.append(str(ROOT / "tests" / "support"))
+sys.path.append(WINDOWS := str(ROOT / "tests" / "support" / "windows"))
+os.environ["PYTHONPATH"] = os.pathsep.join([WINDOWS, *filter(None, [os.environ.get("PYTHONPATH")])])
+windows_rules = importlib.import_module("windows_rules")
 spec = importlib.util.spec_from_file_location(
     "commuter_patterns", ROOT / "__init__.py", submodule_search_locations=[str(ROOT)]
 )
@@ -28,6 +32,13 @@ quick = {"deadline": None, "database": None, "print_blob": True, "suppress_healt
 settings.register_profile("seeded", derandomize=True, max_examples=30, **quick)
 settings.register_profile("long", max_examples=1500, **quick)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def nothing_that_windows_refuses():
+    yield
+    refusals, windows_rules.refusals[:] = list(windows_rules.refusals), []
+    assert refusals == []
 
 
 @pytest.fixture

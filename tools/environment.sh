@@ -74,14 +74,14 @@ provide_packages() {
         mkdir -p "$folder"
         printf %s "$folder" >"$parent/folder"
     fi
-    export PYTHONPATH="$PYTHONPATH:$folder"
+    export PYTHONPATH="$folder/newer-copies:$PYTHONPATH:$folder"
 }
 
 requirements="$root/requirements.txt"
 if [ -n "${COMMUTER_PATTERNS_OLDEST:-}" ]; then
     # The oldest QGIS that we claim, with the oldest release series of each package.
-    use_conda_qgis 3.40 "$(sed -n 's/^numpy>=/numpy=/p' "$requirements")"
-    sed -E 's/>=(.*)/==\1.*/' "$requirements" >"$CONDA_PREFIX/oldest.txt"
+    use_conda_qgis 3.40 "$(sed -n 's/^numpy>=\([0-9.]*\).*/numpy=\1/p' "$requirements")"
+    sed -E 's/>=([0-9.]*).*/==\1.*/' "$requirements" >"$CONDA_PREFIX/oldest.txt"
     requirements="$CONDA_PREFIX/oldest.txt"
 else
     use_installed_qgis || use_conda_qgis 3.44

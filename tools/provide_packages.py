@@ -9,8 +9,8 @@ from commuter_patterns.core.base.errors import InputError
 
 def main(parent: Path, requirements: Path) -> None:
     folder = packages.folder_in(parent)
-    sys.path.append(str(folder))
-    if packages.lacking(requirements):
+    packages.activate(folder)
+    if packages.lacking(folder, requirements):
         print(f"Installing the Python packages in {requirements} ...", file=sys.stderr)
         try:
             packages.install(folder, requirements)

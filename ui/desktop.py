@@ -6,13 +6,12 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from qgis.core import Qgis
+from qgis.core import Qgis, QgsApplication
 from qgis.PyQt import sip
 from qgis.PyQt.QtCore import Qt, QTimer, QUrl
 from qgis.PyQt.QtGui import QDesktopServices
 from qgis.PyQt.QtWidgets import QMenu, QMessageBox, QToolButton
 
-from ..core.base import packages
 from ..core.model.settings import SAMPLE_HOLIDAY, SAMPLE_INPUTS
 from ..processing import installing
 from ..processing.framework.resources import icon, tr
@@ -34,6 +33,7 @@ class Desktop:
             (tr("Pack a result to hand on…"), self.pack),
         ):
             self.menu.addAction(title).triggered.connect(lambda _=False, action=action: self.with_packages(action))
+        self.menu.addAction(tr("Check the installation")).triggered.connect(self.check_installation)
         self.menu.addAction(tr("Help")).triggered.connect(self.help)
         iface.pluginMenu().addMenu(self.menu)
         button = QToolButton()
@@ -64,7 +64,7 @@ class Desktop:
                 widget.deleteLater()
 
     def point_out_missing(self) -> None:
-        if missing := packages.lacking():
+        if missing := installing.lacking():
             text = tr("{} Python packages are missing.").format(len(missing))
             self.tasks.say(
                 text, Qgis.MessageLevel.Warning, **{tr("Install…"): lambda: self.with_packages(self._say_ready)}
@@ -72,7 +72,7 @@ class Desktop:
 
     def with_packages(self, action: Callable[[], Any]) -> None:
         """Run `action` now, or else offer to install the missing packages and run it once they are installed."""
-        missing = packages.lacking()
+        missing = installing.lacking()
         if not missing:
             action()
             return
@@ -101,11 +101,8 @@ class Desktop:
         self._open(dialog)
 
     def analyse(self, parameters: dict[str, Any] | None = None) -> None:
-        import processing
-
-        dialog = processing.createAlgorithmDialog("commuters:analyse", parameters or {})
-        dialog.algorithmFinished.connect(lambda succeeded, results: self._offer(results) if succeeded else None)
-        self._open(dialog)
+        form = self._open_form("analyse", parameters or {})
+        form.algorithmFinished.connect(lambda succeeded, results: self._offer(results) if succeeded else None)
 
     def explore(self, folder: Path | None = None, published: bool = False) -> None:
         from .explorer import Explorer
@@ -118,10 +115,21 @@ class Desktop:
             self.explorer.show_folder(folder, published)
 
     def pack(self) -> None:
-        import processing
-
         folder = self.explorer.folder.filePath() if self.explorer else ""
-        self._open(processing.createAlgorithmDialog("commuters:packresult", {"RESULT": folder} if folder else {}))
+        self._open_form("packresult", {"RESULT": folder} if folder else {})
+
+    def check_installation(self) -> None:
+        def show(results: dict[str, Any]) -> None:
+            box = QMessageBox(self.iface.mainWindow())
+            box.setWindowTitle(tr("The installation"))
+            box.setTextFormat(Qt.TextFormat.PlainText)
+            box.setText(results["TEXT"])
+            box.addButton(QMessageBox.StandardButton.Close)
+            copy = box.addButton(tr("Copy for a bug report"), QMessageBox.ButtonRole.ActionRole)
+            copy.clicked.connect(lambda: QgsApplication.clipboard().setText(results["TEXT"]))
+            self._open(box)
+
+        self.tasks.run("checkinstallation", {}, show)
 
     def help(self) -> None:
         from .manual import Manual
@@ -130,8 +138,20 @@ class Desktop:
 
     def _open(self, window: Any) -> None:
         window.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self._show_window(window)
+
+    def _open_form(self, name: str, parameters: dict[str, Any]) -> Any:
+        """Processing deletes its own forms, and keeps one that is closed during a run until that run ends."""
+        import processing
+
+        form = processing.createAlgorithmDialog(f"commuters:{name}", parameters)
+        self._show_window(form)
+        return form
+
+    def _show_window(self, window: Any) -> None:
         self.windows = [*(other for other in self.windows if not sip.isdeleted(other)), window]
-        window.show()
+        # From QGIS 4.2 a form lies in a dock or a dialog, which only showWidget raises.
+        getattr(window, "showWidget", window.show)()
 
     def _show(self, results: dict[str, Any]) -> None:
         self.explore(Path(results["OUTPUT"]))

@@ -6,21 +6,28 @@ Only the standard library is imported here, because this runs before anything el
 from __future__ import annotations
 
 import configparser
+import importlib
 import json
 import os
 import re
 import shutil
-import subprocess  # nosec B404
 import sys
 import sysconfig
-import tempfile
-from collections.abc import Callable, Mapping, Sequence
+import uuid
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from importlib import metadata
 from pathlib import Path
 
-from .errors import CancelledError, InputError
+from .errors import InputError
+from .pip import run_pip
 
 REQUIREMENTS = Path(__file__).parents[2] / "requirements.txt"
+CONSTRAINTS = REQUIREMENTS.parent / "resources" / "constraints.txt"
+# QGIS itself imports none of these, so a newer copy of ours can stand before one that it bundles. The values are modules.
+REPLACEABLE = {name: name for name in ("duckdb", "holidays", "lightgbm", "nanoarrow", "threadpoolctl", "xlsxwriter")}
+REPLACEABLE |= {"pot": "ot", "scikit-learn": "sklearn"}
+NEWER_COPIES = "newer-copies"
 
 
 def plugin_version() -> str:
@@ -34,9 +41,79 @@ def folder_in(parent: Path) -> Path:
     return parent / f"{sys.implementation.cache_tag}-{sysconfig.get_platform()}"
 
 
-def lacking(requirements: Path = REQUIREMENTS) -> list[str]:
-    """The requirements that are absent or too old, found without importing any of them."""
-    return [name for name, oldest in _read(requirements).items() if not _is_met(name, oldest)]
+@dataclass(frozen=True)
+class Requirement:
+    """A line of a requirements file. `beyond` is the first version that has not been tested, if it gives one."""
+
+    line: str
+    name: str
+    oldest: str
+    beyond: str
+
+    def found(self, folder: Path) -> tuple[str, bool]:
+        """Return the version that would be imported, or "", and whether it lies in our own `folder`."""
+        try:
+            found = metadata.distribution(self.name)
+        except metadata.PackageNotFoundError:
+            return "", False
+        return found.version, Path(str(found.locate_file(""))).is_relative_to(folder)
+
+    def admits(self, version: str, is_own: bool = False) -> bool:
+        is_untested = is_own and self.beyond and _release(version) >= _release(self.beyond)
+        return _release(version) >= _release(self.oldest) and not is_untested
+
+
+def read_requirements(path: Path = REQUIREMENTS) -> list[Requirement]:
+    pattern = r"^(([\w-]+)[>=~]=(\d+(?:\.\d+)*)(?:,<([\d.]+))?.*)"
+    return [Requirement(*parts) for parts in re.findall(pattern, path.read_text(encoding="utf-8"), re.MULTILINE)]
+
+
+def lacking(folder: Path, requirements: Path = REQUIREMENTS) -> list[str]:
+    """Return the packages that must be installed into `folder`, without importing any."""
+    return [own.name for own in read_requirements(requirements) if not own.admits(*own.found(folder))]
+
+
+def activate(folder: Path) -> None:
+    """Put our folder last on the path, so that QGIS's own packages win, and only the newer copies before them."""
+    deactivate(folder)
+    sys.path[:] = [str(folder / NEWER_COPIES), *sys.path, str(folder)]
+    # Python remembers a folder that was not there.
+    importlib.invalidate_caches()
+
+
+def deactivate(folder: Path) -> None:
+    sys.path[:] = [entry for entry in sys.path if not Path(entry).is_relative_to(folder)]
+
+
+def require_loaded_versions() -> None:
+    """Refuse to run on an old package that was imported before our newer copy was on the path."""
+    for requirement in read_requirements():
+        loaded = getattr(sys.modules.get(REPLACEABLE.get(requirement.name, "")), "__version__", None)
+        if loaded and not requirement.admits(loaded):
+            raise InputError(
+                f"{requirement.name} {loaded} is already loaded, and the plugin needs its own newer copy. Restart QGIS. If "
+                "this message remains, switch off the other plugin that loads it."
+            )
+
+
+def plan(shipped: Mapping[str, str], requirements: Path = REQUIREMENTS) -> tuple[list[str], dict[str, str]]:
+    """Return the requirements that a QGIS with the `shipped` versions does not meet, and the versions that must stay."""
+    unmet = [own for own in read_requirements(requirements) if not own.admits(shipped.get(own.name, ""))]
+    for own in unmet:
+        if own.name in shipped and own.name not in REPLACEABLE:
+            raise InputError(
+                f"This QGIS comes with {own.name} {shipped[own.name]}, and the plugin needs {own.oldest} or later. QGIS "
+                "relies on that package, so the plugin never replaces it. Install QGIS 3.44 or later from qgis.org."
+            )
+    names = {own.name for own in unmet}
+    return [own.line for own in unmet], {name: version for name, version in shipped.items() if name not in names}
+
+
+def constraints(kept: Mapping[str, str]) -> str:
+    """Return pip's constraints: the `kept` versions exactly, and the tested ranges for all other packages."""
+    lines = CONSTRAINTS.read_text(encoding="utf-8").splitlines()
+    ranges = [line for line in lines if line.partition("<")[0] not in kept]
+    return "\n".join([*ranges, *(f"{name}=={version}" for name, version in kept.items())])
 
 
 def install(
@@ -48,49 +125,49 @@ def install(
 ) -> list[str]:
     """Fill `folder` with what the interpreter lacks, and return what was installed.
 
-    The interpreter's own packages are pinned, so that none is replaced or shadowed. The folder
-    appears only once it is complete. `pip_settings` are environment variables, such as PIP_PROXY.
+    The folder appears only once it is complete. `pip_settings` are environment variables, such as PIP_PROXY.
     """
     shipped = _shipped_versions(folder)
-    for name, oldest in _read(requirements).items():
-        if name in shipped and _release(shipped[name]) < _release(oldest):
-            raise InputError(
-                f"This QGIS comes with {name} {shipped[name]}, and the plugin needs {oldest} or later. It never replaces "
-                "what QGIS comes with, so update QGIS, or that package by the means that installed it."
-            )
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=folder.parent, prefix=".installing-") as temporary:
-        work = Path(temporary)
+    unmet, kept = plan(shipped, requirements)
+    work = folder.with_name(f".installing-{uuid.uuid4().hex[:8]}")
+    pins, report, unpacked, staged = (work / name for name in ("pins.txt", "report.json", "unpacked", "packages"))
 
-        def pip(*arguments: str) -> None:
-            _run_pip(python, arguments, work / "pip.log", _environment(folder) | dict(pip_settings or {}), is_cancelled)
+    def pip(*arguments: str) -> None:
+        run_pip(python, arguments, work / "pip.log", _environment(folder) | dict(pip_settings or {}), is_cancelled)
 
-        pins, report, staged = work / "pins.txt", work / "report.json", work / "packages"
-        pins.write_text("\n".join(f"{name}=={version}" for name, version in shipped.items()), encoding="utf-8")
-        pip("--dry-run", "--report", str(report), "-c", str(pins), "-r", str(requirements))
-        wanted = [
-            f"{item['metadata']['name']}=={item['metadata']['version']}"
-            for item in json.loads(report.read_text(encoding="utf-8"))["install"]
-        ]
-        staged.mkdir()
-        if wanted:
-            pip("--no-deps", "--target", str(staged), *wanted)
-        if folder.exists():
-            shutil.move(folder, work / "replaced")
-        staged.rename(folder)
-    return wanted
-
-
-def _read(requirements: Path) -> dict[str, str]:
-    """Return the oldest allowed version of each package in a requirements file."""
-    return dict(re.findall(r"([\w-]+)[>=~]=(\d+(?:\.\d+)*)", requirements.read_text(encoding="utf-8")))
-
-
-def _is_met(name: str, oldest: str) -> bool:
+    unpacked.mkdir(parents=True)
     try:
-        return _release(metadata.version(name)) >= _release(oldest)
-    except metadata.PackageNotFoundError:
-        return False
+        pins.write_text(constraints(kept), encoding="utf-8")
+        wanted: dict[str, list[str]] = {}
+        if unmet:
+            pip("--dry-run", "--report", str(report), "-c", str(pins), *unmet)
+            for about in (item["metadata"] for item in json.loads(report.read_bytes())["install"]):
+                place = NEWER_COPIES if _normal(about["name"]) in shipped else ""
+                wanted.setdefault(place, []).append(f"{about['name']}=={about['version']}")
+        for place, own in wanted.items():
+            pip("--no-deps", "--target", str(unpacked / place), *own)
+        # On Windows, what pip unpacks can be read by the installing account alone. Copies get the folder's permissions.
+        shutil.copytree(unpacked, staged)
+        if folder.exists():
+            _move_aside(folder, work / "replaced")
+        staged.rename(folder)
+    finally:
+        shutil.rmtree(work, ignore_errors=True)
+    return [package for own in wanted.values() for package in own]
+
+
+def _move_aside(folder: Path, target: Path) -> None:
+    try:
+        folder.rename(target)
+    except PermissionError:
+        raise InputError(
+            "The packages that were installed before are in use, so nothing was changed. Close QGIS's other windows, "
+            "restart it, and install again."
+        ) from None
+
+
+def _normal(name: str) -> str:
+    return re.sub(r"[-_.]+", "-", name).lower()
 
 
 def _release(version: str) -> list[int]:
@@ -98,10 +175,10 @@ def _release(version: str) -> list[int]:
 
 
 def _shipped_versions(folder: Path) -> dict[str, str]:
-    search_path = [entry for entry in sys.path if Path(entry) != folder]
+    search_path = [entry for entry in sys.path if not Path(entry).is_relative_to(folder)]
     # Of two copies the first on the path is the one imported.
     return {
-        re.sub(r"[-_.]+", "-", found.name).lower(): found.version
+        _normal(found.name): found.version
         for found in reversed(list(metadata.distributions(path=search_path)))
         if found.name and re.fullmatch(r"[\d.]+(post\d+)?", found.version or "")
     }
@@ -119,66 +196,3 @@ def _environment(folder: Path) -> dict[str, str]:
         "PIP_BREAK_SYSTEM_PACKAGES": "1",
         "PIP_USER": "0",
     }
-
-
-def _run_pip(
-    python: str, arguments: Sequence[str], log: Path, environment: dict[str, str], is_cancelled: Callable[[], bool]
-) -> None:
-    command = [python, "-m", "pip", "install", "--no-input", "--only-binary=:all:", "--retries=2", *arguments]
-    with log.open("wb") as output:
-        process = subprocess.Popen(  # nosec B603
-            command,
-            stdin=subprocess.DEVNULL,
-            stdout=output,
-            stderr=output,
-            cwd=log.parent,
-            env=environment,
-            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
-        )
-        while process.poll() is None:
-            if is_cancelled():
-                process.kill()
-                process.wait()
-                raise CancelledError
-            try:
-                process.wait(0.2)
-            except subprocess.TimeoutExpired:
-                continue
-    if process.returncode:
-        raise _failure(log.read_text(encoding="utf-8", errors="replace"), python)
-
-
-def _failure(output: str, python: str) -> InputError:
-    if "No module named pip" in output:
-        return InputError(f"{python} has no pip. Install it (python3-pip on Debian and Ubuntu), and try again.")
-    advice = "Nothing was changed."
-    if re.search("ConnectionError|ProxyError|SSLError|ConnectTimeout|Retrying|from versions: none", output):
-        advice = (
-            "The packages could not be fetched, and nothing was changed. Behind a proxy, enter it under Settings > Options > "
-            'Network. Offline, download the wheels on another computer and give their folder to "Install Python packages": '
-            f"pip download --only-binary=:all: --python-version {sys.version_info[0]}.{sys.version_info[1]} -r requirements.txt"
-        )
-    errors = [line for line in output.splitlines() if line.startswith("ERROR")] or output.strip().splitlines()
-    return InputError(f"The installation failed. {advice}\npip said: " + "\n".join(errors[-3:]))
-
-
-def interpreter(prefix: Path = Path(sys.prefix), executable: Path = Path(sys.executable or "")) -> str:
-    """Return the path of QGIS's own Python. On Windows and macOS, `sys.executable` is QGIS itself."""
-    version = f"{sys.version_info[0]}.{sys.version_info[1]}"
-    candidates = [
-        *([executable] if executable.name.lower().startswith("python") else []),
-        prefix / "python.exe",
-        # In newer macOS bundles, the script that sets Python's home.
-        prefix.parent / "MacOS" / "python",
-        *(
-            folder / name
-            for folder in (prefix / "bin", executable.parent / "bin")
-            for name in (f"python{version}", "python3")
-        ),
-    ]
-    for candidate in candidates:
-        if candidate.is_file():
-            return str(candidate)
-    raise InputError(
-        f"QGIS's Python was not found under {prefix}. Install the packages in requirements.txt with its pip."
-    )

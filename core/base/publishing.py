@@ -8,6 +8,7 @@ import json
 import os
 import shutil
 import sqlite3
+import unicodedata
 import uuid
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
@@ -52,19 +53,17 @@ def staged_folder(
 
     `expected` names outputs that are sure to come, so that a clash is found before the work and not after.
     """
-    inputs = {path.resolve() for path in inputs}
+    input_keys = set(map(path_key, inputs))
     # Temporary files hold card ids, so they go under private/, where even a killed run leaves them safe.
     with _workplace(folder / PRIVATE / WORK, folder) as staging:
-        # Windows ignores this, and leaves the folder with the permissions of its parent.
-        with suppress(PermissionError):
-            (folder / PRIVATE).chmod(0o700)
+        _keep_from_others(folder / PRIVATE)
         manifest = written_to(folder)
         earlier = manifest.get(writer, [])
         _refuse_foreign(folder, expected, earlier)
         yield staging
         names = _names_in(staging.work / "new")
         _refuse_foreign(folder, names, earlier)
-        kept = {name for name in earlier if name in staging.carried_over or (folder / name).resolve() in inputs}
+        kept = {name for name in earlier if name in staging.carried_over or path_key(folder / name) in input_keys}
         for name in kept.intersection(names):
             if not filecmp.cmp(folder / name, staging.path(name), shallow=False):
                 raise _replaces_input(folder / name)
@@ -91,16 +90,21 @@ def staged_file(target: Path, inputs: Sequence[Path] = ()) -> Iterator[Staging]:
             staging.path(name).replace(target.with_name(name))
 
 
+def path_key(path: Path) -> str:
+    """Return what two names of one file have in common. Windows and macOS ignore case, and macOS how accents are stored."""
+    return unicodedata.normalize("NFC", str(path.resolve())).casefold()
+
+
 def refuse_loss(target: Path, inputs: Iterable[Path] = ()) -> None:
     """Raise an error if writing `target` would replace an input, a folder, or any file of a result but its report."""
     target = target.resolve()
-    if target in {path.resolve() for path in inputs}:
+    if path_key(target) in map(path_key, inputs):
         raise _replaces_input(target)
     if target.is_dir():
         raise InputError(f"The output {target} is a folder. Give the name of a file.")
     for folder in target.parents[:3]:
-        name = target.relative_to(folder).as_posix()
-        if name != REPORT and any(name in names for names in written_to(folder).values()):
+        written = {path_key(folder / name) for names in written_to(folder).values() for name in names if name != REPORT}
+        if path_key(target) in written:
             raise InputError(f"{target} is part of a result, and the output would replace it. Choose another file.")
 
 
@@ -136,7 +140,8 @@ def written_to(folder: Path) -> dict[str, list[str]]:
 def _workplace(work: Path, folder: Path) -> Iterator[Staging]:
     created = [parent for parent in work.parents if not parent.exists()]
     work.parent.mkdir(parents=True, exist_ok=True)
-    work.mkdir(mode=0o700, exist_ok=True)
+    work.mkdir(exist_ok=True)
+    _keep_from_others(work)
     # SQLite's lock works on every system, also between threads, and dies with its process.
     if not os.access(work, os.W_OK):
         raise PermissionError(errno.EACCES, "Permission denied", str(work))
@@ -160,6 +165,12 @@ def _workplace(work: Path, folder: Path) -> Iterator[Staging]:
                 (work / "lock").unlink()
                 for empty in (work, *created):
                     empty.rmdir()
+
+
+def _keep_from_others(folder: Path) -> None:
+    """Windows ignores this. Making the folder with this mode would lock colleagues out of all that is moved from it."""
+    with suppress(PermissionError):
+        folder.chmod(0o700)
 
 
 def _swap(work: Path, folder: Path, leaving: list[str], coming: list[str]) -> None:

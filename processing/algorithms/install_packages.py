@@ -10,7 +10,6 @@ from qgis.core import (
     QgsProcessingParameterFile,
 )
 
-from ...core.base import packages
 from .. import installing
 from ..framework import parameters
 from ..framework.algorithm import Algorithm
@@ -21,7 +20,7 @@ class InstallPackages(Algorithm):
     """Downloads the Python packages that this plugin needs and your QGIS lacks, about 150 MB at most.
 
     They go into a folder of the plugin's own in your QGIS profile. Only ready-built wheels are used, nothing that
-    QGIS comes with is replaced, and if it fails nothing has changed. QGIS's proxy settings apply.
+    QGIS comes with is changed, and if it fails nothing has changed. QGIS's proxy settings apply.
 
     To remove the packages, delete the folder commuter_patterns in the profile.
     """
@@ -44,7 +43,7 @@ class InstallPackages(Algorithm):
         self, values: dict[str, Any], context: QgsProcessingContext, feedback: QgsProcessingFeedback
     ) -> dict[str, Any]:
         """This one algorithm must work without them."""
-        if missing := packages.lacking():
+        if missing := installing.lacking():
             feedback.pushInfo(tr("Installing {} ...").format(", ".join(missing)))
             feedback.pushInfo(
                 " ".join(installing.install(self.parameterAsFile(values, "WHEELS", context), feedback.isCanceled))

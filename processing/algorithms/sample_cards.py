@@ -43,7 +43,8 @@ class SampleCards(Algorithm):
         from ..outputs import loading, results
 
         cards, folder = call.table("CARDS", "commuters"), "private/checked-cards"
-        with call.into_folder(()) as (staging, job):
+        layers = call.output() / folder / results.DIARY_LAYERS
+        with loading.released(call.context.project(), layers), call.into_folder(()) as (staging, job):
             legs, ids = reading.legs_of(call, cards, job), listed(call.text("CARD_IDS"))
             diaries = choose_diaries(cards.cards(job), legs, cards.dataset, call.settings.sample_cards, job, ids)
             if not diaries:
@@ -51,5 +52,5 @@ class SampleCards(Algorithm):
             layer, theme = results.write_diaries(
                 diaries, cards.dataset, lambda name: staging.path(f"{folder}/{name}"), job
             )
-        loading.load_later(call, call.output() / folder / results.DIARY_LAYERS, layer, theme)
+        loading.load_later(call, layers, layer, theme)
         return {"OUTPUT": str(call.output())}

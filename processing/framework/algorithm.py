@@ -23,6 +23,7 @@ from qgis.PyQt.QtGui import QIcon
 
 from ...core.base import packages
 from ...core.base.errors import CancelledError, InputError
+from .. import installing
 from .parameters import existing_path
 from .resources import icon, tr
 
@@ -114,6 +115,15 @@ class Algorithm(QgsProcessingAlgorithm):
             message = tr("Cancelled. Earlier results are unchanged.")
         except MemoryError:
             message = tr("The run ran out of memory. Close other programs, or lower MEMORY_MB.")
+        except ImportError as error:
+            remedy = (
+                tr("macOS lets only the QGIS app load the plugin's packages. Run this there, or in its Python console.")
+                if re.search("code signature|Team ID", str(error))
+                else tr(
+                    "Delete the folder commuter_patterns/packages in your QGIS profile, restart, and install again."
+                )
+            )
+            message = tr("A Python package could not be loaded: {}. {}").format(error, remedy)
         except OSError as error:
             full = error.errno in (errno.ENOSPC, errno.EFBIG)
             remedy = (
@@ -127,12 +137,13 @@ class Algorithm(QgsProcessingAlgorithm):
     def run_with_packages(
         self, parameters: dict[str, Any], context: QgsProcessingContext, feedback: QgsProcessingFeedback
     ) -> dict[str, Any]:
-        if missing := packages.lacking():
+        if missing := installing.lacking():
             raise InputError(
                 tr(
                     'Python packages are missing: {}. Run "Install Python packages" (commuters:installpackages) first.'
                 ).format(", ".join(missing))
             )
+        packages.require_loaded_versions()
         # DuckDB remembers the state of the thread that imports it. QGIS reuses a task's thread with a new state, and
         # the second task would then crash.
         with ThreadPoolExecutor(1) as thread:

@@ -25,6 +25,7 @@ from ...core.model.dataset import describe_input
 from ...core.model.settings import DEFAULTS, Settings
 from ..installing import data_folder
 from .destinations import check_destinations, evaluated_destinations
+from .mainthread import closing_layers
 
 
 class Feedback:
@@ -109,13 +110,16 @@ class Call:
         job.check()
 
     def stage(self, target: Path) -> Staging:
-        return self.publishing.enter_context(publishing.staged_file(target, self.input_paths()))
+        staging = self.publishing.enter_context(publishing.staged_file(target, self.input_paths()))
+        self.publishing.enter_context(closing_layers())
+        return staging
 
     @contextmanager
     def into_folder(self, expected: Sequence[str]) -> Iterator[tuple[Staging, Job]]:
         if self.output().is_file():
             raise InputError(f"OUTPUT must be a folder, and {self.output()} is a file. Choose a folder.")
-        with publishing.staged_folder(self.output(), self.algorithm.name(), self.input_paths(), expected) as staging:
+        staged = publishing.staged_folder(self.output(), self.algorithm.name(), self.input_paths(), expected)
+        with staged as staging, closing_layers():
             job = self._job(staging.scratch)
             yield staging, job
             job.check()

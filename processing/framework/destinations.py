@@ -16,7 +16,7 @@ from qgis.core import (
 )
 
 from ...core.base.errors import InputError
-from ...core.base.publishing import refuse_loss
+from ...core.base.publishing import path_key, refuse_loss
 
 
 def evaluated_destinations(
@@ -65,7 +65,7 @@ def check_destinations(algorithm: QgsProcessingAlgorithm, parameters: dict[str, 
         if path is None or definition.type() == "folderDestination":
             continue
         for other, (other_path, other_table) in taken.items():
-            if path == other_path and (table == other_table or "" in (table, other_table)):
+            if path_key(path) == path_key(other_path) and (table == other_table or "" in (table, other_table)):
                 raise InputError(f"{other} and {name} are both {path}, so one would be lost. Give each its own file.")
         taken[name] = path, table
         if not (table and path.is_dir()):

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import gc
+import traceback
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future
+from contextlib import contextmanager
 from typing import TypeVar
 
-from qgis.PyQt.QtCore import QCoreApplication, QObject, Qt, QThread, pyqtSignal, pyqtSlot
+from qgis.PyQt.QtCore import QCoreApplication, QEvent, QObject, Qt, QThread, pyqtSignal, pyqtSlot
 
 T = TypeVar("T")
 
@@ -32,3 +35,24 @@ def on_main_thread(work: Callable[[], T]) -> T:
     courier.asked.connect(courier.run, Qt.ConnectionType.BlockingQueuedConnection)
     courier.asked.emit(work, outcome)
     return outcome.result()
+
+
+@contextmanager
+def closing_layers() -> Iterator[None]:
+    """At the end of the block, close the files of the layers that it has dropped. Windows cannot move an open file."""
+    try:
+        yield
+    except BaseException as error:
+        # The frames of a traceback would keep their layers alive.
+        traceback.clear_frames(error.__traceback__)
+        raise
+    finally:
+        # A report's template holds its maps' layers in a cycle of references.
+        gc.collect()
+        _delete_dropped()
+        on_main_thread(_delete_dropped)
+
+
+def _delete_dropped() -> None:
+    """QGIS leaves this to the thread's event loop, which qgis_process never runs."""
+    QCoreApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)

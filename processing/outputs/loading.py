@@ -17,6 +17,7 @@ from qgis.core import (
 )
 from qgis.PyQt import sip
 
+from ...core.base.publishing import path_key
 from ...core.model.maps import Theme
 from ...core.model.result import EXACT, PUBLIC, Result
 from ...core.model.table import Table
@@ -86,12 +87,12 @@ def _stacked(theme: Theme) -> Theme:
 
 def layers_from(project: QgsProject, file: Path) -> list[QgsVectorLayer]:
     def path_of(layer: Any) -> Path:
-        return Path(QgsProviderRegistry.instance().decodeUri("ogr", layer.source()).get("path", "")).resolve()
+        return Path(QgsProviderRegistry.instance().decodeUri("ogr", layer.source()).get("path", ""))
 
     return [
         layer
         for layer in project.mapLayers().values()
-        if layer.providerType() == "ogr" and path_of(layer) == file.resolve()
+        if layer.providerType() == "ogr" and path_key(path_of(layer)) == path_key(file)
     ]
 
 

@@ -130,10 +130,15 @@ def analyse(parameters, name):
         started = time.monotonic()
         yield from until(lambda: not QgsApplication.taskManager().countActiveTasks())
         seen["seconds_to_cancel"] = time.monotonic() - started
+    elif name == "closed":
+        project.removeAllMapLayers()
+        form.close()
+        yield from until(lambda: finished)
     else:
         yield from until(lambda: finished)
-    yield from picture(f"{name}-log", form)
-    form.close()
+    if name != "closed":
+        yield from picture(f"{name}-log", form)
+        form.close()
     iface.mapCanvas().zoomToFullExtent()
     yield from picture(name)
     valid = all(
@@ -142,6 +147,14 @@ def analyse(parameters, name):
     )
     seen[name] = {"finished": any(finished), "layers": layers(), "valid": valid}
     iface.messageBar().clearWidgets()
+
+
+def check_installation():
+    choose("Check the installation")
+    yield from until(lambda: not QgsApplication.taskManager().countActiveTasks() and not messages())
+    yield from picture("installation", dialog("installation"))
+    press("Copy for a bug report", dialog("installation"))
+    seen["copied"] = QApplication.clipboard().text()
 
 
 def unload():
@@ -169,9 +182,10 @@ def journey():
     yield from explore_every_map(FOLDER / "released", "released")
     sys.path.append(parameters.pop("support"))
     sys.modules["commuter_patterns.core.analyses"].ANALYSES.append("toy")
-    for name in ("first", "cancelled", "again"):
+    for name in ("first", "closed", "cancelled", "again"):
         yield from analyse(parameters, name)
     yield from explore_every_map(Path(parameters["OUTPUT"]), "toy")
+    yield from check_installation()
     yield from unload()
 
 
@@ -184,6 +198,7 @@ def play(steps):
         pass
     except Exception:
         seen["errors"].append(traceback.format_exc())
+    seen["errors"] += sys.modules["windows_rules"].refusals
     (FOLDER / "seen.json").write_text(json.dumps(seen, default=str, indent=1))
     os._exit(0)
 

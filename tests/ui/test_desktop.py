@@ -67,8 +67,12 @@ def test_the_explorer_opens_a_released_result_and_a_new_analysis(seen):
 
 def test_a_run_loads_its_maps_a_cancelled_one_keeps_them_and_a_rerun_replaces_them(seen):
     maps = ["Busiest routes: everyone", "Where commuters live", "Where commuters work"]
-    for run, finished in (("first", True), ("cancelled", False), ("again", True)):
+    for run, finished in (("first", True), ("closed", True), ("cancelled", False), ("again", True)):
         assert seen[run] == {"finished": finished, "layers": maps, "valid": True}
+
+
+def test_the_check_of_the_installation_can_be_copied(seen):
+    assert "The analysis works" in seen["copied"]
 
 
 def test_help_opens_and_unloading_removes_everything(seen):

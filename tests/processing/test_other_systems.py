@@ -1,0 +1,107 @@
+"""What Windows and macOS do otherwise, as far as Linux can imitate it."""
+
+import ast
+import contextlib
+import getpass
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+import windows_rules
+from qgis.core import QgsApplication, QgsProcessingContext, QgsProcessingException, QgsProject
+
+import commuter_patterns
+from commuter_patterns.core.base import publishing
+from commuter_patterns.processing.framework import call
+
+ROOT = Path(__file__).parents[2]
+
+
+def test_without_closing_dropped_layers_windows_would_refuse(run, result, tmp_path, monkeypatch):
+    monkeypatch.setattr(call, "closing_layers", contextlib.nullcontext)
+    with pytest.raises(QgsProcessingException, match="in use"):
+        run("samplecards", CARDS=result / "private" / "cards.parquet", OUTPUT=tmp_path)
+    windows_rules.refusals.clear()
+
+
+def test_a_result_made_in_an_owner_only_folder_would_be_kept_from_colleagues(tmp_path, monkeypatch):
+    def write():
+        with publishing.staged_folder(tmp_path, "analyse") as staging:
+            staging.path("a").write_text("")
+
+    write()
+    monkeypatch.setattr(Path.mkdir, "__defaults__", (0o700, False, False))
+    with pytest.raises(PermissionError, match="other users"):
+        write()
+    windows_rules.refusals.clear()
+
+
+def test_cards_can_be_drawn_again_while_their_layer_is_loaded(qgis_app, result, tmp_path):
+    import processing
+
+    context = QgsProcessingContext()
+    context.setProject(project := QgsProject())
+    parameters = {"CARDS": str(result / "private" / "cards.parquet"), "OUTPUT": str(tmp_path)}
+    for _ in range(2):
+        processing.run("commuters:samplecards", parameters, context=context)
+        for layer in list(context.layersToLoadOnCompletion()):
+            project.addMapLayer(context.takeResultLayer(layer))
+        context.setLayersToLoadOnCompletion({})
+    assert [layer.featureCount() > 0 for layer in project.mapLayers().values()] == [True, True]
+
+
+def test_names_that_differ_only_in_case_are_one_file(run, city, result, tmp_path):
+    shutil.copy(city / "stops.csv", tmp_path)
+    with pytest.raises(QgsProcessingException, match="is an input"):
+        run("groupstops", STOPS=tmp_path / "stops.csv", OUTPUT=tmp_path / "Stops.csv")
+    cards = result / "private" / "cards.parquet"
+    with pytest.raises(QgsProcessingException, match="one would be lost"):
+        run("ridership", CARDS=cards, OUTPUT=tmp_path / "a.csv", BY_LINE=tmp_path / "A.csv")
+    with pytest.raises(QgsProcessingException, match="part of a result"):
+        run("ridership", CARDS=cards, OUTPUT=result / "Results.gpkg")
+
+
+def test_python_3_9_gets_one_sentence(qgis_app, monkeypatch):
+    for name in ("__init__.py", "ui/__init__.py", "ui/outdated.py"):
+        ast.parse((ROOT / name).read_text(), feature_version=(3, 9))
+    logged = []
+    QgsApplication.messageLog().messageReceived.connect(lambda text, *_: logged.append(text))
+    monkeypatch.setattr(commuter_patterns, "OLDEST_PYTHON", (3, 99))
+    plugin = commuter_patterns.classFactory(None)
+    plugin.initProcessing()
+    plugin.unload()
+    assert len(logged) == 1
+    assert "so install QGIS 3.44 or later" in logged[0]
+
+
+@pytest.fixture
+def unsigned_lightgbm(monkeypatch):
+    class Refusal:
+        def find_spec(self, name, *_):
+            if name == "lightgbm":
+                raise ImportError("dlopen(/Users/Jo Smith/Library/lib.so): code signature not valid for use in process")
+
+    monkeypatch.delitem(sys.modules, "lightgbm", raising=False)
+    monkeypatch.setattr(sys, "meta_path", [Refusal(), *sys.meta_path])
+
+
+def test_the_check_tells_what_failed_and_names_no_folder(run, unsigned_lightgbm):
+    checked = run("checkinstallation")
+    assert not checked["WORKS"]
+    assert "macOS lets only the QGIS app" in checked["TEXT"]
+    assert "Smith" not in checked["TEXT"]
+
+
+def test_the_check_lists_versions_and_analyses(run):
+    checked = run("checkinstallation")
+    assert checked["WORKS"]
+    assert f"duckdb {sys.modules['duckdb'].__version__}" in checked["TEXT"]
+    assert "/" not in checked["TEXT"]
+    assert getpass.getuser() not in checked["TEXT"].split()
+
+
+def test_the_metadata_has_no_deprecated_flag():
+    text = (ROOT / "metadata.txt").read_text()
+    assert "supportsQt6" not in text
+    assert "qgisMaximumVersion=4.99" in text
