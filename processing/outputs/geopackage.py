@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import errno
 import sqlite3
-from collections.abc import Sequence
-from contextlib import closing, suppress
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from qgis.core import (
@@ -42,8 +42,6 @@ def _write_table(path: Path, table: Table) -> None:
     options = QgsVectorFileWriter.SaveVectorOptions()
     options.driverName, options.layerName = "GPKG", table.name
     options.layerOptions = [f"DESCRIPTION={table.title}. {table.note}"]
-    # GDAL would count each table's rows with a trigger, which makes long tables ten times slower to write.
-    options.datasourceOptions = ["ADD_GPKG_OGR_CONTENTS=NO"]
     if path.exists():
         options.actionOnExistingFile = QgsVectorFileWriter.ActionOnExistingFile.CreateOrOverwriteLayer
     writer = QgsVectorFileWriter.create(str(path), *layout_of(table), QgsCoordinateTransformContext(), options)
@@ -71,11 +69,27 @@ def _fill_plain_tables(path: Path, tables: Sequence[Table]) -> None:
                 values = (
                     f"({', '.join(map(identifier, table.rows))}) VALUES ({', '.join('?' * len(table.rows.columns))})"
                 )
-                connection.executemany(f"INSERT INTO {identifier(table.name)} {values}", zip(*columns, strict=True))  # nosec B608
+                with _counted_once(connection, table):
+                    connection.executemany(f"INSERT INTO {identifier(table.name)} {values}", zip(*columns, strict=True))  # nosec B608
     except sqlite3.Error as error:
         raise OSError(
             errno.ENOSPC if "full" in str(error) or "I/O" in str(error) else errno.EIO, str(error), path.name
         ) from None
+
+
+@contextmanager
+def _counted_once(connection: sqlite3.Connection, table: Table) -> Iterator[None]:
+    """Suspend the triggers with which GDAL counts a table's rows one by one. They make filling it ten times slower."""
+    query = "SELECT name, sql FROM sqlite_master WHERE type = 'trigger' AND tbl_name = ?"
+    triggers = dict(connection.execute(query, [table.name]))
+    for name in triggers:
+        connection.execute(f"DROP TRIGGER {identifier(name)}")
+    yield
+    connection.execute(
+        "UPDATE gpkg_ogr_contents SET feature_count = ? WHERE table_name = ?", [len(table.rows), table.name]
+    )
+    for statement in triggers.values():
+        connection.execute(statement)
 
 
 def _read_back(path: Path, table: Table) -> QgsVectorLayer:
