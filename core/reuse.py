@@ -56,11 +56,8 @@ class Source:
             ]
         shaping = {name: getattr(settings, name) for name in (*settings_of(*SHAPING_STEPS), "table_encoding")}
         described = [describe_input("records", path) for path in files]
-        return hashlib.sha256(
-            repr([plugin_version(), steptables.VERSION, described, self.layouts, stops, shaping]).encode(
-                errors="replace"
-            )
-        ).hexdigest()
+        text = repr([plugin_version(), steptables.VERSION, described, self.layouts, stops, shaping])
+        return hashlib.sha256(text.encode(errors="replace")).hexdigest()
 
 
 @dataclass(frozen=True)
@@ -101,9 +98,8 @@ def trace_cards(
         if settings.infer_exits and dataset.facts["legs_with_recorded_end"] < dataset.facts["legs"]:
             complete = legcache.keep(percard.infer(legs, Services.of(calls, dataset), tallies), path_of)
         names = [_cards_name(index) for index in range(legs.count)]
-        cards = spool(
-            percard.describe(percard.chain(complete, dataset, tallies), dataset), job, [path_of(name) for name in names]
-        )
+        paths = [path_of(name) for name in names]
+        cards = spool(percard.describe(percard.chain(complete, dataset, tallies), dataset), job, paths)
     dataset = replace(tallies.added_to(dataset), notes=job.notes[notes_before:], guesses=job.guesses[guesses_before:])
     index = {
         "fingerprint": fingerprint,

@@ -176,9 +176,8 @@ class DescribeDialog(QDialog):
         if not path:
             return ""
         try:
-            Path(path).write_text(
-                json.dumps(self.description().document(), indent=2, ensure_ascii=False), encoding="utf-8"
-            )
+            text = json.dumps(self.description().document(), indent=2, ensure_ascii=False)
+            Path(path).write_text(text, encoding="utf-8")
         except OSError as error:
             self.status.setText(str(error))
             return ""
@@ -202,9 +201,8 @@ class DescribeDialog(QDialog):
             fields, matched, _ = choose_field(self.stop_table, uses)
         except InputError as error:
             return str(error)
-        return tr("{} of the {} stops named in these rows are found, by the field {}.").format(
-            matched, uses.sum(), " + ".join(fields)
-        )
+        template = tr("{} of the {} stops named in these rows are found, by the field {}.")
+        return template.format(matched, uses.sum(), " + ".join(fields))
 
     def _offer_time_formats(self, formats: list[str]) -> None:
         self.time_format.blockSignals(True)
@@ -242,13 +240,8 @@ class DescribeDialog(QDialog):
         taps = [("Column for the kind of row", self.kind_column), ("", self.kinds)]
         self.kinds.setMaximumHeight(170)
         layout = QVBoxLayout(self)
-        layout.addWidget(
-            group(
-                "1. The files",
-                [("Records", self.files), ("Stops", self.stops)],
-                [("Encoding", self.encoding), ("", self.header)],
-            )
-        )
+        inputs = [("Records", self.files), ("Stops", self.stops)]
+        layout.addWidget(group("1. The files", inputs, [("Encoding", self.encoding), ("", self.header)]))
         layout.addWidget(self.raw, 1)
         layout.addWidget(group("2. What the columns hold", [*roles[:5], *times[:2]], [*roles[5:], times[2]], taps))
         layout.addWidget(text_label(tr("3. As they will be read")))

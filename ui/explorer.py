@@ -55,10 +55,8 @@ class Explorer(QgsDockWidget):
         self.segments.setResizeMode(QListView.ResizeMode.Adjust)
         self.segments.setSpacing(7)
         self.segments.setIconSize(PICTURE)
-        self.pick, self.tool = (
-            QPushButton(tr("Click a zone on the map"), checkable=True),
-            QgsMapToolEmitPoint(self.canvas),
-        )
+        self.pick = QPushButton(tr("Click a zone on the map"), checkable=True)
+        self.tool = QgsMapToolEmitPoint(self.canvas)
         self.tool.setButton(self.pick)
         self.status, self.outward, self.inward = text_label(tr("Choose a result folder.")), Grid(), Grid()
 
@@ -107,19 +105,13 @@ class Explorer(QgsDockWidget):
         segment = max(self.segments.currentRow(), 0)
         chosen = views.map_view(result, self.themes[self.map.currentData()], segment)
         if self.zone is None:
-            flows = (
-                [views.map_view(result, self.themes[f"routes_{segment}"], segment)]
-                if chosen[1].name in views.DENSITY_COUNTS
-                else []
-            )
+            has_flows = chosen[1].name in views.DENSITY_COUNTS
+            flows = [views.map_view(result, self.themes[f"routes_{segment}"], segment)] if has_flows else []
             self.status.setText([*flows, chosen][0][1].note)
         else:
             flows = [views.zone_view(result, self.zone, segment, outward) for outward in (True, False)]
-            hidden = (
-                tr(". Flows of under {} commuters are left out.").format(result.min_cards)
-                if result.min_cards > 1
-                else ""
-            )
+            left_out = tr(". Flows of under {} commuters are left out.").format(result.min_cards)
+            hidden = left_out if result.min_cards > 1 else ""
             self.status.setText(result.tables["zones"].rows["zone_name"][self.zone] + hidden)
         for position, (grid, title) in enumerate(
             ((self.outward, tr("Residents work in")), (self.inward, tr("Workers live in")))
@@ -167,10 +159,8 @@ class Explorer(QgsDockWidget):
             return None
         self.published.setChecked(not result.is_exact)
         self.published.setEnabled(has_exact(folder))
-        exact, public = (
-            tr("Exact figures. They can expose a rider, so keep them private."),
-            tr("As published, without small counts."),
-        )
+        exact = tr("Exact figures. They can expose a rider, so keep them private.")
+        public = tr("As published, without small counts.")
         self.which.setText(exact if result.is_exact else public)
         self.themes = {theme.name: theme for theme in all_themes(result)}
         for theme in (theme for theme in self.themes.values() if theme.segment is None):
@@ -180,9 +170,8 @@ class Explorer(QgsDockWidget):
         self.segments.addItem(tr("Everyone ({:,})").format(summary["commuters"]))
         self.segments.item(0).setSizeHint(QSize(PICTURE.width(), 2 * self.fontMetrics().height()))
         for row in result.tables["segments"].rows.itertuples() if summary["segments"] else ():
-            picture = charts.week(
-                result.tables["segment_hours"].rows, row.segment, summary["settings"]["day_start_hour"]
-            )
+            day_start_hour = summary["settings"]["day_start_hour"]
+            picture = charts.week(result.tables["segment_hours"].rows, row.segment, day_start_hour)
             share = f" ({row.share:.0%})" if row.share > 0 else ""
             self.segments.addItem(QListWidgetItem(_icon(picture), f"{row.segment} · {row.segment_name}{share}"))
         switch_figures(QgsProject.instance(), folder, result)

@@ -42,15 +42,12 @@ class Tasks:
         algorithm = QgsApplication.processingRegistry().algorithmById(f"commuters:{name}")
         context, feedback = QgsProcessingContext(), _Feedback()
         context.setProject(QgsProject.instance())
-        task = QgsProcessingAlgRunnerTask(
-            algorithm, parameters, context, feedback, QgsTask.Flag.CanCancel | QgsTask.Flag.Silent
-        )
+        flags = QgsTask.Flag.CanCancel | QgsTask.Flag.Silent
+        task = QgsProcessingAlgRunnerTask(algorithm, parameters, context, feedback, flags)
         entry, bar = (task, context, feedback), self.iface.messageBar()
-        message, progress, cancel = (
-            bar.createMessage(TITLE, algorithm.displayName()),
-            QProgressBar(),
-            QPushButton(tr("Cancel")),
-        )
+        message = bar.createMessage(TITLE, algorithm.displayName())
+        progress = QProgressBar()
+        cancel = QPushButton(tr("Cancel"))
         progress.setMaximum(0 if endless else 100)
         for widget in (progress, cancel):
             message.layout().addWidget(widget)

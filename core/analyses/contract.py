@@ -135,9 +135,8 @@ class Answers:
         for analysis in (analysis for analysis, own in self.by_analysis.items() if own):
             result.summary.update(cast(Summary, analysis.facts(result)))
             result.tables.update({table.name: table for table in analysis.estimates(result)})
-        return Result(
-            result.summary, {name: table for name, table in result.tables.items() if not name.startswith("_")}
-        )
+        tables = {name: table for name, table in result.tables.items() if not name.startswith("_")}
+        return Result(result.summary, tables)
 
 
 def whole(value: Any) -> int | None:

@@ -87,9 +87,8 @@ class DirectServices(Analysis):
         direct = riding(metres, np.where(timed, DIRECT_KMH.of(settings), ordinary_kmh))
         last_leg = (np.cumsum(part.journeys.legs, dtype=np.int64) - 1)[workdays.rows[rows]]
         last_metres = stops.metres(part.commuter_legs.board_stop[last_leg], destination)
-        arrival = np.where(
-            timed, journeys.arrive_time, part.commuter_legs.board_time[last_leg] + riding(last_metres, ordinary_kmh)
-        )
+        untimed_arrival = part.commuter_legs.board_time[last_leg] + riding(last_metres, ordinary_kmh)
+        arrival = np.where(timed, journeys.arrive_time, untimed_arrival)
         saved = np.nan_to_num(np.round(arrival - journeys.depart_time) - np.round(direct))
         slot = (workdays.second[rows] - settings.day_start_hour * HOUR) // 1800
         sums = (np.round(value).astype(np.int64) for value in (saved, direct, metres, journeys.legs > 1, timed))
@@ -105,11 +104,9 @@ class DirectServices(Analysis):
     def finish(self, job: Job) -> list[Figures]:
         settings, days, best = self.dataset.settings, self.dataset.working_days, self._best_hours()
         # An hour's figures are blurred by the cards of its busier half hour, which has most of its journeys.
-        cells, journeys, ends = (
-            Cells.of(best),
-            best["hour_rows"].to_numpy(),
-            self.ends.labels(best["corridor"].to_numpy()),
-        )
+        cells = Cells.of(best)
+        journeys = best["hour_rows"].to_numpy()
+        ends = self.ends.labels(best["corridor"].to_numpy())
         columns = {
             "_saved": mean("", cells, best["hour_saved_seconds"] / 60 / journeys, 1),
             "rank": derived(
@@ -157,15 +154,11 @@ class DirectServices(Analysis):
             hour = cells.join((cells[sums] + other).add_prefix("hour_")).assign(hour_slot=cells["slot"] + min(step, 0))
             saves = hour["hour_saved_seconds"] >= MIN_SAVED_SECONDS * hour["hour_rows"]
             hours.append(hour[(cells["rows"] >= other["rows"]) & (hour["hour_slot"] >= 0) & saves])
-        ranked = pd.concat(hours).sort_values(
-            ["corridor", "hour_saved_seconds", "hour_slot"], ascending=[True, False, False]
-        )
+        order = ["corridor", "hour_saved_seconds", "hour_slot"]
+        ranked = pd.concat(hours).sort_values(order, ascending=[True, False, False])
         best, settings = ranked.drop_duplicates("corridor"), self.dataset.settings
-        return best.iloc[
-            contenders(
-                best["hour_saved_seconds"].to_numpy(), Cells.of(best), TOP_CORRIDORS.of(settings), settings.min_cards
-            )
-        ]
+        saved = best["hour_saved_seconds"].to_numpy()
+        return best.iloc[contenders(saved, Cells.of(best), TOP_CORRIDORS.of(settings), settings.min_cards)]
 
     def _usual_ways(self, corridors: Array) -> dict[str, Column]:
         """Return columns for the lines and the transfer stop that are commonest among each corridor's commuters."""
@@ -187,13 +180,10 @@ class DirectServices(Analysis):
         routes[np.maximum(way["first_route"], way["last_route"]) == UNKNOWN] = None
         usual = usual.merge(way[["first_route", "last_route", "legs"]].rename_axis("corridor").reset_index())
         stop = commonest(["stop"])
+        stop_names = look_up(self.dataset.stops.group_names, stop["stop"].to_numpy(int), None)
         return {
             "usual_routes": trait("Usual routes", Cells.of(way), routes),
-            "transfer_stop": trait(
-                "Transfer stop",
-                Cells.of(stop),
-                look_up(self.dataset.stops.group_names, stop["stop"].to_numpy(int), None),
-            ),
+            "transfer_stop": trait("Transfer stop", Cells.of(stop), stop_names),
         }
 
     @property
@@ -228,19 +218,17 @@ class DirectServices(Analysis):
     def maps(result: Result) -> list[Theme]:
         table = result.tables["direct_services"]
         bands, unit = flow_bands(values_of(table.rows, "hours_saved"), SEGMENTS[1]), "passenger hours saved a day"
-        return [
-            theme_of(table, table.name, "Direct services", "hours_saved", unit, bands, labels=end_labels(table.rows, 8))
-        ]
+        labels = end_labels(table.rows, 8)
+        return [theme_of(table, table.name, "Direct services", "hours_saved", unit, bands, labels=labels)]
 
     @staticmethod
     def findings(result: Result) -> list[str]:
         rows = result.tables["direct_services"].rows.eval("saved = minutes_now - minutes_direct")
+        notable = rows[(rows["hour_riders"] >= NOTABLE_RIDERS) & (rows["saved"] >= NOTABLE_MINUTES)]
         return [
             f"A direct service from near {row.home_name} to near {row.work_name} could save about {row.saved:.0f} minutes for "
             f"each of {row.hour_riders:,.0f} riders in the hour from {row.hour_from}, if it ran at the speed assumed."
-            for row in rows[(rows["hour_riders"] >= NOTABLE_RIDERS) & (rows["saved"] >= NOTABLE_MINUTES)][
-                :1
-            ].itertuples()
+            for row in notable[:1].itertuples()
         ]
 
 

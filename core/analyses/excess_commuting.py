@@ -57,11 +57,9 @@ class ExcessCommuting(Analysis):
             if len(used) > limit:
                 grids = (Hexagons.covering(centres, metres) for metres in (*SIZES, 10**7))
                 hexagons = next(grid for grid in grids if len(grid.centres) <= limit)
-                zone, centres, areas = (
-                    hexagons.of_point[zone],
-                    hexagons.centres,
-                    zones.plane.square_km(hexagons.polygons()),
-                )
+                zone = hexagons.of_point[zone]
+                centres = hexagons.centres
+                areas = zones.plane.square_km(hexagons.polygons())
                 area, kind = np.median(areas), f"{hexagons}, since the zones in use are more than MAX_EXCESS_ZONES"
             points = geodesy.positions(*zones.plane.lon_lat(centres).T) / 1000
             km = cdist(points, points)

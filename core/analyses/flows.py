@@ -40,9 +40,8 @@ class Flows(Analysis):
         ends, top = choose_ends(self.commuters, self.dataset.stops, settings.min_cards), TOP_ROUTES.of(settings)
         commuters, own_segment = with_everyone(self.commuters, len(names) > 1)
         flow = ends.flows(commuters)
-        keys, by_flow = Grouping.by(
-            np.where(flow == UNKNOWN, UNKNOWN, flow * len(names) + own_segment), commuters["card_key"]
-        )
+        segment_flow = np.where(flow == UNKNOWN, UNKNOWN, flow * len(names) + own_segment)
+        keys, by_flow = Grouping.by(segment_flow, commuters["card_key"])
         flow, segment = np.divmod(keys, len(names))
         columns = {
             "segment": label("Segment", segment),
@@ -93,10 +92,8 @@ class Flows(Analysis):
             # All segments share one scale of widths, so that their maps can be compared.
             own, alike = rows[rows["segment"] == segment], rows[(rows["segment"] > 0) == (segment > 0)]
             bands = flow_bands(values_of(alike, "commuters"), segment_colour(segment)) if len(own) else []
-            shown, title = (
-                facts["commuters_shown"][segment],
-                f"Busiest routes: {f'{segment} · ' if segment else ''}{name}",
-            )
+            shown = facts["commuters_shown"][segment]
+            title = f"Busiest routes: {f'{segment} · ' if segment else ''}{name}"
             note = _note(facts["ends"], segment, shown, shown / max(facts["share_shown"][segment], 1e-9))
             theme = theme_of(routes, f"routes_{segment}", title, "commuters", "commuters", bands, note=note)
             themes.append(replace(theme, segment=segment, labels=end_labels(own, 4 if segment else 11)))

@@ -99,11 +99,9 @@ class HomesAndWorkplaces(Analysis):
 
     @staticmethod
     def facts(result: Result) -> Facts:
-        city, zones, commuters = (
-            result.tables["_city"].rows.iloc[0],
-            result.tables["zones"].rows,
-            result.summary["commuters"],
-        )
+        city = result.tables["_city"].rows.iloc[0]
+        zones = result.tables["zones"].rows
+        commuters = result.summary["commuters"]
 
         def coverage(column: str, end: str) -> dict[str, int | None]:
             shown, outside = int(zones[column].sum()), whole(city[f"{end}_outside"])
@@ -132,9 +130,8 @@ class HomesAndWorkplaces(Analysis):
         distance = ramp_bands(values_of(rows, "commute_km"), DISTANCE)
 
         def density_map(name: str, title: str, column: str) -> Theme:
-            labels = largest_labels(
-                rows[rows["zone_name"] != rows["zone_id"]], "zone_name", f"{column}_km2", NAMED_ZONES
-            )
+            named = rows[rows["zone_name"] != rows["zone_id"]]
+            labels = largest_labels(named, "zone_name", f"{column}_km2", NAMED_ZONES)
             return theme(name, title, f"{column}_km2", per_km2, density, empty=[column], labels=labels)
 
         return [
@@ -185,9 +182,8 @@ def _coverage(kind: str, commuters: int, rows: pd.DataFrame) -> str:
         return "Empty, because no card was found to commute."
     homes, jobs = (min(rows[column].sum() / commuters, 1) for column in ("residents", "workers"))
     note = f"By {kind}. Shows {homes:.0%} of commuters' homes and {jobs:.0%} of their workplaces."
-    return note + (
-        " The rest lie outside, are unknown, or are too few in a zone to show." if min(homes, jobs) < 0.98 else ""
-    )
+    rest = " The rest lie outside, are unknown, or are too few in a zone to show."
+    return note + (rest if min(homes, jobs) < 0.98 else "")
 
 
 def _commute_sentences(facts: Facts) -> list[str]:

@@ -32,9 +32,8 @@ class Matrix(Analysis):
         home, work = (subject.zone_of_stop[commuters[end]] for end in ENDS)
         is_placed = np.isfinite(commuters["commute_km"])
         sizes = len(subject.segments) + 1, len(ids), len(ids)
-        keys, pairs = Grouping.by(
-            np.where(is_placed, np.ravel_multi_index((segment, home, work), sizes), UNKNOWN), commuters["card_key"]
-        )
+        pair = np.where(is_placed, np.ravel_multi_index((segment, home, work), sizes), UNKNOWN)
+        keys, pairs = Grouping.by(pair, commuters["card_key"])
         segment, home, work = np.unravel_index(keys, sizes)
         columns = {
             "segment": label("Segment", segment),
@@ -70,14 +69,8 @@ class Matrix(Analysis):
             "jobs": count("", jobs.cells(is_placed)),
             "km": homes.mean("", np.tile(km, 2), 2),
         }
-        return Figures(
-            "_margins",
-            "",
-            columns,
-            "",
-            np.append(np.broadcast_to(zones.public, len(zones)), [False, True]),
-            ["homes", "jobs"],
-        )
+        public = np.append(np.broadcast_to(zones.public, len(zones)), [False, True])
+        return Figures("_margins", "", columns, "", public, ["homes", "jobs"])
 
     def _zone_segments(self) -> Figures:
         subject, segments = self.subject, len(self.subject.segments)
@@ -92,9 +85,8 @@ class Matrix(Analysis):
             "workers": count("Commuters working here", jobs.cells()),
         }
         note = "A zone and segment with no commuters to show has no row."
-        return Figures(
-            "zone_segments", "Each zone's commuters by segment", columns, note, listed_by=["residents", "workers"]
-        )
+        title = "Each zone's commuters by segment"
+        return Figures("zone_segments", title, columns, note, listed_by=["residents", "workers"])
 
     @staticmethod
     def estimates(result: Result) -> list[Table]:
@@ -112,9 +104,8 @@ class Matrix(Analysis):
             )
         own = {name: replace(matrix.heading(name), role=Role.DERIVED) for name in MATRIX_COLUMNS}
         rows = rows.astype({"commuters": float})
-        return [
-            Table("matrix_estimated", "Estimated home-to-work matrix", rows, note, headings=own, matrix=MATRIX_COLUMNS)
-        ]
+        title = "Estimated home-to-work matrix"
+        return [Table("matrix_estimated", title, rows, note, headings=own, matrix=MATRIX_COLUMNS)]
 
 
 ANALYSIS = Matrix

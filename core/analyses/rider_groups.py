@@ -105,14 +105,8 @@ class RiderGroups(Analysis):
 def rider_class(cards: Columns, dataset: Dataset) -> Array:
     """Return each card's class, as the position of the first of `RIDER_CLASSES` that fits it."""
     often, verdict = cards["visible_travel_days"] * 100 >= FREQUENT_PERCENT * cards["visible_days"], cards["commuter"]
-    tests = [
-        verdict == 1,
-        verdict == UNKNOWN,
-        is_excluded(cards, dataset),
-        cards["part_week"],
-        often,
-        cards["n_day"] > 1,
-    ]
+    excluded = is_excluded(cards, dataset)
+    tests = [verdict == 1, verdict == UNKNOWN, excluded, cards["part_week"], often, cards["n_day"] > 1]
     return np.select(tests, range(len(tests)), len(tests))
 
 
@@ -122,11 +116,8 @@ def _indicator_sums(cards: Columns, keys: Array) -> list[Array]:
     A card without a known place has no `e_place`, so that mean rests on fewer cards.
     """
     placed = np.isfinite(cards["e_place"])
-    return [
-        *(np.round(np.nan_to_num(cards[name]) * float(SCALE)).astype(np.int64) for name in SIX),
-        placed,
-        placed * keys,
-    ]
+    scaled = (np.round(np.nan_to_num(cards[name]) * float(SCALE)).astype(np.int64) for name in SIX)
+    return [*scaled, placed, placed * keys]
 
 
 ANALYSIS = RiderGroups

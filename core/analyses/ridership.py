@@ -47,10 +47,8 @@ class Ridership(Analysis):
         super().__init__(subject)
         # Commuters without segments are one group.
         segments = range(1, max(len(subject.segments), 1) + 1)
-        self.groups = {
-            "other_riders": "By other riders",
-            **{f"segment_{number}": f"Segment {number}" for number in segments},
-        }
+        by_segment = {f"segment_{number}": f"Segment {number}" for number in segments}
+        self.groups = {"other_riders": "By other riders", **by_segment}
         if self.dataset.verdicts["undetermined_cards"]:
             self.groups["undetermined"] = "By undetermined cards"
         self.cuts = {
@@ -66,18 +64,14 @@ class Ridership(Analysis):
 
     def add(self, part: Part) -> None:
         dataset, legs, verdict = self.dataset, part.legs, part.cards["commuter"]
-        group = np.select(
-            [verdict == 1, verdict == UNKNOWN], [np.maximum(part.cards.get("segment", 1), 1), len(self.groups) - 1]
-        )
+        segment = np.maximum(part.cards.get("segment", 1), 1)
+        group = np.select([verdict == 1, verdict == UNKNOWN], [segment, len(self.groups) - 1])
         group, keys = part.of_legs_cards(group, 0), part.of_legs_cards(part.keys, 0)
         day = service_day(legs.board_time, dataset.settings)
         working = dataset.calendar.index(day) >= 0
         second = legs.board_time - day.astype(np.int64) * DAY - dataset.settings.day_start_hour * HOUR
-        codes = {
-            "route": legs.route + 1,
-            "stop": dataset.stops.group_of(legs.board_stop) + 1,
-            "half_hour": second // 1800,
-        }
+        stop = dataset.stops.group_of(legs.board_stop) + 1
+        codes = {"route": legs.route + 1, "stop": stop, "half_hour": second // 1800}
 
         rows = np.flatnonzero(working)
         on_working_days, card = take(codes, rows), legs.card[rows]
@@ -90,11 +84,8 @@ class Ridership(Analysis):
     def finish(self, job: Job) -> list[Figures]:
         legs = int(self.totals["ridership"].column("rows").sum())
         total = Figures("_legs", "", {"legs": citywide("", [legs])}, always=True)
-        return [
-            *(self._boardings(name, legs / self.dataset.working_days) for name in self.cuts),
-            self._transfers(),
-            total,
-        ]
+        boardings = (self._boardings(name, legs / self.dataset.working_days) for name in self.cuts)
+        return [*boardings, self._transfers(), total]
 
     def _key(self, codes: Columns, cut: Sequence[str]) -> Array:
         key = codes[cut[0]].astype(np.int64)
@@ -108,9 +99,8 @@ class Ridership(Analysis):
         keys, row = np.unique(key, return_inverse=True)
         boardings, cards, card_keys = by_group = np.zeros((3, len(keys), len(self.groups)), np.int64)
         by_group[:, row, group] = totals[["rows", "cards", "keys"]].to_numpy().T
-        codes = dict(
-            zip(self.cuts[name], np.unravel_index(keys, [self.sizes[part] for part in self.cuts[name]]), strict=True)
-        )
+        shape = [self.sizes[part] for part in self.cuts[name]]
+        codes = dict(zip(self.cuts[name], np.unravel_index(keys, shape), strict=True))
 
         columns, shapes, remark, days = {}, None, "", np.full(len(keys), dataset.working_days)
         if "route" in codes:
@@ -123,21 +113,17 @@ class Ridership(Analysis):
             columns["stop_group"] = label("Stop group", look_up(stops.stop_id, stop, None))
             columns["stop_name"] = label("Stop name", look_up(stops.group_names, stop, "Unknown"))
         if "half_hour" in codes:
-            columns["half_hour"] = label(
-                "Half hour", half_hour_clock(codes["half_hour"], dataset.settings.day_start_hour)
-            )
+            clocks = half_hour_clock(codes["half_hour"], dataset.settings.day_start_hour)
+            columns["half_hour"] = label("Half hour", clocks)
         if name == "stop_ridership":
             points = np.where(stop == UNKNOWN, None, shapely.points(np.nan_to_num(stops.xy[stop])))
-            shapes, remark = (
-                Shapes("Point", stops.plane.crs, points),
-                " Nearby stops count together, at the most central one.",
-            )
+            shapes = Shapes("Point", stops.plane.crs, points)
+            remark = " Nearby stops count together, at the most central one."
         everyone = Cells(cards.sum(axis=1), card_keys.sum(axis=1))
         columns["boardings"] = amount("Boardings a day", everyone, boardings.sum(axis=1) / days, 2)
         for number, (column, title) in enumerate(self.groups.items()):
-            columns[column] = amount(
-                title, Cells(cards[:, number], card_keys[:, number]), boardings[:, number] / days, 2
-            )
+            group_cells = Cells(cards[:, number], card_keys[:, number])
+            columns[column] = amount(title, group_cells, boardings[:, number] / days, 2)
 
         def note(rows: pd.DataFrame) -> str:
             shown = min(rows["boardings"] @ days[rows.index] / dataset.working_days / max(daily, 1e-9), 1)
@@ -148,12 +134,10 @@ class Ridership(Analysis):
     def _transfers(self) -> Figures:
         totals, days = self.totals["transfers"].table(), self.dataset.working_days
         note = f"On an average working day, which has {totals['rows'].sum() / days:,.0f} transfers in all."
-        totals = totals.iloc[
-            contenders(totals["rows"].to_numpy(), Cells.of(totals), TOP_TRANSFERS, self.dataset.settings.min_cards)
-        ]
-        arriving, leaving, stop = np.unravel_index(
-            totals.index.to_numpy(), [self.sizes[name] for name in ("route", "route", "stop")]
-        )
+        min_cards = self.dataset.settings.min_cards
+        totals = totals.iloc[contenders(totals["rows"].to_numpy(), Cells.of(totals), TOP_TRANSFERS, min_cards)]
+        shape = [self.sizes[name] for name in ("route", "route", "stop")]
+        arriving, leaving, stop = np.unravel_index(totals.index.to_numpy(), shape)
         columns = {
             "from_route": label("From route", self._route_names(arriving)),
             "to_route": label("To route", self._route_names(leaving)),
@@ -176,11 +160,8 @@ class Ridership(Analysis):
     def facts(result: Result) -> Facts:
         """Return the total and daily boardings, and the busiest hour before noon and after noon."""
         legs, start = int(result.tables["_legs"].rows["legs"][0]), result.summary["settings"]["day_start_hour"]
-        day = (
-            result.tables["ridership"]
-            .rows.set_index("half_hour")
-            .reindex(half_hour_clock(np.arange(HALF_HOURS), start))
-        )
+        half_hours = half_hour_clock(np.arange(HALF_HOURS), start)
+        day = result.tables["ridership"].rows.set_index("half_hour").reindex(half_hours)
         hours, noon, peaks = day.rolling(2, 1).sum().shift(-1)[:-1], 2 * (12 - start), {}
         flexible = [f"segment_{number}" for number in result.summary.get("flexible_segments", [])]
         for name, part in (("morning", hours[:noon]), ("evening", hours[noon:])):

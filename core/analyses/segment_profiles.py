@@ -92,10 +92,8 @@ class SegmentProfiles(Analysis):
 
         def of_block(rows: slice) -> Array:
             counts = documents.take(rows).counts().astype(float)
-            member, departs = (
-                (segments.row[rows] == np.arange(segments.rows)[:, None]).astype(float),
-                np.minimum(counts, 1),
-            )
+            member = (segments.row[rows] == np.arange(segments.rows)[:, None]).astype(float)
+            departs = np.minimum(counts, 1)
             return np.array([member @ counts, member @ departs, (member * segments.keys[rows]) @ departs], np.int64)
 
         segment, day, hour = np.unravel_index(np.arange(segments.rows * WORDS), (segments.rows, 7, 24))
@@ -119,10 +117,8 @@ class SegmentProfiles(Analysis):
         summary, rows = result.summary, result.tables["segments"].rows.dropna(subset="commuters")
         if summary["segments"] < 2 or rows.empty:
             return []
-        largest, is_firm = (
-            rows.loc[rows["commuters"].idxmax()],
-            (summary["segment_stability"] or 0) >= (1 + REPEATS) / 2,
-        )
+        largest = rows.loc[rows["commuters"].idxmax()]
+        is_firm = (summary["segment_stability"] or 0) >= (1 + REPEATS) / 2
         return [
             f"By when they travel, commuters fall into {summary['segments']} segments. The largest is "
             f"“{largest['segment_name']}”, with {largest['share']:.0%} of them."
@@ -139,12 +135,10 @@ def save_profiles(path: Path, result: Result) -> None:
     for segment, name in enumerate(result.summary["segment_names"], 1):
         hours = result.tables["segment_hours"].rows.query(f"segment == {segment}")
         rates = hours["departure_rate"].astype(object).where(hours["departure_rate"].notna(), None)
-        segments.append(
-            {"name": name, "departures_per_100": rates.groupby(hours["weekday"], sort=False).agg(list).to_dict()}
-        )
-    path.write_text(
-        json.dumps({"kind": "commuter_patterns segments", "version": 1, "segments": segments}), encoding="utf-8"
-    )
+        by_weekday = rates.groupby(hours["weekday"], sort=False).agg(list).to_dict()
+        segments.append({"name": name, "departures_per_100": by_weekday})
+    document = {"kind": "commuter_patterns segments", "version": 1, "segments": segments}
+    path.write_text(json.dumps(document), encoding="utf-8")
 
 
 ANALYSIS = SegmentProfiles

@@ -77,17 +77,9 @@ class WeekdayAttendance(Analysis):
     def maps(result: Result) -> list[Theme]:
         table, title = result.tables["zone_attendance"], "Days at work, by workplace zone"
         bands = ramp_bands(values_of(table.rows, "days_a_week"), DENSITY[1:], (0.1, 0.35, 0.65, 0.9))
+        unit = "mean days a week"
         return [
-            theme_of(
-                table,
-                "attendance",
-                title,
-                "days_a_week",
-                "mean days a week",
-                bands,
-                empty=["workers"],
-                missing=result.missing,
-            )
+            theme_of(table, "attendance", title, "days_a_week", unit, bands, empty=["workers"], missing=result.missing)
         ]
 
 

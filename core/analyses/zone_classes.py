@@ -37,11 +37,9 @@ class ZoneClasses(Analysis):
     def _segments_by_class(self, profiles: Table) -> Figures:
         # Class 0 is for zones without a class, and for homes in no zone.
         class_of = np.append(profiles.rows["zone_class"].fillna(0).to_numpy(int), 0)
-        names, classes, segment_names = (
-            class_names(profiles),
-            class_of.max() + 1,
-            np.array(["Everyone", *self.subject.segments], object),
-        )
+        names = class_names(profiles)
+        classes = class_of.max() + 1
+        segment_names = np.array(["Everyone", *self.subject.segments], object)
         commuters, own_segment = with_everyone(self.commuters, True)
         segment, zone_class = np.divmod(np.arange(len(segment_names) * classes), classes)
         row = own_segment * classes + class_of[self.subject.zone_of_stop[commuters["home_stop"]]]
@@ -65,9 +63,8 @@ class ZoneClasses(Analysis):
                 Counting commuters whose homes are unknown would make every class look avoided.
                 """
                 classified = 1 - rows["share"].where(zone_class == 0).groupby(segment).transform("sum")
-                return ratio(ratio(rows["share"], classified), ratio(baseline, 1 - baseline[0])[zone_class]).where(
-                    zone_class > 0
-                )
+                usual = ratio(baseline, 1 - baseline[0])[zone_class]
+                return ratio(ratio(rows["share"], classified), usual).where(zone_class > 0)
 
             columns["population_share"] = label("Share of the population", baseline[zone_class].round(4), SHARE)
             columns["concentration"] = derived("Concentration", concentration, 2)
@@ -83,9 +80,8 @@ class ZoneClasses(Analysis):
                 Band(f"{number} · {name}", class_colour(number, max(names)), number, number + 1)
                 for number, name in names.items()
             ]
-            themes.append(
-                theme_of(zones, "zone_classes", "Zone classes", "zone_class", "class", bands, missing=UNCLASSIFIED)
-            )
+            theme = theme_of(zones, "zone_classes", "Zone classes", "zone_class", "class", bands, missing=UNCLASSIFIED)
+            themes.append(theme)
         for name in (name for name in VARIABLES if name in zones.rows):
             title, bands = str(zones.heading(name)), ramp_bands(values_of(zones.rows, name), DISTANCE)
             themes.append(theme_of(zones, name, title, name, title, bands, note="", missing="No data"))

@@ -58,9 +58,8 @@ def read_coded(
     columns = connection.sql(f"SELECT {listed} FROM {source} AS source {' '.join(joins)}").fetchnumpy()  # nosec B608
     card_ids = connection.sql("SELECT word FROM cards ORDER BY code").fetchnumpy()["word"]
     rows = np.argsort(columns.pop(order), kind="stable")
-    return np.asarray(card_ids, object), {
-        name: np.asarray(column, types.get(name)).take(rows) for name, column in columns.items()
-    }
+    ordered = {name: np.asarray(column, types.get(name)).take(rows) for name, column in columns.items()}
+    return np.asarray(card_ids, object), ordered
 
 
 def write_decoded(

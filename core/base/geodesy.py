@@ -113,6 +113,5 @@ def _series(terms: tuple[float, ...], angle: Array) -> Any:
 
 def _area_from_equator(lat: Any) -> Any:
     sine = np.sin(np.radians(lat))
-    return (1 - _ECCENTRICITY2) * (
-        sine / (1 - _ECCENTRICITY2 * sine**2) + np.arctanh(_ECCENTRICITY * sine) / _ECCENTRICITY
-    )
+    stretch = np.arctanh(_ECCENTRICITY * sine) / _ECCENTRICITY
+    return (1 - _ECCENTRICITY2) * (sine / (1 - _ECCENTRICITY2 * sine**2) + stretch)

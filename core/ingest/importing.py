@@ -271,9 +271,8 @@ def _check_time_zone(zone: str) -> None:
 def _refuse_unreadable(partitions: Partitions, settings: Settings) -> None:
     counts = partitions.counts
     bad = counts.malformed + counts.untimed
-    too_many = bad * 100 > settings.max_unreadable_percent * counts.rows and (
-        bad > TOLERATED_ROWS or bad * 2 > counts.rows
-    )
+    beyond_tolerance = bad > TOLERATED_ROWS or bad * 2 > counts.rows
+    too_many = bad * 100 > settings.max_unreadable_percent * counts.rows and beyond_tolerance
     if bad and (too_many or counts.boardings().empty):
         if counts.untimed >= counts.malformed:
             raise partitions.unreadable_time(f"{counts.untimed:,} of {counts.rows:,} times")
@@ -296,9 +295,8 @@ def _vocabulary(uses: pd.Series, fold: bool, renamed: Mapping[str, str] | None =
     if renamed:
         spellings = spellings.map(renamed).dropna().astype(object)
     spellings = spellings[~spellings.isin(BLANKS)]
-    codes, words = pd.factorize(
-        spellings.str.normalize("NFKC").str.casefold().str.rstrip(".") if fold else spellings, sort=True
-    )
+    folded = spellings.str.normalize("NFKC").str.casefold().str.rstrip(".") if fold else spellings
+    codes, words = pd.factorize(folded, sort=True)
     return list(words), pd.Series(codes, spellings.index)
 
 

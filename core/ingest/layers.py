@@ -117,9 +117,8 @@ def zones_from(layer: Features, id_field: str, plane: Plane, job: Job, parameter
 
 def require_overlap(zones: Zones, stops: Stops) -> None:
     if (zones.containing(stops.xy) == UNKNOWN).all():
-        middle = zones.plane.lon_lat(
-            np.median(shapely.get_coordinates(shapely.centroid(zones.geometry)), axis=0)[None]
-        )[0]
+        centroids = shapely.get_coordinates(shapely.centroid(zones.geometry))
+        middle = zones.plane.lon_lat(np.median(centroids, axis=0)[None])[0]
         raise InputError(
             f"No stop lies in {zones.kind}. The stops are round latitude {stops.plane.lat:.2f}, longitude "
             f"{stops.plane.lon:.2f}, and its polygons round {middle[1]:.2f}, {middle[0]:.2f}. Check that both are of "

@@ -79,11 +79,9 @@ def undetermined_advice(dataset: Dataset) -> str:
         / 10,
     }
     advice = max(causes, key=causes.__getitem__)
-    return (
-        advice
-        if causes[advice] >= 0.005 * facts["legs"]
-        else "Their own rides lack stops or exits, which few others do."
-    )
+    if causes[advice] >= 0.005 * facts["legs"]:
+        return advice
+    return "Their own rides lack stops or exits, which few others do."
 
 
 def inference_advice(check: Mapping[str, float] | None) -> str:
@@ -97,6 +95,5 @@ def inference_advice(check: Mapping[str, float] | None) -> str:
 
 def balance_sentence(facts: RecordFacts) -> str:
     dropped = ", ".join(f"{rows:,} {reason.replace('_', ' ')}" for reason, rows in facts["rows_dropped"].items())
-    return f"Of {facts['rows_read']:,} rows, {facts['rows_kept']:,} were kept" + (
-        f". Dropped: {dropped}." if dropped else "."
-    )
+    kept = f"Of {facts['rows_read']:,} rows, {facts['rows_kept']:,} were kept"
+    return kept + (f". Dropped: {dropped}." if dropped else ".")

@@ -86,11 +86,8 @@ def _yes_or_no(typed: pd.Series, source: str) -> pd.Series:
 
 
 def _minutes(typed: pd.Series) -> pd.Series:
-    parts = (
-        typed.str.normalize("NFKC")
-        .str.lower()
-        .str.extract(r"^(\d\d?)(?:[:.h]?(\d\d))?(?::\d\d(?:\.\d+)?)?\s*(?:([ap])\.?\s?m\.?)?$")
-    )
+    pattern = r"^(\d\d?)(?:[:.h]?(\d\d))?(?::\d\d(?:\.\d+)?)?\s*(?:([ap])\.?\s?m\.?)?$"
+    parts = typed.str.normalize("NFKC").str.lower().str.extract(pattern)
     hour = parts[0].astype(float)
     hour = hour.where(parts[2].isna(), hour % 12 + np.where(parts[2] == "p", 12, 0))
     return hour * 60 + parts[1].astype(float).fillna(0)

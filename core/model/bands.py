@@ -23,10 +23,8 @@ def values_of(rows: pd.DataFrame, field: str) -> Array:
 def ramp_bands(values: Array, ramp: Sequence[str], levels: Sequence[float] = (0.1, 0.3, 0.5, 0.7, 0.9)) -> list[Band]:
     breaks = round_breaks(values, levels)
     colours = [ramp[round(at)] for at in np.linspace(0, len(ramp) - 1, len(breaks) + 1)] if breaks else [ramp[2]]
-    return [
-        Band(text, colour, *span)
-        for text, colour, span in zip(_labels(breaks), colours, pairwise([-np.inf, *breaks, np.inf]), strict=True)
-    ]
+    spans = pairwise([-np.inf, *breaks, np.inf])
+    return [Band(text, colour, *span) for text, colour, span in zip(_labels(breaks), colours, spans, strict=True)]
 
 
 def flow_bands(values: Array, colour: str, levels: Sequence[float] = ()) -> list[Band]:

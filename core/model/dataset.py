@@ -92,12 +92,8 @@ class Dataset:
         }
         document = asdict(replace(self, stops=self.stops.take(np.arange(0)), route_stops=[]))
         facts = {name: fact for group in _FACT_TYPES for name, fact in document.pop(group).items()}
-        return document | {
-            "settings": self.settings.by_name(),
-            "stops": stops,
-            "route_stops": self.route_stops,
-            "facts": facts,
-        }
+        settings = self.settings.by_name()
+        return document | {"settings": settings, "stops": stops, "route_stops": self.route_stops, "facts": facts}
 
     @classmethod
     def from_json(cls, document: dict[str, Any]) -> Dataset:

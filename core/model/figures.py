@@ -91,9 +91,8 @@ def contenders(values: Array, cells: Cells, top: int, min_cards: int) -> Array:
 
     A long table can drop all other rows before it becomes `Figures`.
     """
-    return np.flatnonzero(
-        (cells.cards >= min_cards) | (values >= np.sort(values)[-top:].min(initial=np.iinfo(int).max))
-    )
+    least_of_top = np.sort(values)[-top:].min(initial=np.iinfo(int).max)
+    return np.flatnonzero((cells.cards >= min_cards) | (values >= least_of_top))
 
 
 @dataclass(frozen=True)
@@ -108,9 +107,8 @@ class Grouping:
     def by(cls, value: Array, keys: Array) -> tuple[Array, Grouping]:
         """Return the sorted distinct values, and a grouping with a row for each. Cards with -1 are left out."""
         distinct = distinct_values(value[value != UNKNOWN])
-        return distinct, cls(
-            np.where(value == UNKNOWN, len(distinct), np.searchsorted(distinct, value)), keys, len(distinct)
-        )
+        row = np.where(value == UNKNOWN, len(distinct), np.searchsorted(distinct, value))
+        return distinct, cls(row, keys, len(distinct))
 
     def cells(self, where: Array | slice = slice(None)) -> Cells:
         row = self.row[where]
@@ -188,9 +186,8 @@ class Figures:
 
 def _plain(values: Any) -> Any:
     """Keep an array of text as Python objects. pandas would convert it to its own string type, which is slow."""
-    return (
-        pd.Series(values, dtype=object).array if isinstance(values, np.ndarray) and values.dtype == object else values
-    )
+    is_text = isinstance(values, np.ndarray) and values.dtype == object
+    return pd.Series(values, dtype=object).array if is_text else values
 
 
 def _rounded(values: pd.Series, column: Column) -> pd.Series:

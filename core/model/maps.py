@@ -72,9 +72,8 @@ def theme_of(table: Table, name: str, title: str, field: str, unit: str, bands: 
     # A published table has no zeros, so its legend needs no entry for them.
     empty = more.pop("empty", ())
     has_zeros = bool(empty) and table.rows[list(empty)].eq(0).fillna(False).all(axis=1).any()
-    return replace(
-        Theme(name, title, table.name, shape, field, unit, bands, table.note, empty=empty if has_zeros else ()), **more
-    )
+    theme = Theme(name, title, table.name, shape, field, unit, bands, table.note, empty=empty if has_zeros else ())
+    return replace(theme, **more)
 
 
 def end_labels(flows: pd.DataFrame, count: int) -> list[Names]:

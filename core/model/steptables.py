@@ -95,11 +95,8 @@ class StepTable:
         source = f"(FROM {database.parquet([self.path], ', file_row_number = true')} WHERE {rows})"
         try:
             with job.connection() as connection:
-                kinds = {
-                    name: kind
-                    for name, kind in KINDS[self.kind][0].items()
-                    if self.version > 1 or name not in ADDED_IN_2
-                }
+                absent = () if self.version > 1 else ADDED_IN_2
+                kinds = {name: kind for name, kind in KINDS[self.kind][0].items() if name not in absent}
                 return coding.read_coded(connection, source, kinds, vocabularies(self.dataset), "file_row_number")
         except (duckdb.Error, UnicodeError):
             job.check()
@@ -149,11 +146,9 @@ def write_table(
     """
     paths = [job.new_path(".parquet") for _ in range(parts.count)]
 
-    kinds, words, of_stop = (
-        dict(KINDS[kind][0]),
-        vocabularies(dataset),
-        {"lon": dataset.stops.lon, "lat": dataset.stops.lat},
-    )
+    kinds = dict(KINDS[kind][0])
+    words = vocabularies(dataset)
+    of_stop = {"lon": dataset.stops.lon, "lat": dataset.stops.lat}
     if zones:
         words["zone"], of_stop["zone"] = np.append(zones.ids, [None]), zones_of_stops(zones, dataset.stops)[:-1]
     for_mapping = [(end, what) for end in ("home", "work") for what in of_stop if f"{end}_stop" in kinds]

@@ -54,17 +54,15 @@ def new_axes(
 ) -> tuple[Figure, Any]:
     """Return a new figure and its axes. Sizes are in inches. Fixed margins draw twice as fast as a fitted layout."""
     figure = Figure((width, height))
-    return figure, figure.add_axes(
-        (left / width, bottom / height, 1 - (left + 0.25) / width, 1 - (bottom + top) / height)
-    )
+    box = (left / width, bottom / height, 1 - (left + 0.25) / width, 1 - (bottom + top) / height)
+    return figure, figure.add_axes(box)
 
 
 def week_grid(hours: pd.DataFrame, segment: int, day_start_hour: int) -> pd.DataFrame:
     """Return a segment's departure rates, with a row for each weekday and a column for each hour of the service day."""
     grid = hours[hours["segment"] == segment].pivot(index="weekday", columns="hour", values="departure_rate")
-    return grid.reindex(
-        index=[day for day in WEEKDAYS if day in grid.index], columns=np.roll(range(24), -day_start_hour)
-    ).astype(float)
+    days = [day for day in WEEKDAYS if day in grid.index]
+    return grid.reindex(index=days, columns=np.roll(range(24), -day_start_hour)).astype(float)
 
 
 @chart
@@ -137,9 +135,8 @@ def boardings_by_time(rows: pd.DataFrame, names: list[str], day_start_hour: int)
     }
     if "undetermined" in rows:
         groups["undetermined"] = ("Undetermined", "#e9e2d0")
-    figure, axes = new_axes(
-        7.5, 3.2 + 0.22 * (len(groups) // 2), left=0.9, bottom=0.35, top=0.3 + 0.22 * ((len(groups) + 1) // 2)
-    )
+    height = 3.2 + 0.22 * (len(groups) // 2)
+    figure, axes = new_axes(7.5, height, left=0.9, bottom=0.35, top=0.3 + 0.22 * ((len(groups) + 1) // 2))
     edges = np.arange(49) / 2
     stacked = np.zeros(48)
     for column, (name, colour) in groups.items():
@@ -177,9 +174,8 @@ def class_spread(rows: pd.DataFrame) -> Figure:
         colour = class_colour(number, shares.columns.max()) if number else "#d9d9d9"
         bars = axes.barh(shares.index, width, left=start, color=colour, edgecolor="white")
         ink = "white" if number > 0.45 * shares.columns.max() else INK
-        axes.bar_label(
-            bars, [str(number) if number and share > 0.035 else "" for share in width], label_type="center", color=ink
-        )
+        numbers = [str(number) if number and share > 0.035 else "" for share in width]
+        axes.bar_label(bars, numbers, label_type="center", color=ink)
         start += width
     axes.set_xlim(0, 1)
     axes.xaxis.set_major_formatter(PercentFormatter(1))

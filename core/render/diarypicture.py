@@ -56,20 +56,13 @@ def _draw_map(axes: Any, diary: Diary, dataset: Dataset) -> None:
         xy = xy - xy[diary.card["home_stop"]]
     uses = diary.legs.groupby(["purpose", "from", "to"]).size().sort_values()
     for (purpose, origin, destination), count in uses.items():
-        axes.plot(
-            *xy[[origin, destination]].T, color=PURPOSE_COLOURS[purpose], linewidth=0.6 + np.sqrt(count), alpha=0.7
-        )
+        width = 0.6 + np.sqrt(count)
+        axes.plot(*xy[[origin, destination]].T, color=PURPOSE_COLOURS[purpose], linewidth=width, alpha=0.7)
     axes.plot(*xy[np.unique(diary.legs[["from", "to"]])].T, ".", color=OUTLINE)
     for end, title, marker in (("home_stop", "Home", "o"), ("work_stop", "Work", "s")):
         if (stop := diary.card[end]) != UNKNOWN:
-            axes.plot(
-                *xy[stop],
-                marker,
-                color=INK,
-                markersize=8,
-                markerfacecolor="white",
-                label=f"{title}: {dataset.stops.name[stop]}",
-            )
+            label = f"{title}: {dataset.stops.name[stop]}"
+            axes.plot(*xy[stop], marker, color=INK, markersize=8, markerfacecolor="white", label=label)
     commutes = diary.legs[diary.legs["purpose"] == "Home to work"].dropna(subset="route")
     routes = commutes.groupby("journey")["route"].agg(" > ".join).value_counts()[:2]
     usual = "; ".join(f"{route} ({count} times)" for route, count in routes.items())

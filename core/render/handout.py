@@ -26,11 +26,8 @@ def write_handout(folder: Path, target: Path) -> int:
             "This result was made with MIN_CARDS at 1, so it protects nobody. Analyse again with 5 or more."
         )
     written = {name for names in publishing.written_to(folder).values() for name in names}
-    names = sorted(
-        name
-        for name in written
-        if not (folder / name).resolve().is_relative_to((folder / publishing.PRIVATE).resolve())
-    )
+    private = (folder / publishing.PRIVATE).resolve()
+    names = sorted(name for name in written if not (folder / name).resolve().is_relative_to(private))
     if not names:
         raise InputError(f'{folder} has no {publishing.MANIFEST}. Give the folder that "Analyse commuters" wrote.')
     with zipfile.ZipFile(target, "w", zipfile.ZIP_DEFLATED) as archive:

@@ -21,16 +21,10 @@ from .spreadsheet import as_text
 def write_matrices(result: Result, path_of: Callable[[str], Path], job: Job) -> None:
     for table in (table for table in result.tables.values() if table.matrix):
         *ends, value = table.matrix
-        ids = pd.Index(
-            sorted(
-                {*result.tables["zones"].rows["zone_id"], *(zone for end in ends for zone in table.rows[end].unique())}
-            ),
-            dtype=object,
-        )
-        zones, names = (
-            {end: ids.get_indexer(table.rows[end]) for end in ends},
-            as_text(ids.to_series()).to_numpy(object),
-        )
+        in_pairs = (zone for end in ends for zone in table.rows[end].unique())
+        ids = pd.Index(sorted({*result.tables["zones"].rows["zone_id"], *in_pairs}), dtype=object)
+        zones = {end: ids.get_indexer(table.rows[end]) for end in ends}
+        names = as_text(ids.to_series()).to_numpy(object)
         stem = f"{result.files.matrices}/{table.name}"
         with job.connection() as connection:
             columns = {
@@ -44,9 +38,8 @@ def write_matrices(result: Result, path_of: Callable[[str], Path], job: Job) -> 
             # In a published count, an absent pair is not known to be 0.
             absent = "" if table.heading(value).role == Role.COUNT and result.min_cards > 1 else "0"
             cells = tuple(zones[end][everyone] for end in ends)
-            _write_square(
-                path_of(f"{stem}-square.csv"), names, cells, table.rows[value].to_numpy(float)[everyone], absent
-            )
+            values = table.rows[value].to_numpy(float)[everyone]
+            _write_square(path_of(f"{stem}-square.csv"), names, cells, values, absent)
 
 
 def _write_square(path: Path, zones: Array, cells: tuple[Array, ...], values: Array, absent: str) -> None:

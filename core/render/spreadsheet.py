@@ -58,12 +58,8 @@ def _write_sheet(sheet: Any, table: Table, rows: pd.DataFrame, styles: dict[str,
         values = column.dropna()
         is_number = column.dtype.kind in "iuf"
         widest = 0 if is_number or values.empty else values[:200].astype(str).str.len().max()
-        sheet.set_column(
-            position,
-            position,
-            min(max(widest + 2, 14), 90),
-            styles["share"] if table.heading(str(name)).unit == SHARE else None,
-        )
+        style = styles["share"] if table.heading(str(name)).unit == SHARE else None
+        sheet.set_column(position, position, min(max(widest + 2, 14), 90), style)
         sheet.write_string(0, position, str(table.heading(str(name))) if labelled else name, styles["header"])
         write = sheet.write_number if is_number else sheet.write_string
         for row, value in zip(values.index, (values if is_number else values.astype(str)).tolist(), strict=True):

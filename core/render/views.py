@@ -35,9 +35,8 @@ def map_view(result: Result, theme: Theme, segment: int) -> View:
     rows[theme.field] = (rows[count].astype(float) / rows["area_km2"]).round(3)
     values = values_of(rows, theme.field)
     title, bands = f"{theme.title}: segment {segment}", ramp_bands(values[values > 0], DENSITY)
-    return replace(table, rows=rows), replace(
-        theme, title=title, bands=bands, labels=(), empty=[count] * (result.min_cards == 1)
-    )
+    empty = [count] * (result.min_cards == 1)
+    return replace(table, rows=rows), replace(theme, title=title, bands=bands, labels=(), empty=empty)
 
 
 def zone_at(result: Result, x: float, y: float) -> int | None:
@@ -58,9 +57,8 @@ def zone_view(result: Result, zone: int, segment: int, outward: bool) -> View:
     other = pd.Index(zones.rows["zone_id"]).get_indexer(flows[there])
     centres = shapely.get_coordinates(shapely.point_on_surface(zones.geometry))
     ends = [np.broadcast_to(centres[zone], (len(other), 2)), centres[other]]
-    lines = np.where(
-        np.isin(other, [zone, UNKNOWN]), None, shapely.linestrings(np.stack(ends if outward else ends[::-1], axis=1))
-    )
+    drawn = shapely.linestrings(np.stack(ends if outward else ends[::-1], axis=1))
+    lines = np.where(np.isin(other, [zone, UNKNOWN]), None, drawn)
     places = np.where(other == UNKNOWN, flows[there], zones.rows["zone_name"].to_numpy()[other])
     rows = pd.DataFrame({"place": places, "commuters": flows["commuters"].to_numpy(int)})
     title = f"{zones.rows['zone_name'][zone]}: where its {'residents work' if outward else 'workers live'}"

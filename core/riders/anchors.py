@@ -60,9 +60,8 @@ def _where_boarded(home: Array, work: Array, workdays: Workdays, dataset: Datase
     journeys, places = workdays.journeys, []
     is_inferred = count_per_card(journeys.card, len(home), journeys.inferred != Inference.NONE) >= FEW_SIGHTINGS
     for place, leaves_it in ((home, workdays.is_first), (work, workdays.is_last)):
-        boarded, count = tally(
-            journeys.card, workdays.origin_group, len(home), leaves_it & is_inferred[journeys.card]
-        ).commonest()
+        counted = leaves_it & is_inferred[journeys.card]
+        boarded, count = tally(journeys.card, workdays.origin_group, len(home), counted).commonest()
         is_near = dataset.stops.metres(boarded, place) <= dataset.settings.walk_metres + dataset.settings.group_metres
         places.append(np.where(is_near & (count >= FEW_SIGHTINGS), boarded, place))
     return [np.where(places[0] == places[1], earlier, own) for earlier, own in zip((home, work), places, strict=True)]

@@ -70,9 +70,8 @@ def _usual_times(workdays: Workdays, cards: int) -> Columns:
     """Return each card's median first and last departure, in minutes after midnight, and their interquartile ranges."""
     columns: Columns = {}
     for name, rows in (("first", np.flatnonzero(workdays.is_first)), ("last", np.flatnonzero(workdays.is_last))):
-        low, median, high = quantiles_per_card(
-            workdays.journeys.card[rows], workdays.second[rows], cards, (0.25, 0.5, 0.75)
-        )
+        card = workdays.journeys.card[rows]
+        low, median, high = quantiles_per_card(card, workdays.second[rows], cards, (0.25, 0.5, 0.75))
         columns |= {f"{name}_departure": median / 60, f"{name}_spread": (high - low) / 60}
     return columns
 

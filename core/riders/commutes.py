@@ -116,9 +116,8 @@ def _fill_from_boardings(journeys: Journeys, leaves: Array, reaches: Array, data
     resumes = np.where(closes & (first != rows), leaves[first], resumes)
     # A day's only journey can lead to a long shift, or home from one. A later boarding elsewhere says nothing.
     alone = closes & (first == rows)
-    soon = (following(journeys.card)[rows] == journeys.card[rows]) & (
-        following(day)[rows] <= day[rows] + LONGEST_BREAK_DAYS
-    )
+    same_card = following(journeys.card)[rows] == journeys.card[rows]
+    soon = same_card & (following(day)[rows] <= day[rows] + LONGEST_BREAK_DAYS)
     commutes = is_commute(leaves[rows], resumes) & (~alone | soon)
     shown = ~alone & (reaches[rows] == UNKNOWN) & (resumes != leaves[rows])
     reaches[rows[commutes | shown]] = resumes[commutes | shown]
@@ -131,9 +130,8 @@ def _fill_from_routine(
 
     `rows` are either the first journeys of the days or the last ones.
     """
-    fits = ((leaves[rows] == usual[0]) | (leaves[rows] == UNKNOWN)) & (
-        (reaches[rows] == usual[1]) | (reaches[rows] == UNKNOWN)
-    )
+    fits = (leaves[rows] == usual[0]) | (leaves[rows] == UNKNOWN)
+    fits &= (reaches[rows] == usual[1]) | (reaches[rows] == UNKNOWN)
     card = journeys.card[rows]
     needs = np.zeros(int(card.max(initial=0)) + 1, bool)
     needs[card[fits & (np.minimum(leaves[rows], reaches[rows]) == UNKNOWN)]] = True

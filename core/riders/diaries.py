@@ -52,9 +52,8 @@ def choose_diaries(
 
     def candidates(index: int) -> Columns:
         part = cards.read(index)
-        rows = np.flatnonzero(
-            wanted.get_indexer(part["card_id"]) >= 0 if len(wanted) else part["n_day"] >= SAMPLED_DAYS
-        )
+        is_candidate = wanted.get_indexer(part["card_id"]) >= 0 if len(wanted) else part["n_day"] >= SAMPLED_DAYS
+        rows = np.flatnonzero(is_candidate)
         key = shuffle_key(part["card_id"][rows], dataset.settings.seed)
         order = np.argsort(key)
         if not len(wanted):
@@ -70,9 +69,8 @@ def choose_diaries(
         )
     found = found.assign(other=found["commuter"] != 1)
     found = found.assign(turn=found.groupby("other").cumcount()).sort_values(["turn", "other"])
-    return job.map(
-        lambda card: _diary(card, *legs.read(card["part"]), dataset), found[: len(wanted) or count].to_dict("records")
-    )
+    chosen = found[: len(wanted) or count].to_dict("records")
+    return job.map(lambda card: _diary(card, *legs.read(card["part"]), dataset), chosen)
 
 
 def diary_layer(diaries: Sequence[Diary], dataset: Dataset) -> Table:
@@ -81,15 +79,8 @@ def diary_layer(diaries: Sequence[Diary], dataset: Dataset) -> Table:
     ends = np.stack([xy[rows.pop("from")], xy[rows.pop("to")]], axis=1)
     lines = np.where(np.isfinite(ends).all(axis=(1, 2)), shapely.linestrings(np.nan_to_num(ends)), None)
     rows = rows.drop(columns=["day", "board_hour", "alight_hour"])
-    return Table(
-        "card_legs",
-        "Sample cards' legs",
-        rows,
-        "A line for each leg whose ends are known.",
-        lines,
-        "LineString",
-        dataset.stops.plane.crs,
-    )
+    note = "A line for each leg whose ends are known."
+    return Table("card_legs", "Sample cards' legs", rows, note, lines, "LineString", dataset.stops.plane.crs)
 
 
 def _diary(card: dict[str, Any], cards: Cards, legs: Legs, dataset: Dataset) -> Diary:

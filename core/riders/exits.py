@@ -62,9 +62,8 @@ def infer_alightings(legs: Legs, services: Services) -> Legs:
 def check_inference(legs: Legs, services: Services) -> dict[str, int]:
     """Hide every exit of these legs, infer them again, and count how many come out right."""
     stops = services.dataset.stops
-    hidden = replace(
-        legs, alight_stop=np.full_like(legs.alight_stop, UNKNOWN), alight_time=np.full_like(legs.alight_time, NO_TIME)
-    )
+    no_stops, no_times = np.full_like(legs.alight_stop, UNKNOWN), np.full_like(legs.alight_time, NO_TIME)
+    hidden = replace(legs, alight_stop=no_stops, alight_time=no_times)
     known = (stops.group_of(legs.alight_stop) != UNKNOWN) & (legs.inferred == Inference.NONE)
     found = infer_alightings(hidden, services).alight_stop[known] if known.any() else legs.alight_stop[known]
     right = stops.metres(found, legs.alight_stop[known]) <= SAME_PLACE_METRES
@@ -104,15 +103,10 @@ def _fill(legs: Legs, services: Services) -> None:
     chained = legs.alight_stop.copy()
     chained[rows] = first_stop
     tomorrow = following(day)[rows] == day[rows] + 1
-    next_day = (
-        np.where(tomorrow, NEXT_DAY_WEIGHT, LATER_WEIGHT),
-        np.where(tomorrow, Inference.NEXT_DAY, Inference.GUESS),
-    )
-    clues = [
-        *_habits(legs, chained, rows, day, service, dataset),
-        _Clue(next_stop[rows], *next_day),
-        *_favourites(legs, rows),
-    ]
+    weight = np.where(tomorrow, NEXT_DAY_WEIGHT, LATER_WEIGHT)
+    next_day = (weight, np.where(tomorrow, Inference.NEXT_DAY, Inference.GUESS))
+    habits = _habits(legs, chained, rows, day, service, dataset)
+    clues = [*habits, _Clue(next_stop[rows], *next_day), *_favourites(legs, rows)]
     clues = [
         _Clue(first_stop, FIRST_OF_DAY_WEIGHT, Inference.FIRST_OF_DAY),
         *(clue._replace(place=reached(rows, clue.place)) for clue in clues),
@@ -135,9 +129,8 @@ def _habits(legs: Legs, ends: Array, rows: Array, day: Array, service: Array, da
     """Yield two clues to where a card usually goes from this place on this service: at this time of day, and at any."""
     place, end_group = dataset.stops.group_of(legs.board_stop), dataset.stops.group_of(ends)
     any_time = numbered(pair_key(legs.card, pair_key(place + 1, service)))[0]
-    part_of_day = (legs.board_time - day.astype(np.int64) * DAY - dataset.settings.day_start_hour * HOUR) // (
-        PART_OF_DAY_HOURS * HOUR
-    )
+    second = legs.board_time - day.astype(np.int64) * DAY - dataset.settings.day_start_hour * HOUR
+    part_of_day = second // (PART_OF_DAY_HOURS * HOUR)
     for case, weight in zip((numbered(pair_key(any_time, part_of_day))[0], any_time), HABIT_WEIGHTS, strict=True):
         wanted = np.zeros(int(case.max()) + 1, bool)
         wanted[case[rows]] = True
@@ -148,9 +141,8 @@ def _habits(legs: Legs, ends: Array, rows: Array, day: Array, service: Array, da
         own = same_known(end_group[rows], usual[case[rows]])
         rides, total = rides[case[rows]] - own, seen.total()[case[rows]] - (end_group[rows] != UNKNOWN)
         is_habit = (rides >= HABIT_RIDES) & (rides > HABIT_SHARE * total)
-        yield _Clue(
-            stop[case[rows]], weight * rides / (total + 0.5), np.where(is_habit, Inference.HABIT, Inference.GUESS)
-        )
+        kind = np.where(is_habit, Inference.HABIT, Inference.GUESS)
+        yield _Clue(stop[case[rows]], weight * rides / (total + 0.5), kind)
 
 
 def _favourites(legs: Legs, rows: Array) -> Iterator[_Clue]:

@@ -69,9 +69,8 @@ def n_symmetry(card: Array, day: Array, origin: Array, destination: Array, cards
     """
     opens = begins_run(card, day)
     first, last = np.flatnonzero(opens), np.flatnonzero(ends_run(opens))
-    mirrored = (
-        (first < last) & same_known(origin[first], destination[last]) & same_known(destination[first], origin[last])
-    )
+    is_reversed = same_known(origin[first], destination[last]) & same_known(destination[first], origin[last])
+    mirrored = (first < last) & is_reversed
     return count_per_card(card[first], cards, mirrored)
 
 

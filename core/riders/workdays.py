@@ -37,9 +37,8 @@ class Workdays:
         return self._ends(self.destination_group, self.origin_group, cards)
 
     def _ends(self, of_first: Array, of_last: Array, cards: int) -> Tally:
-        return tally(
-            self.journeys.card, np.where(self.is_first, of_first, of_last), cards, self.is_first | self.is_last
-        )
+        value = np.where(self.is_first, of_first, of_last)
+        return tally(self.journeys.card, value, cards, self.is_first | self.is_last)
 
 
 def working_journeys(journeys: Journeys, dataset: Dataset) -> Workdays:

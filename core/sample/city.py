@@ -77,20 +77,13 @@ def write_city(
         truth = _truth(people, len(patterns) - 1)
         if index == 0:
             counts = np.bincount(rides["person"], minlength=len(people))
-            take_survey(people, card_ids[:-1], truth["commuter"], counts, network, rng).to_csv(
-                path_of("survey.csv"), index=False
-            )
+            survey = take_survey(people, card_ids[:-1], truth["commuter"], counts, network, rng)
+            survey.to_csv(path_of("survey.csv"), index=False)
         records = _as_exported(rides, people, network, rng)
         with job.connection() as connection:
             coding.write_decoded(connection, truths[index], truth, _TRUTH, words | {"card": card_ids})
-            coding.write_decoded(
-                connection,
-                blocks[index],
-                records,
-                _RECORDS,
-                words | {"card": card_ids},
-                f"FORMAT csv, HEADER {not index}",
-            )
+            options = f"FORMAT csv, HEADER {not index}"
+            coding.write_decoded(connection, blocks[index], records, _RECORDS, words | {"card": card_ids}, options)
         return len(records["route"])
 
     with job.stage("Making up the riders", 0.9):
@@ -150,9 +143,5 @@ def _as_exported(rides: Columns, people: People, network: Network, rng: np.rando
     staff["board_time"] = rides["board_time"].min() // DAY * DAY + 5 * DAY + 7 * HOUR + np.arange(60) * 600
     staff["alight_time"] = np.where(staff["alight_stop"] == UNKNOWN, NO_TIME, staff["board_time"] + 400)
     records = concatenate([rides, doubled, turned_back, no_card, no_time, staff])
-    return take(
-        records,
-        np.argsort(
-            np.where(records["board_time"] == NO_TIME, records["alight_time"], records["board_time"]), kind="stable"
-        ),
-    )
+    tapped = np.where(records["board_time"] == NO_TIME, records["alight_time"], records["board_time"])
+    return take(records, np.argsort(tapped, kind="stable"))

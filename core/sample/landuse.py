@@ -57,13 +57,11 @@ def write_zones(path: Path, network: Network, land: LandUse, rng: np.random.Gene
     zones = shapely.intersection(cells, outline)
     zones = zones[np.lexsort(shapely.get_coordinates(shapely.centroid(zones)).T)]
     # People live round a junction and not on it, so each is spread over a few points.
-    points = shapely.points(
-        np.repeat(network.xy, 16, axis=0) + rng.normal(0, 0.35 * BLOCK_METRES, (16 * len(chance), 2))
-    )
+    scatter = rng.normal(0, 0.35 * BLOCK_METRES, (16 * len(chance), 2))
+    points = shapely.points(np.repeat(network.xy, 16, axis=0) + scatter)
     point, zone = shapely.STRtree(zones).query(points, "within")
-    population = np.bincount(
-        zone, land.homes[point // 16] / 16 * len(chance) * RESIDENTS_PER_JUNCTION, len(zones)
-    ).round()
+    residents = land.homes[point // 16] / 16 * len(chance) * RESIDENTS_PER_JUNCTION
+    population = np.bincount(zone, residents, len(zones)).round()
     ids = [f"Z{number + 1:03}" for number in range(len(zones))]
     _write_geojson(path, zones, pd.DataFrame({"zone_id": ids, "population": population.astype(int)}))
 

@@ -58,10 +58,8 @@ class Network:
         kind = np.tile(np.arange(3), len(self.row))
         exists = (kind != METRO) | np.repeat(self.has_station, 3)
         street, suffix = np.divmod(self.row + self.radius, len(_STREETS))[::-1]
-        names = (
-            pd.Series(np.array(_STREETS)[street])
-            + np.array(["", " Hill", " Park", " Gate", " Green", " Vale", " End"])[suffix]
-        )
+        suffixes = np.array(["", " Hill", " Park", " Gate", " Green", " Vale", " End"])
+        names = pd.Series(np.array(_STREETS)[street]) + suffixes[suffix]
         names = names + " " + pd.Series(self.column + self.radius + 1).astype(str)
         lon, lat = PLANE.lon_lat(self.stop_xy).T.round(6)
         table = {

@@ -122,9 +122,8 @@ def choose_weekdays(days: Array, rng: np.random.Generator) -> Array:
 
 def some_time_later(people: People, network: Network, land: LandUse, rng: np.random.Generator) -> People:
     """The same people, of whom a few have moved home, changed jobs or given up work."""
-    change = rng.choice(
-        4, len(people), p=[MOVES_HOME, CHANGES_JOB, GIVES_UP_WORK, 1 - MOVES_HOME - CHANGES_JOB - GIVES_UP_WORK]
-    )
+    chances = [MOVES_HOME, CHANGES_JOB, GIVES_UP_WORK, 1 - MOVES_HOME - CHANGES_JOB - GIVES_UP_WORK]
+    change = rng.choice(4, len(people), p=chances)
     change[people.days_a_week == 0] = 3
     reach, days = np.ones(len(people)), np.where(change == 2, 0, people.days_a_week)
     return replace(

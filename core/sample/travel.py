@@ -50,9 +50,8 @@ class Travel:
         # Everyone on the agency's books rode at least once.
         idle = np.flatnonzero(~(works | goes_out)[:, self.month.is_working].any(axis=1))
         goes_out[idle, self.rng.choice(np.flatnonzero(self.month.is_working), len(idle))] = True
-        trips = concatenate(
-            [*self._workdays(people, *np.nonzero(works)), *self._outings(people, *np.nonzero(goes_out))]
-        )
+        commutes = self._workdays(people, *np.nonzero(works))
+        trips = concatenate([*commutes, *self._outings(people, *np.nonzero(goes_out))])
         trips = take(trips, np.flatnonzero(trips["origin"] != trips["destination"]))
         return self._ride(take(trips, stable_order(pair_key(trips["person"], trips["time"]))), people)
 
@@ -96,9 +95,8 @@ class Travel:
 
     def _trips(self, person: Array, day: Array, hour: Array, origin: Array, destination: Array, made: Array) -> Columns:
         time = self.month.days[day] * DAY + (hour * HOUR).astype(np.int64)
-        return take(
-            {"person": person, "time": time, "origin": origin, "destination": destination}, np.flatnonzero(made)
-        )
+        trips = {"person": person, "time": time, "origin": origin, "destination": destination}
+        return take(trips, np.flatnonzero(made))
 
     def _ride(self, trips: Columns, people: People) -> Columns:
         network, count = self.network, len(trips["time"])
@@ -134,9 +132,7 @@ class Travel:
         street = np.where(direction == EAST_WEST, network.row[origin], network.column[origin])
         by_metro = is_metro(street) & network.has_station[origin] & network.has_station[destination]
         service, kind = np.where(by_metro, METRO, bus_service), np.where(by_metro, METRO, direction)
-        blocks = np.abs(network.row[origin] - network.row[destination]) + np.abs(
-            network.column[origin] - network.column[destination]
-        )
+        blocks = sum(np.abs(axis[origin] - axis[destination]) for axis in (network.row, network.column))
         seconds = 60 + blocks * BLOCK_METRES / METRES_PER_SECOND[service] * self.rng.lognormal(0, 0.1, len(origin))
         return {
             "route": network.route_code(direction, street, service),
@@ -149,9 +145,8 @@ class Travel:
         """Mostly the junction itself, and now and then one beside it."""
         rows = np.flatnonzero(self._chance(OTHER_STOP, len(junction)))
         east, north = np.array([(1, 0), (-1, 0), (0, 1), (0, -1)])[self.rng.integers(0, 4, len(rows))].T
-        beside = self.network.junction(
-            self.network.column[junction[rows]] + east, self.network.row[junction[rows]] + north
-        )
+        column, row = self.network.column[junction[rows]], self.network.row[junction[rows]]
+        beside = self.network.junction(column + east, row + north)
         moved = junction.copy()
         moved[rows[beside != UNKNOWN]] = beside[beside != UNKNOWN]
         return moved

@@ -63,25 +63,20 @@ class Analyse(Algorithm):
         source = Source(*reading.records(call), stops, land.refuse_swapped)
         inputs = Inputs(source, places, survey, classifier, call.described_inputs(), call.choices())
         with ExitStack() as open_layers, call.into_folder(results.ALWAYS_WRITTEN) as (staging, job):
-            found = analyse(
-                inputs, call.settings, staging, job, partial(results.write_outcome, path_of=staging.path, job=job)
-            )
+            write = partial(results.write_outcome, path_of=staging.path, job=job)
+            found = analyse(inputs, call.settings, staging, job, write)
             for files in (EXACT, PUBLIC):
                 open_layers.enter_context(loading.released(call.context.project(), call.output() / files.geopackage))
 
-        themes, group = (
-            {theme.name: theme for theme in all_themes(found.exact)},
-            loading.group_name(call.output(), True),
-        )
+        themes = {theme.name: theme for theme in all_themes(found.exact)}
+        group = loading.group_name(call.output(), True)
         for height, theme in enumerate(themes[name] for name in ("workplaces", "homes", "routes_0")):
-            loading.load_later(
-                call, call.output() / EXACT.geopackage, found.exact.tables[theme.table], theme, height, group
-            )
+            table = found.exact.tables[theme.table]
+            loading.load_later(call, call.output() / EXACT.geopackage, table, theme, height, group)
         summary = found.public.summary
         for sentence in (balance_sentence(summary), *findings(found.public)):
             call.feedback.pushInfo(sentence)
-        call.feedback.pushInfo(
-            "Seconds: " + "; ".join(f"{stage} {seconds:.2f}" for stage, seconds in job.seconds.items())
-        )
+        timings = "; ".join(f"{stage} {seconds:.2f}" for stage, seconds in job.seconds.items())
+        call.feedback.pushInfo("Seconds: " + timings)
         figures = {"CARDS": summary["cards"], "COMMUTERS": summary["commuters"], "SEGMENTS": summary["segments"]}
         return {"OUTPUT": str(call.output()), "REPORT": str(call.output() / results.REPORT), **figures}

@@ -42,7 +42,6 @@ class CheckSurvey(Algorithm):
         ]
 
     def execute(self, call: Call) -> dict[str, Any]:
-        pass
         from ...core.render.spreadsheet import write_spreadsheet
         from ...core.riders.verdicts.surveycheck import check_survey
         from ..inputs import reading
@@ -56,9 +55,5 @@ class CheckSurvey(Algorithm):
             call.feedback.pushInfo(f"{outcome}: {responses:,}")
         call.feedback.pushInfo(outcomes.note)
         agreement = {name.upper(): facts.get(name, {}).get("share") for name in ("home_agreement", "work_agreement")}
-        return {
-            "OUTPUT": str(call.output()),
-            "KEPT": facts["kept"],
-            "SET_ASIDE": facts["responses"] - facts["kept"],
-            **agreement,
-        }
+        set_aside = facts["responses"] - facts["kept"]
+        return {"OUTPUT": str(call.output()), "KEPT": facts["kept"], "SET_ASIDE": set_aside, **agreement}

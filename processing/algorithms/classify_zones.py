@@ -45,6 +45,5 @@ class ClassifyZones(Algorithm):
         with call.job() as job:
             profiles = classes.profiles_in(layer, reading.own_zones(call, layer, job), fields)
             classified = classes.classify_zones(profiles, call.settings, job)
-        return write_zone_tables(
-            call, [classified, classes.class_summary(classified)], OUTPUT="zone_profiles", CLASSES="zone_classes"
-        )
+        tables = [classified, classes.class_summary(classified)]
+        return write_zone_tables(call, tables, OUTPUT="zone_profiles", CLASSES="zone_classes")

@@ -59,9 +59,8 @@ class ComparePeriods(Algorithm):
             for geopackage in geopackages:
                 open_layers.enter_context(loading.released(call.context.project(), geopackage))
         for height, theme in enumerate(Comparison.maps(exact)):
-            loading.load_later(
-                call, geopackages[0], exact.tables[theme.table], theme, height, loading.group_name(call.output(), True)
-            )
+            group = loading.group_name(call.output(), True)
+            loading.load_later(call, geopackages[0], exact.tables[theme.table], theme, height, group)
         for sentence in Comparison.findings(public):
             call.feedback.pushInfo(sentence)
         return {"OUTPUT": str(call.output()), "REPORT": str(call.output() / "comparison.html")}

@@ -58,7 +58,5 @@ class ExcessCommuting(Algorithm):
             )
         figures = {f"{name.upper()}_KM": km for name, km in facts["commute_km"].items()}
         figures |= {"EXCESS_SHARE": facts["excess_share"], "CAPACITY_USED_SHARE": facts["capacity_used_share"]}
-        return (
-            write_outputs(call, result, "balance", OUTPUT="zones", BY_REGION="regions", MEANS="excess_commuting")
-            | figures
-        )
+        outputs = write_outputs(call, result, "balance", OUTPUT="zones", BY_REGION="regions", MEANS="excess_commuting")
+        return outputs | figures

@@ -63,9 +63,8 @@ class IdentifyCommuters(Algorithm):
                 if survey is not None:
                     classifier, _ = learn(survey, cards, table.dataset, job)
                 cards, dataset = give_verdicts(cards, table.dataset, classifier, job)
-                result = result_of(
-                    call, analyses.load(".rider_groups"), Subject(dataset, cards, gather_commuters(cards, 0, job)), job
-                )
+                subject = Subject(dataset, cards, gather_commuters(cards, 0, job))
+                result = result_of(call, analyses.load(".rider_groups"), subject, job)
             steptables.write_table(path, "commuters", cards, dataset, job)
         call.feedback.pushInfo(share_sentence(dataset.verdicts))
         outputs = write_outputs(call, result, RIDERS="riders", CLASSES="rider_classes", DAYS="days_a_week")

@@ -47,13 +47,9 @@ class InferAlightings(Algorithm):
             with job.stage(None, 0.2):
                 services = Services.of(legs.then(lambda part: calls_in(part[1], dataset)).collect(job), dataset)
             inferred = percard.infer(legs, services, tallies).then(steptables.flatten)
-            facts = steptables.write_table(
-                path, "legs", inferred, dataset, job, lambda: tallies.added_to(dataset)
-            ).facts
+            written = steptables.write_table(path, "legs", inferred, dataset, job, lambda: tallies.added_to(dataset))
+            facts = written.facts
         check = facts["inference_check"]
         call.feedback.pushInfo(inference_advice(check))
-        return {
-            "OUTPUT": str(call.output()),
-            "INFERRED": sum(facts["inferred_ends"].values()),
-            "ACCURACY": check and check["right_share"],
-        }
+        ends = sum(facts["inferred_ends"].values())
+        return {"OUTPUT": str(call.output()), "INFERRED": ends, "ACCURACY": check and check["right_share"]}

@@ -46,7 +46,6 @@ class SampleData(Algorithm):
         from ...core.sample.city import FILES, write_city
 
         with call.into_folder(FILES) as (staging, job):
-            rows = write_city(
-                staging.path, call.value("CARDS", "Int"), call.settings.seed, job, later=call.value("LATER", "Bool")
-            )
+            cards = call.value("CARDS", "Int")
+            rows = write_city(staging.path, cards, call.settings.seed, job, later=call.value("LATER", "Bool"))
         return {"OUTPUT": str(call.output()), "ROWS": rows}

@@ -105,9 +105,8 @@ def table(name: str, title: str, made_by: str, optional: bool = False) -> Any:
 
 
 def cards(made_by: str) -> Any:
-    return file(
-        "CARDS", "Cards", f'The table that "{made_by}" writes, or private/cards.parquet from a result folder.', PARQUET
-    )
+    help_text = f'The table that "{made_by}" writes, or private/cards.parquet from a result folder.'
+    return file("CARDS", "Cards", help_text, PARQUET)
 
 
 def layer(name: str, title: str, help_text: str, kind: Any = SourceType.Vector, optional: bool = True) -> list[Any]:
@@ -115,13 +114,10 @@ def layer(name: str, title: str, help_text: str, kind: Any = SourceType.Vector, 
     datum = QgsProcessingParameterEnum(
         f"{name}_DATUM", tr(f"{title}: datum"), list(DATUMS), defaultValue=DATUMS[0], usesStaticStrings=True
     )
+    datum_help = "Choose gcj02 for coordinates from Amap or Tencent, and bd09 for Baidu's. Others need no change."
     return [
         described(QgsProcessingParameterFeatureSource(name, tr(title), [kind], optional=optional), help_text),
-        described(
-            datum,
-            "Choose gcj02 for coordinates from Amap or Tencent, and bd09 for Baidu's. Others need no change.",
-            True,
-        ),
+        described(datum, datum_help, True),
     ]
 
 
@@ -189,29 +185,20 @@ def stops(optional: bool) -> list[Any]:
 
 
 def zones(optional: bool = True) -> list[Any]:
-    help_text = "Polygons such as traffic zones or districts." + (
-        " Without them, hexagons are used." if optional else ""
-    )
+    without = " Without them, hexagons are used." if optional else ""
+    help_text = f"Polygons such as traffic zones or districts.{without}"
+    id_help = "The field that tells the zones apart; found by itself if left empty."
     return [
         *layer("ZONES", "Zones", help_text, SourceType.VectorPolygon, optional),
-        field(
-            "ZONE_ID_FIELD",
-            "Zone id field",
-            "ZONES",
-            "The field that tells the zones apart; found by itself if left empty.",
-        ),
+        field("ZONE_ID_FIELD", "Zone id field", "ZONES", id_help),
     ]
 
 
 def regions() -> list[Any]:
     centre = QgsProcessingParameterPoint("CENTRE", tr("Centre of the rings"), optional=True)
+    help_text = "Larger areas, such as boroughs, to sum homes and workplaces by."
     return [
-        *layer(
-            "REGIONS",
-            "Regions",
-            "Larger areas, such as boroughs, to sum homes and workplaces by.",
-            SourceType.VectorPolygon,
-        ),
+        *layer("REGIONS", "Regions", help_text, SourceType.VectorPolygon),
         field("REGION_ID_FIELD", "Region id field", "REGIONS", "Found by itself if left empty."),
         *settings("ring_km"),
         described(centre, "Left empty, it is the middle of the commuters' workplaces.", advanced=True),

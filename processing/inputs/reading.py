@@ -102,9 +102,8 @@ def own_zones(call: Call, layer: Features | None, job: Job) -> Zones:
 def _centre(call: Call) -> tuple[float, float] | None:
     if not call.is_given("CENTRE"):
         return None
-    point = call.algorithm.parameterAsPoint(
-        call.parameters, "CENTRE", call.context, QgsCoordinateReferenceSystem(WGS84)
-    )
+    crs = QgsCoordinateReferenceSystem(WGS84)
+    point = call.algorithm.parameterAsPoint(call.parameters, "CENTRE", call.context, crs)
     if not (abs(point.x()) <= 180 and abs(point.y()) <= 90):
         raise InputError("CENTRE is no longitude and latitude. Write it with its CRS, as in 116.39,39.91 [EPSG:4326].")
     return point.x(), point.y()

@@ -29,9 +29,8 @@ DPI = 170
 
 
 def themed_layer(geopackage: Path, table: Table, theme: Theme) -> QgsVectorLayer:
-    layer = open_layer(
-        geopackage, table.name, theme.title, "" if theme.segment is None else f'"segment" = {theme.segment}'
-    )
+    subset = "" if theme.segment is None else f'"segment" = {theme.segment}'
+    layer = open_layer(geopackage, table.name, theme.title, subset)
     styles.apply(layer, table, [theme])
     return layer
 

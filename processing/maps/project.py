@@ -47,16 +47,12 @@ def write_project(
             _add_group(project, analysis.TITLE, members, opening)
         _add_group(project, "Regions", [] if is_area else regions, opening)
     _add_group(project, "Background", [ground], [ground])
-    _add_group(
-        project,
-        "Tables",
-        [
-            _table_layer(geopackage, table)
-            for table in tables.values()
-            if table.geometry is None and fits_geopackage(table)
-        ],
-        [],
-    )
+    plain = [
+        _table_layer(geopackage, table)
+        for table in tables.values()
+        if table.geometry is None and fits_geopackage(table)
+    ]
+    _add_group(project, "Tables", plain, [])
 
     stacks = {theme.name: drawing.stack(theme, layers[theme.name], regions, ground) for theme in themes}
     for theme in themes:
@@ -82,9 +78,8 @@ def _make_anonymous(path: Path, geopackage: Path) -> None:
         for name, data in members.items():
             if name.endswith(".qgs"):
                 data = re.sub(rb' saveUser(Full)?="[^"]*"|(?<=<author>)[^<]*', b"", data)
-                data = re.sub(
-                    rb'source="[^"]*?(?=%b\|layername=)' % re.escape(geopackage.name.encode()), b'source="./', data
-                )
+                pattern = rb'source="[^"]*?(?=%b\|layername=)' % re.escape(geopackage.name.encode())
+                data = re.sub(pattern, b'source="./', data)
             archive.writestr(name, data)
 
 

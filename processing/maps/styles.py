@@ -66,19 +66,13 @@ def apply(layer: QgsVectorLayer, table: Table, themes: Sequence[Theme]) -> None:
             parent = root
             root.appendChild(QgsRuleBasedRenderer.Rule(None, 0, 0, "false", theme.unit[0].upper() + theme.unit[1:]))
         for symbol, test, text in _classes(theme):
-            parent.appendChild(
-                QgsRuleBasedRenderer.Rule(
-                    symbol, 0, 0, test if theme.segment is None else f"{segment} AND {test}", text
-                )
-            )
+            expression = test if theme.segment is None else f"{segment} AND {test}"
+            parent.appendChild(QgsRuleBasedRenderer.Rule(symbol, 0, 0, expression, text))
     renderer = QgsRuleBasedRenderer(root)
     if themes[0].shape != "area":
         # Flows are drawn with the busiest on top, and circles with the smallest.
-        renderer.setOrderBy(
-            QgsFeatureRequest.OrderBy(
-                [QgsFeatureRequest.OrderByClause(f'"{themes[0].field}"', themes[0].shape == "flow")]
-            )
-        )
+        order = QgsFeatureRequest.OrderByClause(f'"{themes[0].field}"', themes[0].shape == "flow")
+        renderer.setOrderBy(QgsFeatureRequest.OrderBy([order]))
         renderer.setOrderByEnabled(True)
     layer.setRenderer(renderer)
     _label(layer, shown)
@@ -140,11 +134,8 @@ def _classes(theme: Theme) -> list[tuple[Any, str, str]]:
 def _within(field: str, band: Band) -> str:
     if band.text:
         return QgsExpression.createFieldEqualityExpression(field, band.text)
-    tests = [
-        f'"{field}" {sign} {float(edge)!r}'
-        for sign, edge in ((">=", band.low), ("<", band.high))
-        if math.isfinite(edge)
-    ]
+    edges = ((">=", band.low), ("<", band.high))
+    tests = [f'"{field}" {sign} {float(edge)!r}' for sign, edge in edges if math.isfinite(edge)]
     return " AND ".join(tests) or f'"{field}" IS NOT NULL'
 
 
@@ -200,9 +191,8 @@ def _arrow(band: Band) -> QgsLineSymbol:
 def _plain_symbol(geometry_type: str) -> Any:
     """Return a plain symbol for a layer that has no map of its own, such as the regions' borders."""
     if "Polygon" in geometry_type:
-        return QgsFillSymbol.createSimple(
-            {"style": "no", "outline_color": "68,76,85,190", "outline_width": "0.25", "outline_style": "dash"}
-        )
+        style = {"style": "no", "outline_color": "68,76,85,190", "outline_width": "0.25", "outline_style": "dash"}
+        return QgsFillSymbol.createSimple(style)
     if "Line" in geometry_type:
         return QgsLineSymbol.createSimple({"color": "#444c55", "width": "0.4"})
     return QgsMarkerSymbol.createSimple({"color": OUTLINE, "size": "0.7", "outline_style": "no"})

@@ -42,10 +42,8 @@ def save_styles(layer: QgsVectorLayer, table: Table, themes: Sequence[Theme]) ->
             Path(layer.styleURI()).write_text(qml, encoding="utf-8")
         return
     source = QgsProviderRegistry.instance().decodeUri("ogr", layer.source())
-    name = (
-        source.get("layerName")
-        or layer.dataProvider().subLayers()[0].split(layer.dataProvider().sublayerSeparator())[1]
-    )
+    provider = layer.dataProvider()
+    name = source.get("layerName") or provider.subLayers()[0].split(provider.sublayerSeparator())[1]
     rows = []
     for chosen in [*([theme] for theme in own[1:] if theme.segment is None), own]:
         style = {"name": chosen[0].name if chosen else table.name, "note": chosen[0].title if chosen else table.title}

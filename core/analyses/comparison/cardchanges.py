@@ -88,18 +88,15 @@ def card_changes(before: Side, after: Side, families: tuple[Array, Array], move_
         "moved_work": moved("work"),
         "changed_segment": stayed & (one != other),
     }
-    return pd.DataFrame(
-        flags | {"elsewhere": (was == 1) & (now != UNKNOWN) & far("home", "home") & far("home", "work")}
-    )
+    elsewhere = (was == 1) & (now != UNKNOWN) & far("home", "home") & far("home", "work")
+    return pd.DataFrame(flags | {"elsewhere": elsewhere})
 
 
 def were_reissued(changes: pd.DataFrame) -> bool:
     """Return whether card ids seem reissued: the earlier commuters' ids are gone, or their holders live elsewhere."""
     riding = (changes["stayed"] | changes["fell_under"]).sum()
-    return bool(
-        riding < MIN_STILL_RIDING * (riding + changes["stopped_riding"].sum())
-        or changes["elsewhere"].sum() > MAX_MOVED * riding
-    )
+    stopped, elsewhere = changes["stopped_riding"].sum(), changes["elsewhere"].sum()
+    return bool(riding < MIN_STILL_RIDING * (riding + stopped) or elsewhere > MAX_MOVED * riding)
 
 
 def joined(before: StepTable, after: StepTable, job: Job) -> tuple[Array, Side, Side]:
@@ -168,9 +165,8 @@ def noise(
         table |= Judge.of(half, classifier).verdicts(table)
         table["commuter"], table["segment"] = np.maximum(table["commuter"], 0), np.full(len(table["n_day"]), UNKNOWN)
         if len(rows := np.flatnonzero(table["commuter"])) and len(departures):
-            table["segment"][rows] = 1 + topics.predict(
-                Documents.of(table["departures"][rows], table["n_trip"][rows]).counts()
-            )
+            documents = Documents.of(table["departures"][rows], table["n_trip"][rows])
+            table["segment"][rows] = 1 + topics.predict(documents.counts())
         row = pd.Index(table["card_id"], dtype=object).get_indexer(pd.Index(cards.card_id, dtype=object))
         return Side({name: look_up(table[name], row) for name in COLUMNS}, dataset.stops)
 

@@ -90,9 +90,8 @@ def uncovered_by_zone(zones: Zones, sides: tuple[Side, Side], is_uncovered: Arra
 
 
 def route_change(sides: Both, ends: Ends, top: int, comparable: bool) -> Figures:
-    flow, both = Grouping.by(
-        np.concatenate([ends.flows(own) for own in sides]), np.concatenate([own["card_key"] for own in sides])
-    )
+    card_keys = np.concatenate([own["card_key"] for own in sides])
+    flow, both = Grouping.by(np.concatenate([ends.flows(own) for own in sides]), card_keys)
     is_later = np.arange(len(both.row)) >= len(sides[0])
     columns = {
         "rank": derived("Rank", lambda rows: rows["commuters_after"].rank(method="first", ascending=False), 0),
@@ -130,9 +129,8 @@ def on_stops(commuters: Commuters, own: Stops, others: Stops) -> Commuters:
     """Return the commuters with their homes and workplaces moved to the nearest stops of `others`, if any is near."""
     placed, known = np.flatnonzero(others.is_placed), np.flatnonzero(own.is_placed)
     nearest = np.full(len(own), UNKNOWN)
-    nearest[known] = look_up(
-        placed, cKDTree(others.points[placed]).query(own.points[known], distance_upper_bound=SAME_STOP_METRES)[1]
-    )
+    tree = cKDTree(others.points[placed])
+    nearest[known] = look_up(placed, tree.query(own.points[known], distance_upper_bound=SAME_STOP_METRES)[1])
     if (nearest == UNKNOWN).all():
         raise InputError(
             "The two results share no stop, so they are not of one network. Give two periods of the same city."

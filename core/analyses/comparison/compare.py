@@ -61,21 +61,14 @@ class Period:
         """Return the result's zones. A hexagon that its public result does not list is marked as not public."""
         table, listed = self.result.tables["zones"], self.public.tables["zones"].rows["zone_id"]
         ids, names = (table.rows[name].to_numpy(object) for name in ("zone_id", "zone_name"))
-        return Zones(
-            "",
-            ids,
-            names,
-            np.asarray(table.geometry),
-            dataset.stops.plane,
-            public=table.rows["zone_id"].isin(listed).to_numpy(),
-        )
+        public = table.rows["zone_id"].isin(listed).to_numpy()
+        return Zones("", ids, names, np.asarray(table.geometry), dataset.stops.plane, public=public)
 
     def ends(self, stops: Stops) -> Ends:
         """Return the places that the result's flows run between: stop groups, or hexagons of the size that it used."""
         routes = cast(dict[str, Any], self.result.summary)["routes"]
-        return Ends.of(
-            stops, routes["ends_metres"] if "ends_metres" in routes else _METRES_IN_VERSION_1[routes["ends"]]
-        )
+        metres = routes["ends_metres"] if "ends_metres" in routes else _METRES_IN_VERSION_1[routes["ends"]]
+        return Ends.of(stops, metres)
 
 
 _METRES_IN_VERSION_1 = {"stop groups": 0} | {
@@ -90,9 +83,8 @@ def compare_periods(before: Period, after: Period, move_metres: float, job: Job)
     """
     _refuse_unlike(before.public.summary, after.public.summary)
     min_cards = max(period.cards.dataset.settings.min_cards for period in (before, after))
-    dataset = replace(
-        after.cards.dataset, settings=after.cards.dataset.settings.changed(min_cards=min_cards, move_metres=move_metres)
-    )
+    settings = after.cards.dataset.settings.changed(min_cards=min_cards, move_metres=move_metres)
+    dataset = replace(after.cards.dataset, settings=settings)
     with job.stage("Matching the segments", 0.25):
         earlier, later = (gather_commuters(period.cards.cards(job), 0, job) for period in (before, after))
         departures = [_departures(earlier, before.cards.dataset), _departures(later, dataset)]
@@ -116,13 +108,10 @@ def compare_periods(before: Period, after: Period, move_metres: float, job: Job)
     )
     facts["like_for_like"] = _like_for_like(changes, int(left_out.sum()), facts)
 
-    sides, segment_names = (
-        (earlier, later),
-        [period.cards.dataset.segments["segment_names"] for period in (before, after)],
-    )
-    totals = totals_table(
-        before.public.summary, after.public.summary, (earlier["commute_km"], later["commute_km"]), facts
-    )
+    sides = (earlier, later)
+    segment_names = [period.cards.dataset.segments["segment_names"] for period in (before, after)]
+    commute_km = (earlier["commute_km"], later["commute_km"])
+    totals = totals_table(before.public.summary, after.public.summary, commute_km, facts)
     figures = [
         Figures.given(totals, Role.CITYWIDE),
         segment_change(sides, segment_names, families, not facts["coverage_differs"]),

@@ -55,11 +55,8 @@ class Extra:
         nearby = np.bincount(near["i"], there.to_numpy()[near["j"]], len(here))
         stops = here[(nearby < ABSENT_UNDER * here) & (here >= MIN_DAILY_BOARDINGS)]
         stop_share = _if_lost(stops.sum() / total, (here.sum() - there.sum()) / total)
-        return cls(
-            list(lines.index) if line_share else [],
-            list(stops.index) if stop_share else [],
-            max(line_share, stop_share),
-        )
+        share = max(line_share, stop_share)
+        return cls(list(lines.index) if line_share else [], list(stops.index) if stop_share else [], share)
 
     def riders(self, legs: Parts[tuple[Cards, Legs]], dataset: Dataset, job: Job) -> Array:
         """Return the ids of the cards that usually board one of the extra lines, or at one of the extra stops."""
@@ -70,9 +67,8 @@ class Extra:
             cards, rides = part
             extra = is_line[rides.route] | is_stop[dataset.stops.group_of(rides.board_stop)]
             # The share is halved, since a journey often has two legs and is lost if either is missing.
-            usual = count_per_card(rides.card, len(cards), extra) >= USUAL_SHARE / 2 * count_per_card(
-                rides.card, len(cards)
-            )
+            all_rides = count_per_card(rides.card, len(cards))
+            usual = count_per_card(rides.card, len(cards), extra) >= USUAL_SHARE / 2 * all_rides
             return cards.card_id[usual]
 
         return np.concatenate(legs.then(of_part).collect(job))

@@ -65,22 +65,18 @@ def totals_table(
     part_week = [summary["part_week_cards"] for summary in both]
     journeys = [summary["working_day_journeys"] / summary["working_days"] for summary in both]
     daily = [[day["boardings"] for day in summary["days"] if day["status"] == WORKING] for summary in both]
-    journey_error = np.hypot(
-        *(mean * _error_of_mean(days) / np.mean(days) for mean, days in zip(journeys, daily, strict=True))
-    )
+    errors = (mean * _error_of_mean(days) / np.mean(days) for mean, days in zip(journeys, daily, strict=True))
+    journey_error = np.hypot(*errors)
     metres = [1000 * (summary["mean_commute_km"] or 0) for summary in both]
     # The error is rounded to one digit, since more would reveal something about single commuters.
     metre_error = float(f"{1000 * np.hypot(*map(_error_of_mean, commute_km)):.0e}")
 
+    is_alike = same_cover and lengths[1] <= UNLIKE_LENGTHS * lengths[0]
     measures = {
         "Working days": (before["working_days"], after["working_days"], 0, True),
         "Commuters": (before["commuters"], after["commuters"], like["noise"], whole),
         "Commuters, like for like": (like["before"], like["after"], like["noise"], True),
-        "Part-week workers": (
-            *part_week,
-            count_noise(sum(part_week)),
-            same_cover and lengths[1] <= UNLIKE_LENGTHS * lengths[0],
-        ),
+        "Part-week workers": (*part_week, count_noise(sum(part_week)), is_alike),
         "Journeys a working day": (*journeys, STANDARD_ERRORS * journey_error, same_cover),
         "Mean commute (m)": (*metres, STANDARD_ERRORS * metre_error, same_cover and min(metres) > 0),
     }

@@ -50,18 +50,16 @@ def classify_zones(profiles: Table, settings: Settings, job: Job) -> Table:
             f"is too few for {settings.zone_classes} classes. Lower ZONE_CLASSES or MIN_DENSITY, or give smaller zones."
         )
     standard = (values - values.mean()) / values.std(ddof=0).replace(0, 1)
-    [cluster] = job.map(
-        KMeans(settings.zone_classes, n_init=20, random_state=settings.seed).fit_predict, [standard.to_numpy()]
-    )
+    kmeans = KMeans(settings.zone_classes, n_init=20, random_state=settings.seed)
+    [cluster] = job.map(kmeans.fit_predict, [standard.to_numpy()])
     centres = standard.groupby(cluster).mean().sort_values(variables)
     plain = pd.Series({number: _name(centre, values[cluster == number]) for number, centre in centres.iterrows()})
     names = distinct(_told_apart(plain, centres, values.groupby(cluster).mean()))
     number = pd.Series(centres.index.get_indexer(cluster) + 1, values.index)
     rows["zone_class"] = number.reindex(rows.index).astype("Int64")
     rows["class_name"] = number.map(dict(enumerate(names, 1))).reindex(rows.index).fillna(left_out)
-    reasons = ", ".join(
-        f"{count:,} for {reason.lower()}" for reason, count in left_out[left_out != ""].value_counts().items()
-    )
+    counts = left_out[left_out != ""].value_counts()
+    reasons = ", ".join(f"{count:,} for {reason.lower()}" for reason, count in counts.items())
     note = f"{len(values):,} of {len(rows):,} zones are classified." + (f" Left out: {reasons}." if reasons else "")
     return replace(profiles, title="Zone classes", rows=rows, note=note)
 
@@ -79,9 +77,8 @@ def profiles_in(layer: Features, zones: Zones, fields: dict[str, str]) -> Table:
             rows[name] = layer.amounts(fields.get(name) or name, f"{name.removesuffix('_km2').upper()}_FIELD")[first]
     if "zone_class" in rows:
         rows["class_name"] = layer.fields[layer.field_named("class_name", "ZONES")].to_numpy()[first]
-    return Table(
-        "zone_profiles", "Zone profiles", rows, "", zones.geometry, "MultiPolygon", zones.plane.crs, PROFILE_HEADINGS
-    )
+    crs = zones.plane.crs
+    return Table("zone_profiles", "Zone profiles", rows, "", zones.geometry, "MultiPolygon", crs, PROFILE_HEADINGS)
 
 
 def class_names(classified: Table) -> dict[int, str]:
@@ -93,13 +90,8 @@ def class_summary(classified: Table) -> Table:
     groups = classified.rows.groupby(["zone_class", "class_name"])
     rows = groups[[name for name in VARIABLES if name in classified.rows]].mean().round(2)
     rows.insert(0, "zones", groups.size())
-    return Table(
-        "zone_classes",
-        "Zone classes",
-        rows.reset_index(),
-        f"Means over each class's zones. {classified.note}",
-        headings=PROFILE_HEADINGS,
-    )
+    note = f"Means over each class's zones. {classified.note}"
+    return Table("zone_classes", "Zone classes", rows.reset_index(), note, headings=PROFILE_HEADINGS)
 
 
 def _told_apart(names: pd.Series, centres: pd.DataFrame, means: pd.DataFrame) -> list[str]:
@@ -107,9 +99,8 @@ def _told_apart(names: pd.Series, centres: pd.DataFrame, means: pd.DataFrame) ->
     for name, alike in names[names.duplicated(keep=False)].groupby(names):
         variable = centres.loc[alike.index].std().idxmax()
         word = {"price": "mean price", "population_km2": "people per km²", "stations_km2": "stations per km²"}[variable]
-        names = names.mask(
-            names == name, [f"{name} ({float(f'{mean:.3g}'):,.10g} {word})" for mean in means[variable][names.index]]
-        )
+        with_means = [f"{name} ({float(f'{mean:.3g}'):,.10g} {word})" for mean in means[variable][names.index]]
+        names = names.mask(names == name, with_means)
     return list(names)
 
 

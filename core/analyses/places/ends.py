@@ -36,9 +36,8 @@ class Ends:
         if not metres:
             return cls(0, "stop groups", stops.group, stops.xy, stops.group_names, stops.plane.crs)
         hexagons = Hexagons.covering(stops.xy, metres)
-        return cls(
-            metres, str(hexagons), hexagons.of_point, hexagons.centres, hexagon_names(hexagons, stops), stops.plane.crs
-        )
+        names = hexagon_names(hexagons, stops)
+        return cls(metres, str(hexagons), hexagons.of_point, hexagons.centres, names, stops.plane.crs)
 
     def flows(self, commuters: Columns | Commuters) -> Array:
         """Each commuter's flow, or -1 where an end is unknown or both are the same."""
@@ -58,8 +57,7 @@ class Ends:
         """Return the geometry, straight from home to work, for a table of flows that has the columns from `labels`."""
 
         def of_rows(rows: pd.DataFrame) -> Array:
-            return shapely.linestrings(
-                np.stack([self.xy[end] for end in np.divmod(rows["_flow"].to_numpy(), len(self.xy))], axis=1)
-            )
+            ends = np.divmod(rows["_flow"].to_numpy(), len(self.xy))
+            return shapely.linestrings(np.stack([self.xy[end] for end in ends], axis=1))
 
         return Shapes("LineString", self.crs, of_rows)

@@ -59,9 +59,8 @@ def estimate_matrix(shown: pd.DataFrame, zones: pd.DataFrame, total: int, mean_k
     step = next((step for step in STEPS if total <= step * MAX_STEPS), STEPS[-1])
     # Rounding the running sum keeps the total, however many cells are smaller than a step.
     cells = np.diff(np.round(np.cumsum(cells, dtype=float) / step), prepend=0).reshape(km.shape) * step
-    cells[home, work] = (
-        known * (total - cells.sum()) / max(known.sum(), 1) if abs(rest - cells.sum()) > 0.005 * total else known
-    )
+    is_off = abs(rest - cells.sum()) > 0.005 * total
+    cells[home, work] = known * (total - cells.sum()) / max(known.sum(), 1) if is_off else known
     home, work = np.nonzero(cells)
     ends = {name: pd.Categorical.from_codes(zone, ids) for name, zone in (("home_zone", home), ("work_zone", work))}
     return pd.DataFrame(ends | {"commuters": cells[home, work].round(2)})

@@ -104,9 +104,8 @@ def _population(zones: Zones, data: ZoneData) -> Array | None:
         share = np.ones(len(zone))
         shapely.prepare(zones.geometry)
         cut = ~shapely.contains_properly(zones.geometry[zone], shapes[feature])
-        share[cut] = shapely.area(shapely.intersection(zones.geometry[zone[cut]], shapes[feature[cut]])) / shapely.area(
-            shapes[feature[cut]]
-        )
+        overlap = shapely.intersection(zones.geometry[zone[cut]], shapes[feature[cut]])
+        share[cut] = shapely.area(overlap) / shapely.area(shapes[feature[cut]])
     else:
         zone, feature, share = zones.of_feature[known], known, np.ones(len(known))
     covered = np.bincount(zone, share, len(zones)) > 0

@@ -42,15 +42,13 @@ def ring_zones(radii: list[float], centre: tuple[float, float] | None, stops: St
     def disc(km: float) -> shapely.Polygon:
         spokes = 1000 * km * np.column_stack([np.sin(bearings), np.cos(bearings)])
         # Distances on the map plane differ slightly from those on the ground, so each spoke is corrected.
-        metres = metres_between(
-            positions(*stops.plane.lon_lat(middle + spokes).T), positions(np.array([lon]), np.array([lat]))
-        )
+        tips = positions(*stops.plane.lon_lat(middle + spokes).T)
+        metres = metres_between(tips, positions(np.array([lon]), np.array([lat])))
         return shapely.Polygon(middle + spokes * (1000 * km / metres)[:, None])
 
     discs = [disc(km) for km in radii]
     rings = np.array([discs[0], *(outer.difference(inner) for inner, outer in pairwise(discs))])
-    names = np.array(
-        [f"Within {radii[0]:g} km", *(f"{inner:g} to {outer:g} km" for inner, outer in pairwise(radii))], object
-    )
+    outer_names = (f"{inner:g} to {outer:g} km" for inner, outer in pairwise(radii))
+    names = np.array([f"Within {radii[0]:g} km", *outer_names], object)
     ids = np.array([f"{number:02}" for number in range(1, len(radii) + 1)], object)
     return Zones(f"rings round latitude {lat:.4f}, longitude {lon:.4f}", ids, names, rings, stops.plane)

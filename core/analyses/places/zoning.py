@@ -47,9 +47,8 @@ class Zoning:
         if inputs.data.is_asked_for():
             profiles = profile_zones(zones, inputs.data, job)
             # A hexagon that might be hidden from the public result must not influence the classes either.
-            profiles.rows.loc[~np.broadcast_to(zones.settled, len(zones)), profiles.rows.columns.isin(VARIABLES)] = (
-                np.nan
-            )
+            unsettled = ~np.broadcast_to(zones.settled, len(zones))
+            profiles.rows.loc[unsettled, profiles.rows.columns.isin(VARIABLES)] = np.nan
             if profiles.rows.columns.isin(VARIABLES).sum() >= 2:
                 profiles = classify_zones(profiles, settings, job)
         elif layer and {"zone_class", "class_name"} <= set(layer.fields.columns):
@@ -83,9 +82,8 @@ class Places:
         """Return the user's zones, or else hexagons of a size that suits the number of commuters."""
         if self.own_zoning:
             return self.own_zoning
-        hexagons = hexagon_zones(
-            dataset.stops, commuters["home_stop"], commuters["work_stop"], dataset.settings.min_cards
-        )
+        min_cards = dataset.settings.min_cards
+        hexagons = hexagon_zones(dataset.stops, commuters["home_stop"], commuters["work_stop"], min_cards)
         return Zoning.of(hexagons, self.inputs, dataset.settings, job)
 
     def regions_for(self, commuters: Commuters, stops: Stops) -> Zones | None:
@@ -123,8 +121,7 @@ def hexagon_zones(stops: Stops, home_stop: Array, work_stop: Array, min_cards: i
     settled = public | (commuters >= min_cards + MOST_NOISE * (min_cards > 1))
     if not settled.any():
         centre = Hexagons.covering(stops.plane.xy(np.array([stops.plane.lon]), np.array([stops.plane.lat])), SIZES[-1])
-        return Zones(
-            str(centre), np.array(["H1"], object), np.array(["Centre"], object), centre.polygons(), stops.plane
-        )
+        ids, names = np.array(["H1"], object), np.array(["Centre"], object)
+        return Zones(str(centre), ids, names, centre.polygons(), stops.plane)
     names, shapes = hexagon_names(hexagons, stops)[kept], hexagons.polygons()[kept]
     return Zones(str(hexagons), ids[kept], names, shapes, stops.plane, public=public[kept], settled=settled[kept])

@@ -91,13 +91,11 @@ def modes_with_false_exit_times(legs: Legs, stops: Stops) -> list[int]:
     """
     timed = legs.take(legs.alight_time != NO_TIME)
     hours = (timed.alight_time - timed.board_time) / HOUR
-    rides = pd.DataFrame(
-        {"hours": hours, "kmh": stops.metres(timed.board_stop, timed.alight_stop) / 1000 / hours.clip(0.01)}
-    )
+    kmh = stops.metres(timed.board_stop, timed.alight_stop) / 1000 / hours.clip(0.01)
+    rides = pd.DataFrame({"hours": hours, "kmh": kmh})
     modes = rides.groupby(timed.mode)
-    is_false = (
-        (modes.size() >= ROUNDED_CLOCK_RIDES) & (modes["hours"].quantile(0.05) > 0.95) & (modes["kmh"].median() < 8)
-    )
+    is_slow = modes["kmh"].median() < 8
+    is_false = (modes.size() >= ROUNDED_CLOCK_RIDES) & (modes["hours"].quantile(0.05) > 0.95) & is_slow
     return list(is_false.index[is_false])
 
 

@@ -46,10 +46,8 @@ def check_continuity(legs: Legs, days: Array, dataset: Dataset) -> Continuity:
     if np.median(np.diag(common)) < MIN_DAILY_CARDS:
         return Continuity(days)
 
-    stretches, status = (
-        _stretches(common, range(len(days)), CARD_BREAK if len(days) >= LONG_STRETCH_DAYS else 0.05),
-        NEW_CARD_IDS,
-    )
+    stretches = _stretches(common, range(len(days)), CARD_BREAK if len(days) >= LONG_STRETCH_DAYS else 0.05)
+    status = NEW_CARD_IDS
     chosen = max(stretches, key=lambda stretch: (len(stretch), stretch.start))
     if len(stretches) == 1:
         stretches, status = _stretches_of_places(legs, column, len(days), dataset), NEW_STOP_IDS

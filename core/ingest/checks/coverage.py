@@ -90,9 +90,8 @@ def settle_coverage(dataset: Dataset, days: pd.DataFrame, activity: Activity, sa
         )
     rest_days = _beside_working_days(having(WEEKEND, HOLIDAY, gaps.LIKE_HOLIDAY), days[counted])
     calendar = replace(dataset.calendar, working_days=having(WORKING).tolist(), rest_days=rest_days.tolist())
-    dataset = replace(
-        dataset, calendar=calendar, gaps=found, facts=dataset.facts | {"days": day_table(days), "fault": fault}
-    )
+    facts = dataset.facts | {"days": day_table(days), "fault": fault}
+    dataset = replace(dataset, calendar=calendar, gaps=found, facts=facts)
     _note_gaps(dataset, int(activity.totals(having(WORKING)).sum()), job)
     return dataset
 

@@ -60,9 +60,8 @@ def odd_days(activity: Activity, days: Array, possible_holidays: Array, min_days
     like_holiday = (peak < HOLIDAY_PEAK) & (volume < HOLIDAY_TOTAL) & (peak < 0.85 * volume)
     like_holiday |= (peak < LOCAL_HOLIDAY_PEAK) & np.isin(days, possible_holidays)
     odd = {LIKE_HOLIDAY: like_holiday, INCOMPLETE: incomplete & ~like_holiday}
-    odd[FEW_BOARDINGS] = (
-        ((volume < THIN_DAY) | _thinned_evenly(activity.by("hour", days), volume)) & ~incomplete & ~like_holiday
-    )
+    is_thin = (volume < THIN_DAY) | _thinned_evenly(activity.by("hour", days), volume)
+    odd[FEW_BOARDINGS] = is_thin & ~incomplete & ~like_holiday
     for _ in range(len(odd)):
         if np.count_nonzero(~np.any(list(odd.values()), axis=0)) < rank:
             del odd[max(odd, key=lambda name: odd[name].sum())]

@@ -125,9 +125,8 @@ def make_batches(tables: Sequence[TableFile], layouts: Sequence[Layout], job: Jo
         shape = with_time_styles(shape, head, file)
         files[shape].append(file)
         rows[shape] += _estimate_rows(file, head)
-        first_dates[file] = {
-            times.date_in(text) for text in {cells[0] for cells in _samples(shape, head, "board_time")}
-        }
+        texts = {cells[0] for cells in _samples(shape, head, "board_time")}
+        first_dates[file] = {times.date_in(text) for text in texts}
         if shape not in filled:
             cells = zip(head.names, zip_longest(*head.rows), strict=False)
             filled[shape] = frozenset(name.strip().lower() for name, values in cells if any(values))

@@ -49,9 +49,8 @@ def same_cards(card_ids: Array, rows: Columns) -> Array:
     twin_of = np.full(len(card_ids) + 1, UNKNOWN)
     twin_of[ids["card"]] = ids["twin"]
     own = np.flatnonzero(twin_of[rows["card"]] != UNKNOWN)
-    seen = pd.DataFrame(
-        {"card": rows["card"][own], "stop": rows["board_stop"][own], "day": rows["board_time"][own] // DAY}
-    )
+    day = rows["board_time"][own] // DAY
+    seen = pd.DataFrame({"card": rows["card"][own], "stop": rows["board_stop"][own], "day": day})
     seen["twin"] = twin_of[seen["card"]]
 
     def share(column: str) -> pd.Series:

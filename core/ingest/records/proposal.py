@@ -56,9 +56,8 @@ class Description:
                 columns[name] = [self.date, columns[name]]
         rows = []
         for value, kind in self.kinds.items() if self.kind_column else ():
-            rule: dict[str, Any] = (
-                {"is": kind} if value == ANY_OTHER else {"when": {self.kind_column: value}, "is": kind}
-            )
+            when = {} if value == ANY_OTHER else {"when": {self.kind_column: value}}
+            rule: dict[str, Any] = {**when, "is": kind}
             if kind == ROUTE_IN_STOP:
                 rule |= {"is": "ride", "columns": {"route": columns.get("board_stop"), "stop": None}}
             rows.append(rule)
@@ -93,9 +92,8 @@ def kinds_in(head: Head, column: str) -> dict[str, str]:
     def kind(value: str) -> str:
         return next((name for name, words in ROW_WORDS.items() if re.search(words, value.lower())), "ride")
 
-    return {value: kind(value) for value in list(dict.fromkeys(values_in(head, column)))[:MAX_ROW_VALUES]} | {
-        ANY_OTHER: "no_travel"
-    }
+    values = list(dict.fromkeys(values_in(head, column)))[:MAX_ROW_VALUES]
+    return {value: kind(value) for value in values} | {ANY_OTHER: "no_travel"}
 
 
 def _propose_times(head: Head, found: Description) -> None:
@@ -104,9 +102,8 @@ def _propose_times(head: Head, found: Description) -> None:
         return bool(times.styles_of(samples))
 
     def named_as_time(name: str) -> bool:
-        return bool(re.search("time|date|hora|fecha|inicio|时间", name_key(name))) or ":" in "".join(
-            values_in(head, name)[:5]
-        )
+        is_named_so = bool(re.search("time|date|hora|fecha|inicio|时间", name_key(name)))
+        return is_named_so or ":" in "".join(values_in(head, name)[:5])
 
     # A long number may be a card as well as a time, and a settlement date is the same on every row.
     likely = [name for name in head.names if named_as_time(name)]

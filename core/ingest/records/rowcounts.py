@@ -61,11 +61,8 @@ class RowCounts:
         """Return whether the UTC offsets vary more than summer time explains, so that some times cannot be local."""
         keys = self._offset_days.table().index.to_numpy()
         digits = pd.Series(self._offsets.words()[keys >> 32], dtype=object).replace({"Z": "+00", "UTC": "+00"})
-        days = (
-            pd.DataFrame({"hours": digits.str[:3], "day": keys & 0xFFFFFFFF})[digits != ""]
-            .astype(int)
-            .drop_duplicates()
-        )
+        offsets = pd.DataFrame({"hours": digits.str[:3], "day": keys & 0xFFFFFFFF})
+        days = offsets[digits != ""].astype(int).drop_duplicates()
         hours = days["hours"].unique()
         return len(hours) > 1 and (0 in hours or np.ptp(hours) > 1 or days["day"].duplicated().sum() > 2)
 

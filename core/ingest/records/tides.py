@@ -86,9 +86,8 @@ def _fill(line_of: dict[str, str], keys: list[tuple[str, ...]], files: list[Tabl
         names = [find_column(trips.columns, [name]) for name in ("route_id", *key)]
         if None not in names:
             line, *parts = (pd.Series(tidy_ids(trips[name]), dtype=object) for name in names)
-            pairs = pd.DataFrame(
-                {"key": parts[0] if len(parts) == 1 else parts[0] + ID_SEPARATOR + parts[1], "line": line}
-            )
+            trip_key = parts[0] if len(parts) == 1 else parts[0] + ID_SEPARATOR + parts[1]
+            pairs = pd.DataFrame({"key": trip_key, "line": line})
             pairs = pairs[(parts[-1] != "") & (line != "")].drop_duplicates()
             if len(pairs) and pairs["key"].is_unique:
                 line_of.update(zip(pairs["key"], pairs["line"], strict=True))

@@ -52,14 +52,11 @@ def route_stops(table: StopTable, stop_of_row: pd.Series, routes: list[str], sam
         return []
     named = np.isin(sample.route, readings[best]["route"]) & (sample.board_stop != UNKNOWN)
     fits = fitting[best] >= MIN_FITTING_SHARE * named.sum()
+    share = fitting[best] / max(named.sum(), 1)
     job.guess(
         "The lines' names in the feed",
         best if fits else "Other lines than the records', so the feed's lines were not used",
-        say(
-            "By {best}, {share:.0%} of legs board at a stop of their line.",
-            best=best,
-            share=fitting[best] / max(named.sum(), 1),
-        ),
+        say("By {best}, {share:.0%} of legs board at a stop of their line.", best=best, share=share),
         '"route" in a format file',
     )
     return readings[best].to_numpy().tolist() if fits else []

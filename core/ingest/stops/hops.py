@@ -49,9 +49,8 @@ class Hops(Rows):
         is_ride = has_exit & (end == rides.alight_time)
         if isinstance(rides, Records):
             is_ride |= following(rides.kind, Kind.RIDE) == Kind.EXIT
-        return cls(rides.board_stop, destination, seconds, is_ride, rides.route).take(
-            usable & (np.minimum(rides.board_stop, destination) >= 0)
-        )
+        hops = cls(rides.board_stop, destination, seconds, is_ride, rides.route)
+        return hops.take(usable & (np.minimum(rides.board_stop, destination) >= 0))
 
     def recoded(self, code_of: Array) -> Hops:
         return replace(self, origin=look_up(code_of, self.origin), destination=look_up(code_of, self.destination))

@@ -34,13 +34,6 @@ def grouped_stop_layer(table: StopTable, settings: Settings, job: Job) -> Table:
         }
     )
     points = shapely.points(stops.lon[stop], stops.lat[stop])
-    return Table(
-        "stops",
-        "Stops",
-        rows,
-        f"{len(rows):,} stops in {len(set(group)):,} groups.",
-        points,
-        "Point",
-        "EPSG:4326",
-        headings(stop_id="Stop", group_name="Stop group name", group_size="Stops in the group"),
-    )
+    note = f"{len(rows):,} stops in {len(set(group)):,} groups."
+    own = headings(stop_id="Stop", group_name="Stop group name", group_size="Stops in the group")
+    return Table("stops", "Stops", rows, note, points, "Point", "EPSG:4326", own)

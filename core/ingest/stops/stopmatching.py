@@ -60,12 +60,8 @@ def match_stops(
     if table:
         id_fields, _, reason = choose_field(table, uses, hops)
         if not table.id_fields and len(uses):
-            job.guess(
-                say("The stop ids in {source}", source=table.source),
-                " + ".join(id_fields),
-                reason,
-                "STOP_ID_FIELD",
-            )
+            question = say("The stop ids in {source}", source=table.source)
+            job.guess(question, " + ".join(id_fields), reason, "STOP_ID_FIELD")
         known = table.by_id(id_fields, settings, job)
     found = find_ids(named, known.index).map(known["stop"]).where(lambda stop: stop.isin(known.index))
     own = named[found.isna() & ~named.isin(BLANKS)]
@@ -79,9 +75,8 @@ def match_stops(
     labels = np.where(is_cell, grid.coordinate_names(lon, lat), own)
     extra = pd.DataFrame({"name": labels, "lon": lon, "lat": lat, "given": ""}, own.to_numpy())
 
-    rows = pd.concat(
-        [part for part in (known[known["stop"] == known.index], extra) if len(part)] or [extra]
-    ).sort_index()
+    filled = [part for part in (known[known["stop"] == known.index], extra) if len(part)]
+    rows = pd.concat(filled or [extra]).sort_index()
     rows = rows[~rows.index.duplicated()]
     code = pd.Series(np.arange(len(rows)), rows.index)
     code_of = found.where(found.notna(), own).map(code).dropna().astype(np.int32)

@@ -61,11 +61,9 @@ class StopTable:
     def ids(self, id_fields: Sequence[str]) -> pd.Series:
         parts = [pd.Series(tidy_ids(self.fields[name]), dtype=object) for name in id_fields]
         # A station that has no line is known by its number alone.
-        return (
-            parts[0].str.cat(parts[1:], sep=ID_SEPARATOR).str.strip(ID_SEPARATOR).astype(object)
-            if len(parts) > 1
-            else parts[0]
-        )
+        if len(parts) == 1:
+            return parts[0]
+        return parts[0].str.cat(parts[1:], sep=ID_SEPARATOR).str.strip(ID_SEPARATOR).astype(object)
 
     def column(self, names: Sequence[str]) -> pd.Series:
         name = find_column(self.fields.columns, names)

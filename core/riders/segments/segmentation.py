@@ -41,9 +41,8 @@ def segment_commuters(commuters: Commuters, settings: Settings, job: Job) -> Seg
             "Fewer than {min_cards} cards commute, so there are no segments and the maps are empty.",
             min_cards=settings.min_cards,
         )
-        return Segmentation(
-            np.full(len(documents), UNKNOWN), np.zeros((0, WORDS)), {"segments": 0, "segment_names": []}
-        )
+        nobody = np.full(len(documents), UNKNOWN)
+        return Segmentation(nobody, np.zeros((0, WORDS)), {"segments": 0, "segment_names": []})
     # The commuters come in a seeded order, so the first of them are a sample.
     sample = documents.take(slice(max(FIT_DOCUMENTS, SWEEP_DOCUMENTS))).counts()
     with job.stage(None, 0.6):
@@ -51,9 +50,8 @@ def segment_commuters(commuters: Commuters, settings: Settings, job: Job) -> Seg
         curve = try_counts(sample, [count for count in candidates if count > 1], settings.seed, job)
     count = settings.segments or choose_count(curve)
     with job.stage(None, 0.2):
-        [model] = job.map(
-            lambda lda: lda.fit(sample, outline(sample)), [DenseLDA(count, FINAL_STARTS, random_state=settings.seed)]
-        )
+        unfitted = DenseLDA(count, FINAL_STARTS, random_state=settings.seed)
+        [model] = job.map(lambda lda: lda.fit(sample, outline(sample)), [unfitted])
     with job.stage(None, 1):
         topic, topics = _assign(documents, model, settings.min_cards, job)
 
@@ -81,9 +79,8 @@ def departures_by_segment(documents: Documents, segment: Array, segments: int) -
     counts = np.zeros(segments * WORDS, np.int64)
     for rows in documents.blocks(4 * BLOCK_ROWS):
         own = documents.take(rows)
-        counts += np.bincount(
-            np.repeat(segment[rows] * WORDS, own.lengths) + own.words_in_order(), minlength=len(counts)
-        )
+        cell = np.repeat(segment[rows] * WORDS, own.lengths) + own.words_in_order()
+        counts += np.bincount(cell, minlength=len(counts))
     return counts.reshape(segments, 7, 24)
 
 

@@ -40,10 +40,8 @@ def try_counts(counts: Array, candidates: Sequence[int], seed: int, job: Job) ->
             DenseLDA(topics, random_state=seed + turn).fit(half, outline(half))
             for turn, half in enumerate((one, other))
         ]
-        (bound_one, held_one), (bound_other, held_other) = (
-            models[1].document_bound(one),
-            models[0].document_bound(other),
-        )
+        bound_one, held_one = models[1].document_bound(one)
+        bound_other, held_other = models[0].document_bound(other)
         by_first = np.append(models[0].predict(one), held_other.argmax(axis=1))
         by_second = np.append(held_one.argmax(axis=1), models[1].predict(other))
         return topics, perplexity(bound_one + bound_other, float(counts.sum())), adjusted_rand(by_first, by_second)

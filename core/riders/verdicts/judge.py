@@ -67,12 +67,7 @@ class Judge:
     def of(cls, dataset: Dataset, classifier: Classifier | None = None) -> Judge:
         settings = dataset.settings
         rules = {step: DayLine(settings.commute_percent + step) for step in (-RULE_MARGIN, 0, RULE_MARGIN)}
-        return cls(
-            dataset,
-            classifier,
-            rules,
-            DayLine(settings.part_week_from_percent),
-        )
+        return cls(dataset, classifier, rules, DayLine(settings.part_week_from_percent))
 
     def fitted(self, cards: Parts[Columns], job: Job) -> Judge:
         """Return a copy whose thresholds have their cut-offs fitted to the cards of all partitions together."""
@@ -99,9 +94,8 @@ class Judge:
             indicators = whole_period_indicators(cards, dataset.working_days)
             probability = self.classifier.probability(indicators, dataset.working_days)
             # The indicators see working days only, so they miss much of the week of someone who works at weekends.
-            weekend_worker = (commuter == 1) & (
-                cards["rest_day_shifts"] * WORKING_DAYS_FOR_A_SHIFT >= cards["visible_days"]
-            )
+            has_shifts = cards["rest_day_shifts"] * WORKING_DAYS_FOR_A_SHIFT >= cards["visible_days"]
+            weekend_worker = (commuter == 1) & has_shifts
             commuter = (((probability >= 0.5) | weekend_worker) & ~is_excluded(cards, dataset)).astype(np.int8)
         part_week = keeps_part_week(cards, dataset) & self.part_week.admits(cards, days_at_workplace(cards))
         return {"commuter": commuter, "probability": probability, "part_week": part_week}

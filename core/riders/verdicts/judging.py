@@ -50,10 +50,8 @@ def give_verdicts(
         return verdicts, _sums(part | verdicts, judge)
 
     verdicts, part_sums = zip(*cards.then(of_part).collect(job), strict=True)
-    judged, sums = (
-        Parts(cards.count, lambda index: cards.read(index) | verdicts[index]),
-        pd.concat(part_sums).groupby(level=0).sum(),
-    )
+    judged = Parts(cards.count, lambda index: cards.read(index) | verdicts[index])
+    sums = pd.concat(part_sums).groupby(level=0).sum()
     if not sums["cards"].sum():
         raise InputError(
             f"No leg on a working day is left. {balance_sentence(dataset.facts)} Check the format and the calendar."

@@ -108,9 +108,8 @@ def _tuned(model: Any, grid: dict[str, list[Any]], split: Split, job: Job) -> tu
 
     steps = Pipeline([("scale", StandardScaler()), ("model", model)])
     grid = {f"model__{name}": values for name, values in grid.items()}
-    search = GridSearchCV(steps, grid, scoring=log_likelihood, cv=split.folds(), error_score="raise").fit(
-        *split.rows(test=False)
-    )
+    search = GridSearchCV(steps, grid, scoring=log_likelihood, cv=split.folds(), error_score="raise")
+    search.fit(*split.rows(test=False))
     return search.predict_proba(split.rows(test=True)[0])[:, 1], search.best_params_
 
 
@@ -126,14 +125,8 @@ def _contributions(booster: Any, inputs: Array, labels: Array, seed: int) -> Tab
     rng = np.random.default_rng(seed)
     gain = booster.feature_importance("gain")
     losses = [f1(inputs) - np.mean([f1(shuffled(column)) for _ in range(SHUFFLES)]) for column in range(len(SIX))]
-    rows = pd.DataFrame(
-        {"indicator": INDICATOR_LABELS.values(), "gain_share": gain / max(gain.sum(), 1e-12), "f1_loss": losses}
-    )
+    gain_share = gain / max(gain.sum(), 1e-12)
+    rows = pd.DataFrame({"indicator": INDICATOR_LABELS.values(), "gain_share": gain_share, "f1_loss": losses})
     note = "The indicators overlap, so one that LightGBM hardly uses may only be repeating another."
-    return Table(
-        "contributions",
-        "What each indicator contributes",
-        rows.round(4),
-        note,
-        headings=headings(gain_share="Share of LightGBM's gain", f1_loss="F1 lost when shuffled"),
-    )
+    own = headings(gain_share="Share of LightGBM's gain", f1_loss="F1 lost when shuffled")
+    return Table("contributions", "What each indicator contributes", rows.round(4), note, headings=own)

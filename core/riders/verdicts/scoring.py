@@ -28,9 +28,8 @@ def scores(labels: Array, verdicts: Array, ranking: Array, seed: int) -> dict[st
     for name, values in (("f1", f1(labels, verdicts, weights)), ("auc", auc(labels, ranking, weights))):
         found |= with_interval(name, values)
     cells = np.bincount(2 * labels + verdicts, minlength=4).tolist()
-    return found | dict(
-        zip(("true_negatives", "false_positives", "false_negatives", "true_positives"), cells, strict=True)
-    )
+    names = ("true_negatives", "false_positives", "false_negatives", "true_positives")
+    return found | dict(zip(names, cells, strict=True))
 
 
 def resamples(rows: int, seed: int) -> Array:

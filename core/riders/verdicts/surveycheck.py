@@ -70,9 +70,8 @@ class CheckedSurvey:
     def outcomes(self) -> Table:
         """How many responses were kept, and how many set aside for each reason."""
         reasons = UNUSABLE | CONTRADICTIONS
-        counts = {"Kept": self.facts["kept"]} | {
-            reasons[reason]: count for reason, count in self.facts["set_aside"].items()
-        }
+        set_aside = {reasons[reason]: count for reason, count in self.facts["set_aside"].items()}
+        counts = {"Kept": self.facts["kept"]} | set_aside
         found = [
             f"the {place} found is within 1 km of the stated station for {agreement['share']:.0%} of {agreement['compared']:,}"
             for end, place in (("home", "home"), ("work", "workplace"))
@@ -163,10 +162,8 @@ def _contradictions(survey: pd.DataFrame, card: Columns, stated: dict[str, Array
     has_habit = card["n_day"] >= HABIT_DAYS
 
     def far(stop: Array) -> Array:
-        return (
-            np.fmin(*(dataset.stops.metres(stop, card[end]) for end in ("home_stop", "work_stop")))
-            > STATION_APART_METRES
-        )
+        metres = np.fmin(*(dataset.stops.metres(stop, card[end]) for end in ("home_stop", "work_stop")))
+        return metres > STATION_APART_METRES
 
     def off(said: Array) -> Array:
         # Either end of the day will do, since a night worker's first trip is our last.
