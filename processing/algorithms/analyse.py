@@ -1,19 +1,13 @@
-from __future__ import annotations
-
 from contextlib import ExitStack
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from qgis.core import QgsProcessingOutputHtml
 
 from ...core.analyses import all_settings
 from ...core.model.settings import settings_of
-from ..framework import parameters
-from ..framework.algorithm import Algorithm
+from ..framework import Algorithm, Call, parameters
 from ..framework.resources import tr
-
-if TYPE_CHECKING:
-    from ..framework.call import Call
 
 EVERYDAY = ("holidays", "country", "segments", "min_cards", "title")
 

@@ -1,13 +1,7 @@
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ...core.model.settings import settings_of
-from ..framework import parameters
-from ..framework.algorithm import Algorithm
-
-if TYPE_CHECKING:
-    from ..framework.call import Call
+from ..framework import Algorithm, Call, parameters
 
 
 class ChainJourneys(Algorithm):

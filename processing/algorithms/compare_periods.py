@@ -1,17 +1,11 @@
-from __future__ import annotations
-
 from contextlib import ExitStack
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from qgis.core import QgsProcessingOutputHtml
 
 from ...core.model.settings import settings_of
-from ..framework import parameters
-from ..framework.algorithm import Algorithm
+from ..framework import Algorithm, Call, parameters
 from ..framework.resources import tr
-
-if TYPE_CHECKING:
-    from ..framework.call import Call
 
 
 class ComparePeriods(Algorithm):

@@ -1,12 +1,6 @@
-from __future__ import annotations
+from typing import Any
 
-from typing import TYPE_CHECKING, Any
-
-from ..framework import parameters
-from ..framework.algorithm import Algorithm
-
-if TYPE_CHECKING:
-    from ..framework.call import Call
+from ..framework import Algorithm, Call, parameters
 
 
 class DirectServices(Algorithm):

@@ -1,13 +1,7 @@
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any, cast
 
 from ...core.base.errors import InputError
-from ..framework import parameters
-from ..framework.algorithm import Algorithm
-
-if TYPE_CHECKING:
-    from ..framework.call import Call
+from ..framework import Algorithm, Call, parameters
 
 
 class ExcessCommuting(Algorithm):

@@ -1,16 +1,10 @@
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from qgis.core import QgsProcessingParameterBoolean
 
 from ...core.model.settings import MAX_SAMPLE_CARDS, MIN_SAMPLE_CARDS, SAMPLE_CARDS, settings_of
-from ..framework import parameters
-from ..framework.algorithm import Algorithm
+from ..framework import Algorithm, Call, parameters
 from ..framework.resources import tr
-
-if TYPE_CHECKING:
-    from ..framework.call import Call
 
 
 class SampleData(Algorithm):
