@@ -49,7 +49,7 @@ class Setting(Generic[T]):
         return cast(T, value)
 
 
-def _setting(step: str, default: Any, title: str, help_text: str, *limits: float) -> Any:
+def _setting(step: str, default: Any, title: str, help_text: str, limits: tuple[float, ...] = ()) -> Any:
     return field(default=default, metadata={"title": title, "help": help_text, "limits": limits, "step": step})
 
 
@@ -58,10 +58,14 @@ class Settings:
     """The values of all settings for a run. `of_analyses` holds those given for settings that analyses declare."""
 
     group_metres: float = _setting(
-        "stops", 300.0, "Stops join a group within (m)", "Stops this close to one another count as one place.", 0, 2000
+        "stops",
+        300.0,
+        "Stops join a group within (m)",
+        "Stops this close to one another count as one place.",
+        (0, 2000),
     )
     group_span_metres: float = _setting(
-        "stops", 800.0, "Widest stop group (m)", "A group with two stops farther apart than this is cut.", 0, 10_000
+        "stops", 800.0, "Widest stop group (m)", "A group with two stops farther apart than this is cut.", (0, 10_000)
     )
 
     grid_metres: float = _setting(
@@ -69,8 +73,7 @@ class Settings:
         100.0,
         "Grid for coordinates (m)",
         "Records with coordinates and no stop ids get stops on a grid of this size.",
-        10,
-        2000,
+        (10, 2000),
     )
     time_zone: str = _setting(
         "records",
@@ -106,35 +109,31 @@ class Settings:
         60,
         "Repeat within (s)",
         "A leg that repeats the card's last stop and route this soon is dropped.",
-        0,
-        3600,
+        (0, 3600),
     )
     max_daily_legs: int = _setting(
         "records",
         40,
         "Most legs in a day",
         "A card with more on some day is a staff card or a shared id, and is dropped.",
-        1,
-        10_000,
+        (1, 10_000),
     )
     max_ride_hours: float = _setting(
         "records",
         4.0,
         "Longest ride (h)",
         "A later alighting time becomes unknown, and a later exit is not paired.",
-        0.1,
-        24,
+        (0.1, 24),
     )
     max_unreadable_percent: float = _setting(
         "records",
         5.0,
         "Most unreadable rows (%)",
         "With more than this the run stops, since the city would look smaller than it is.",
-        0,
-        100,
+        (0, 100),
     )
     day_start_hour: int = _setting(
-        "records", 4, "A service day begins at (hour)", "Earlier rides belong to the day before.", 0, 11
+        "records", 4, "A service day begins at (hour)", "Earlier rides belong to the day before.", (0, 11)
     )
     holidays: str = _setting(
         "records", "", "Holidays", "Dates that are no working days, such as 2025-05-01, separated by commas."
@@ -158,19 +157,17 @@ class Settings:
         10.0,
         "Leave out working days under (%)",
         "As a share of the busiest working day's boardings.",
-        0,
-        100,
+        (0, 100),
     )
     max_working_days: int = _setting(
         "records",
         45,
         "Longest period (working days)",
         "Longer records are cut to their latest days, unless dates are given.",
-        5,
-        400,
+        (5, 400),
     )
     latest_working_days: int = _setting(
-        "records", 22, "Working days kept of a longer period", "How many of the latest are then analysed.", 5, 400
+        "records", 22, "Working days kept of a longer period", "How many of the latest are then analysed.", (5, 400)
     )
 
     infer_exits: bool = _setting("exits", True, "Infer missing exits", "Give legs without an exit their likeliest end.")
@@ -179,23 +176,21 @@ class Settings:
         1000.0,
         "Longest walk (m)",
         "How far from the next boarding a route's stop may be, to be taken as the exit.",
-        0,
-        5000,
+        (0, 5000),
     )
 
     transfer_minutes: float = _setting(
-        "journeys", 30.0, "Transfer within (min)", "From one leg's alighting to the next one's boarding.", 0, 240
+        "journeys", 30.0, "Transfer within (min)", "From one leg's alighting to the next one's boarding.", (0, 240)
     )
     transfer_minutes_no_exit: float = _setting(
         "journeys",
         60.0,
         "Transfer within, with no exit time (min)",
         "From one leg's boarding to the next one's.",
-        0,
-        240,
+        (0, 240),
     )
     transfer_metres: float = _setting(
-        "journeys", 1000.0, "Transfer within (m)", "From where one leg ends to where the next begins.", 0, 10_000
+        "journeys", 1000.0, "Transfer within (m)", "From where one leg ends to where the next begins.", (0, 10_000)
     )
 
     morning_end_hour: int = _setting(
@@ -203,43 +198,42 @@ class Settings:
         12,
         "Morning ends at (hour)",
         "A day's only journey is a first before this hour, and a last from it.",
-        0,
-        24,
+        (0, 24),
     )
     near_metres: float = _setting(
         "indicators",
         500.0,
         "At home or work within (m)",
         "A stop this close counts as there, even in another group.",
-        0,
-        5000,
+        (0, 5000),
     )
     night_min_stays: int = _setting(
         "indicators",
         3,
         "Night work: fewest shifts",
         "Home and workplace are swapped only after this many long stays at the supposed home.",
-        1,
-        1000,
+        (1, 1000),
     )
     night_shift_hours: float = _setting(
         "indicators",
         4.0,
         "Night work: shortest shift (h)",
         "A stay counts as a shift when it is longer than this.",
-        0,
-        24,
+        (0, 24),
     )
     night_long_hours: float = _setting(
-        "indicators", 14.0, "Night work: too long for a shift (h)", "Stays longer than this suggest a real home.", 0, 48
+        "indicators",
+        14.0,
+        "Night work: too long for a shift (h)",
+        "Stays longer than this suggest a real home.",
+        (0, 48),
     )
     night_long_percent: float = _setting(
         "indicators",
         10.0,
         "Night work: most overlong stays (%)",
         "With more than this share of them, nothing is swapped.",
-        0,
-        100,
+        (0, 100),
     )
 
     check_survey: bool = _setting(
@@ -254,25 +248,27 @@ class Settings:
         45.0,
         "Rule: commutes on (% of working days)",
         "Without a survey or a model, a card commutes from this share up.",
-        1,
-        100,
+        (1, 100),
     )
     part_week_from_percent: float = _setting(
         "commuters",
         25.0,
         "Part week from (% of working days)",
         "A part-week worker is at the workplace at least this often.",
-        0,
-        100,
+        (0, 100),
     )
     part_week_to_percent: float = _setting(
-        "commuters", 70.0, "Part week up to (% of working days)", "And in no week more often than this.", 0, 100
+        "commuters", 70.0, "Part week up to (% of working days)", "And in no week more often than this.", (0, 100)
     )
     min_known_journeys: int = _setting(
-        "commuters", 5, "Rule: fewest journeys with both ends", "A frequent rider with fewer is undetermined.", 0, 1000
+        "commuters",
+        5,
+        "Rule: fewest journeys with both ends",
+        "A frequent rider with fewer is undetermined.",
+        (0, 1000),
     )
     min_working_days: int = _setting(
-        "commuters", 5, "Fewest working days", "A shorter period cannot show regularity, and is refused.", 1, 400
+        "commuters", 5, "Fewest working days", "A shorter period cannot show regularity, and is refused.", (1, 400)
     )
     excluded_types: str = _setting(
         "commuters",
@@ -286,11 +282,10 @@ class Settings:
         0,
         "Number of segments",
         "0 chooses the smallest number that fits well and repeats on separate halves of the commuters.",
-        0,
-        20,
+        (0, 20),
     )
     max_segments: int = _setting(
-        "segments", 10, "Most segments to try", "The top of the range that is tried when the number is chosen.", 2, 20
+        "segments", 10, "Most segments to try", "The top of the range that is tried when the number is chosen.", (2, 20)
     )
 
     ring_km: str = _setting(
@@ -299,14 +294,13 @@ class Settings:
     population_is_density: bool = _setting(
         "profiles", False, "Population is per km²", "The population field holds a density, and not a count."
     )
-    zone_classes: int = _setting("classes", 7, "Number of zone classes", "K-means makes this many.", 2, 12)
+    zone_classes: int = _setting("classes", 7, "Number of zone classes", "K-means makes this many.", (2, 12))
     min_density: float = _setting(
         "classes",
         100.0,
         "Leave out zones under (people per km²)",
         "Parks, farmland and industry would otherwise form classes.",
-        0,
-        1_000_000,
+        (0, 1_000_000),
     )
 
     min_cards: int = _setting(
@@ -315,12 +309,11 @@ class Settings:
         "Smallest count to publish",
         "Figures that rest on fewer cards are left out of all that can be handed on, and the others are blurred. 1 "
         "switches both off.",
-        1,
-        10_000,
+        (1, 10_000),
     )
 
     move_metres: float = _setting(
-        "periods", 1000.0, "A move is over (m)", "How far a home or workplace must shift to count.", 0, 100_000
+        "periods", 1000.0, "A move is over (m)", "How far a home or workplace must shift to count.", (0, 100_000)
     )
 
     title: str = _setting("extras", "", "Title", "For the report and the print layout, such as the city's name.")
@@ -335,8 +328,7 @@ class Settings:
         2,
         "Cards to draw",
         "A seeded sample, half of them commuters, whose month is drawn under private/.",
-        0,
-        100,
+        (0, 100),
     )
 
     table_encoding: str = _setting(
@@ -345,16 +337,15 @@ class Settings:
         "Encoding of text tables",
         "For stops, surveys and other CSV files that are not UTF-8, such as gb18030 or cp1252.",
     )
-    seed: int = _setting("general", 0, "Random seed", "The same inputs and seed give the same results.", 0, 2**31 - 1)
+    seed: int = _setting("general", 0, "Random seed", "The same inputs and seed give the same results.", (0, 2**31 - 1))
 
-    threads: int = _setting("machine", 0, "Threads", "0 uses every core that the memory limit allows.", 0, 256)
+    threads: int = _setting("machine", 0, "Threads", "0 uses every core that the memory limit allows.", (0, 256))
     memory_mb: int = _setting(
         "machine",
         4000,
         "Memory limit (MB)",
         "The run sizes its threads and its database to stay under this.",
-        1000,
-        1_000_000,
+        (1000, 1_000_000),
     )
 
     of_analyses: Mapping[str, Any] = field(default_factory=dict)

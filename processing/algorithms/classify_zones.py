@@ -24,8 +24,8 @@ class ClassifyZones(Algorithm):
             parameters.field("POPULATION_FIELD", "Population density field", "ZONES", found),
             parameters.field("STATIONS_FIELD", "Station density field", "ZONES", found),
             *parameters.settings(*settings_of("classes"), "seed"),
-            parameters.layer_output("OUTPUT", "Zone classes", "A row a zone.", parameters.SourceType.VectorPolygon),
-            parameters.layer_output("CLASSES", "Means of each class", "A row a class.", optional=True),
+            parameters.layer_output("OUTPUT", "Zone classes", "A row a zone.", parameters.POLYGONS),
+            parameters.extra_output("CLASSES", "Means of each class", "A row a class."),
         ]
 
     def execute(self, call: Call) -> dict[str, Any]:

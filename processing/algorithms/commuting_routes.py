@@ -20,15 +20,9 @@ class CommutingRoutes(Algorithm):
             *parameters.zones(),
             *parameters.advanced(parameters.regions()),
             *parameters.of_analysis(".flows"),
-            parameters.layer_output(
-                "OUTPUT", "Commuting routes", "A line a route and segment.", parameters.SourceType.VectorLine
-            ),
-            parameters.layer_output(
-                "MATRIX", "Home-to-work matrix", "A row for each pair of zones and segment.", optional=True
-            ),
-            parameters.layer_output(
-                "ESTIMATE", "Estimated matrix", "Complete, and made from published figures alone.", optional=True
-            ),
+            parameters.layer_output("OUTPUT", "Commuting routes", "A line a route and segment.", parameters.LINES),
+            parameters.extra_output("MATRIX", "Home-to-work matrix", "A row for each pair of zones and segment."),
+            parameters.extra_output("ESTIMATE", "Estimated matrix", "Complete, and made from published figures alone."),
         ]
 
     def execute(self, call: Call) -> dict[str, Any]:

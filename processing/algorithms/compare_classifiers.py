@@ -25,12 +25,8 @@ class CompareClassifiers(Algorithm):
             *parameters.settings("commute_percent", "excluded_types", *settings_of("survey", "general", "machine")),
             parameters.exact(),
             parameters.layer_output("OUTPUT", "Classifiers compared", "A row a method."),
-            parameters.layer_output(
-                "CONTRIBUTIONS", "What each indicator contributes", "A row an indicator.", optional=True
-            ),
-            parameters.layer_output(
-                "RIDERS", "Respondents beside all cards", "Mean indicators of each.", optional=True
-            ),
+            parameters.extra_output("CONTRIBUTIONS", "What each indicator contributes", "A row an indicator."),
+            parameters.extra_output("RIDERS", "Respondents beside all cards", "Mean indicators of each."),
         ]
 
     def execute(self, call: Call) -> dict[str, Any]:

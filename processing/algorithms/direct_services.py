@@ -23,9 +23,7 @@ class DirectServices(Algorithm):
             parameters.cards("Identify commuters"),
             parameters.legs(),
             *parameters.of_analysis(".direct_services"),
-            parameters.layer_output(
-                "OUTPUT", "Direct services", "A line for each corridor.", parameters.SourceType.VectorLine
-            ),
+            parameters.layer_output("OUTPUT", "Direct services", "A line for each corridor.", parameters.LINES),
         ]
 
     def execute(self, call: Call) -> dict[str, Any]:

@@ -19,17 +19,14 @@ class ExcessCommuting(Algorithm):
     TAGS = "wasteful commuting,job-housing balance,transportation problem,self-containment"
 
     def declare(self) -> list[Any]:
-        polygons = parameters.SourceType.VectorPolygon
         return [
             parameters.cards("Identify commuters"),
             *parameters.zones(),
             *parameters.regions(),
             *parameters.of_analysis(".excess_commuting"),
-            parameters.layer_output("OUTPUT", "Balance of jobs and homes", "A row a zone.", polygons),
-            parameters.layer_output(
-                "BY_REGION", "Balance by region", "A row a region or ring.", polygons, optional=True
-            ),
-            parameters.layer_output("MEANS", "The four means", "In km.", optional=True),
+            parameters.layer_output("OUTPUT", "Balance of jobs and homes", "A row a zone.", parameters.POLYGONS),
+            parameters.extra_output("BY_REGION", "Balance by region", "A row a region or ring.", parameters.POLYGONS),
+            parameters.extra_output("MEANS", "The four means", "In km."),
             *parameters.figures(
                 **{
                     f"{name.upper()}_KM": f"{name} mean commute (km)"

@@ -22,9 +22,7 @@ class GroupStops(Algorithm):
         return [
             *parameters.stops(optional=False),
             *parameters.settings(*settings_of("stops"), "table_encoding"),
-            parameters.layer_output(
-                "OUTPUT", "Grouped stops", "The stops with their groups.", parameters.SourceType.VectorPoint
-            ),
+            parameters.layer_output("OUTPUT", "Grouped stops", "The stops with their groups.", parameters.POINTS),
             *parameters.figures(GROUPS="Stop groups"),
         ]
 

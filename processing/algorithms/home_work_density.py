@@ -22,21 +22,17 @@ class HomeWorkDensity(Algorithm):
             *parameters.zones(),
             *parameters.regions(),
             *parameters.of_analysis(),
-            parameters.layer_output(
-                "OUTPUT", "Homes and workplaces", "A row a zone.", parameters.SourceType.VectorPolygon
-            ),
-            parameters.layer_output(
+            parameters.layer_output("OUTPUT", "Homes and workplaces", "A row a zone.", parameters.POLYGONS),
+            parameters.extra_output(
                 "BY_REGION",
                 "Homes and workplaces by region",
                 "A row a region or ring. It needs REGIONS or RING_KM.",
-                parameters.SourceType.VectorPolygon,
-                optional=True,
+                parameters.POLYGONS,
             ),
-            parameters.layer_output(
+            parameters.extra_output(
                 "BY_SEGMENT",
                 "Each zone's commuters by segment",
                 "A row for each zone and segment. It needs segmented cards.",
-                optional=True,
             ),
         ]
 

@@ -27,15 +27,11 @@ class IdentifyCommuters(Algorithm):
             *parameters.settings(*settings_of("commuters", "survey", "general", "machine")),
             parameters.exact(),
             parameters.table_output("Cards with verdicts"),
-            parameters.layer_output(
-                "RIDERS", "Commuters beside other riders", "The mean indicators of each.", optional=True
+            parameters.extra_output("RIDERS", "Commuters beside other riders", "The mean indicators of each."),
+            parameters.extra_output(
+                "CLASSES", "All riders by class", "One-off, occasional and so on, with their shares."
             ),
-            parameters.layer_output(
-                "CLASSES", "All riders by class", "One-off, occasional and so on, with their shares.", optional=True
-            ),
-            parameters.layer_output(
-                "DAYS", "Days a week at the workplace", "Of commuters and part-week workers.", optional=True
-            ),
+            parameters.extra_output("DAYS", "Days a week at the workplace", "Of commuters and part-week workers."),
             *parameters.figures(COMMUTERS="Commuters"),
         ]
 

@@ -20,12 +20,10 @@ class ProfileSegments(Algorithm):
             parameters.cards("Segment commuters"),
             *parameters.of_analysis(),
             parameters.layer_output("OUTPUT", "Segments", "A row a segment."),
-            parameters.layer_output(
-                "HOURS", "Departures by weekday and hour", "A row for each segment, weekday and hour.", optional=True
+            parameters.extra_output(
+                "HOURS", "Departures by weekday and hour", "A row for each segment, weekday and hour."
             ),
-            parameters.layer_output(
-                "CURVE", "Fit and stability", "A row for each number of segments tried.", optional=True
-            ),
+            parameters.extra_output("CURVE", "Fit and stability", "A row for each number of segments tried."),
             parameters.file_output(
                 "PICTURE", "Picture of each segment's week", "Weekday by hour.", "SVG (*.svg)", optional=True
             ),

@@ -22,7 +22,7 @@ class ProfileZones(Algorithm):
             *parameters.zones(optional=False),
             *parameters.zone_data(),
             *parameters.settings("table_encoding"),
-            parameters.layer_output("OUTPUT", "Zone profiles", "A row a zone.", parameters.SourceType.VectorPolygon),
+            parameters.layer_output("OUTPUT", "Zone profiles", "A row a zone.", parameters.POLYGONS),
         ]
 
     def execute(self, call: Call) -> dict[str, Any]:

@@ -18,28 +18,20 @@ class Ridership(Algorithm):
     TAGS = "boardings,lines,peak,transfers,hybrid work,attendance"
 
     def declare(self) -> list[Any]:
-        points, polygons = parameters.SourceType.VectorPoint, parameters.SourceType.VectorPolygon
         return [
             parameters.cards("Segment commuters"),
             parameters.legs(),
             *parameters.advanced(parameters.zones()),
             *parameters.of_analysis(),
-            parameters.layer_output("OUTPUT", "Boardings by stop", "A point for each stop group.", points),
-            parameters.layer_output(
-                "BY_LINE", "Boardings by line and half hour", "A column for each segment.", optional=True
+            parameters.layer_output("OUTPUT", "Boardings by stop", "A point for each stop group.", parameters.POINTS),
+            parameters.extra_output("BY_LINE", "Boardings by line and half hour", "A column for each segment."),
+            parameters.extra_output("BY_TIME", "Boardings by half hour", "Over the whole network."),
+            parameters.extra_output(
+                "DETAIL", "Boardings by line, stop and half hour", "Long, and much of it is too small to show."
             ),
-            parameters.layer_output("BY_TIME", "Boardings by half hour", "Over the whole network.", optional=True),
-            parameters.layer_output(
-                "DETAIL",
-                "Boardings by line, stop and half hour",
-                "Long, and much of it is too small to show.",
-                optional=True,
-            ),
-            parameters.layer_output(
-                "TRANSFERS", "Busiest transfers", "From which line to which, and where.", optional=True
-            ),
-            parameters.layer_output(
-                "ATTENDANCE", "Attendance by workplace zone", "A column for each weekday.", polygons, optional=True
+            parameters.extra_output("TRANSFERS", "Busiest transfers", "From which line to which, and where."),
+            parameters.extra_output(
+                "ATTENDANCE", "Attendance by workplace zone", "A column for each weekday.", parameters.POLYGONS
             ),
             *parameters.figures(
                 LEGS="Legs on working days",

@@ -42,6 +42,7 @@ EVERYDAY = (
     "min_cards",
 )
 SourceType = Qgis.ProcessingSourceType
+POINTS, LINES, POLYGONS = SourceType.VectorPoint, SourceType.VectorLine, SourceType.VectorPolygon
 
 
 def existing_path(value: Any) -> Path | None:
@@ -144,17 +145,20 @@ def layer_output(name: str, title: str, help_text: str, kind: Any = SourceType.V
     return described(QgsProcessingParameterFeatureSink(name, tr(title), kind, None, optional, not optional), help_text)
 
 
+def extra_output(name: str, title: str, help_text: str, kind: Any = SourceType.Vector) -> Any:
+    """A layer output that is written only if the user asks for it."""
+    return layer_output(name, title, help_text, kind, optional=True)
+
+
 def figures(**titles: str) -> list[Any]:
     return [QgsProcessingOutputNumber(name, tr(title)) for name, title in titles.items()]
 
 
 def records() -> list[Any]:
     files = QgsProcessingParameterMultipleLayers("RECORDS", tr("Records"), SourceType.File)
+    help_text = "Smart card records: CSV, gzip, zip or Parquet files, a folder of them, or a pattern such as may/*.csv."
     return [
-        described(
-            files,
-            "Smart card records: CSV, gzip, zip or Parquet files, a folder of them, or a pattern such as may/*.csv.",
-        ),
+        described(files, help_text),
         file(
             "FORMAT",
             "Format of the records",
@@ -189,7 +193,7 @@ def zones(optional: bool = True) -> list[Any]:
     help_text = f"Polygons such as traffic zones or districts.{without}"
     id_help = "The field that tells the zones apart; found by itself if left empty."
     return [
-        *layer("ZONES", "Zones", help_text, SourceType.VectorPolygon, optional),
+        *layer("ZONES", "Zones", help_text, POLYGONS, optional),
         field("ZONE_ID_FIELD", "Zone id field", "ZONES", id_help),
     ]
 
@@ -198,7 +202,7 @@ def regions() -> list[Any]:
     centre = QgsProcessingParameterPoint("CENTRE", tr("Centre of the rings"), optional=True)
     help_text = "Larger areas, such as boroughs, to sum homes and workplaces by."
     return [
-        *layer("REGIONS", "Regions", help_text, SourceType.VectorPolygon),
+        *layer("REGIONS", "Regions", help_text, POLYGONS),
         field("REGION_ID_FIELD", "Region id field", "REGIONS", "Found by itself if left empty."),
         *settings("ring_km"),
         described(centre, "Left empty, it is the middle of the commuters' workplaces.", advanced=True),
@@ -214,7 +218,7 @@ def zone_data() -> list[Any]:
             "POPULATION",
             "Population",
             "Polygons, such as census tracts, whose people are shared out by area.",
-            SourceType.VectorPolygon,
+            POLYGONS,
         ),
         field(
             "POPULATION_FIELD",
