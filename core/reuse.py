@@ -46,14 +46,8 @@ class Source:
         files, stops = [*self.records, *(file.path for file in trip_files(self.records))], None
         if table := self.stops:
             files += [file.path for file in table.feed.values()]
-            stops = [
-                table.source,
-                table.id_fields,
-                list(table.fields.columns),
-                table.fields.to_numpy().tolist(),
-                table.lon.tolist(),
-                table.lat.tolist(),
-            ]
+            fields = list(table.fields.columns), table.fields.to_numpy().tolist()
+            stops = [table.source, table.id_fields, *fields, table.lon.tolist(), table.lat.tolist()]
         shaping = {name: getattr(settings, name) for name in (*settings_of(*SHAPING_STEPS), "table_encoding")}
         described = [describe_input("records", path) for path in files]
         text = repr([plugin_version(), steptables.VERSION, described, self.layouts, stops, shaping])

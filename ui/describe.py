@@ -232,18 +232,15 @@ class DescribeDialog(QDialog):
             return box
 
         roles = [(ROLES[role], box) for role, box in self.columns.items()]
-        times = [
-            ("Date, if in its own column", self.date),
-            ("Time format", self.time_format),
-            ("Time zone", self.time_zone),
-        ]
+        times = [("Date, if in its own column", self.date), ("Time format", self.time_format)]
+        zone = ("Time zone", self.time_zone)
         taps = [("Column for the kind of row", self.kind_column), ("", self.kinds)]
         self.kinds.setMaximumHeight(170)
         layout = QVBoxLayout(self)
         inputs = [("Records", self.files), ("Stops", self.stops)]
         layout.addWidget(group("1. The files", inputs, [("Encoding", self.encoding), ("", self.header)]))
         layout.addWidget(self.raw, 1)
-        layout.addWidget(group("2. What the columns hold", [*roles[:5], *times[:2]], [*roles[5:], times[2]], taps))
+        layout.addWidget(group("2. What the columns hold", [*roles[:5], *times], [*roles[5:], zone], taps))
         layout.addWidget(text_label(tr("3. As they will be read")))
         for widget, stretch in ((self.parsed, 1), (self.status, 0), (self.matches, 0), (buttons, 0)):
             layout.addWidget(widget, stretch)

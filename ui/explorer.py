@@ -62,16 +62,8 @@ class Explorer(QgsDockWidget):
 
         self.setWidget(QWidget())
         layout, lists = QVBoxLayout(self.widget()), QHBoxLayout()
-        for widget, stretch in (
-            (self.folder, 0),
-            (self.which, 0),
-            (self.published, 0),
-            (self.map, 0),
-            (self.segments, 3),
-            (self.pick, 0),
-            (self.status, 0),
-        ):
-            layout.addWidget(widget, stretch)
+        for widget in (self.folder, self.which, self.published, self.map, self.segments, self.pick, self.status):
+            layout.addWidget(widget, 3 if widget is self.segments else 0)
         lists.addWidget(self.outward)
         lists.addWidget(self.inward)
         layout.addLayout(lists, 1)
@@ -113,9 +105,8 @@ class Explorer(QgsDockWidget):
             left_out = tr(". Flows of under {} commuters are left out.").format(result.min_cards)
             hidden = left_out if result.min_cards > 1 else ""
             self.status.setText(result.tables["zones"].rows["zone_name"][self.zone] + hidden)
-        for position, (grid, title) in enumerate(
-            ((self.outward, tr("Residents work in")), (self.inward, tr("Workers live in")))
-        ):
+        grids = ((self.outward, tr("Residents work in")), (self.inward, tr("Workers live in")))
+        for position, (grid, title) in enumerate(grids):
             grid.setVisible(self.zone is not None)
             grid.fill([title, "n"], [] if self.zone is None else flows[position][0].rows.to_numpy().tolist())
         project = QgsProject.instance()

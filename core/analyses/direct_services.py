@@ -107,23 +107,21 @@ class DirectServices(Analysis):
         cells = Cells.of(best)
         journeys = best["hour_rows"].to_numpy()
         ends = self.ends.labels(best["corridor"].to_numpy())
+        begins = half_hour_clock(best["hour_slot"].to_numpy(), settings.day_start_hour)
+        busiest = half_hour_clock(best["slot"].to_numpy(), settings.day_start_hour)
+
+        def rank(rows: pd.DataFrame) -> pd.Series:
+            return (rows["_saved"] * rows["hour_riders"]).round(9).rank(method="first", ascending=False)
+
         columns = {
             "_saved": mean("", cells, best["hour_saved_seconds"] / 60 / journeys, 1),
-            "rank": derived(
-                "Rank",
-                lambda rows: (rows["_saved"] * rows["hour_riders"]).round(9).rank(method="first", ascending=False),
-                0,
-            ),
+            "rank": derived("Rank", rank, 0),
             **ends,
             "distance_km": mean("Mean straight distance", cells, best["hour_metres"] / 1000 / journeys, 1, "km"),
             "hours_saved": derived("Hours saved a day", lambda rows: rows["_saved"] * rows["hour_riders"] / 60, 2),
-            "hour_from": trait(
-                "Best hour begins", cells, half_hour_clock(best["hour_slot"].to_numpy(), settings.day_start_hour)
-            ),
+            "hour_from": trait("Best hour begins", cells, begins),
             "hour_riders": amount("Riders in that hour", cells, journeys / days, 1),
-            "busiest_half_hour": trait(
-                "Busiest half hour", cells, half_hour_clock(best["slot"].to_numpy(), settings.day_start_hour)
-            ),
+            "busiest_half_hour": trait("Busiest half hour", cells, busiest),
             "_half": amount("", cells, best["rows"].to_numpy() / days, 1),
             "half_hour_riders": derived("Riders in it", lambda rows: np.minimum(rows["_half"], rows["hour_riders"]), 1),
             "minutes_now": derived("Now", lambda rows: rows["minutes_direct"] + rows["_saved"], 1, "min"),
@@ -170,10 +168,8 @@ class DirectServices(Analysis):
             return counts.set_index("corridor").reindex(corridors)
 
         way = commonest(["first_route", "last_route", "legs"])
-        first, last = (
-            look_up(self.dataset.vocabulary("route"), way[end].to_numpy(int), "?")
-            for end in ("first_route", "last_route")
-        )
+        names = self.dataset.vocabulary("route")
+        first, last = (look_up(names, way[end].to_numpy(int), "?") for end in ("first_route", "last_route"))
         routes = np.select(
             [way["legs"] == legs for legs in (1, 2)], [first, first + " → " + last], first + " → … → " + last
         )
@@ -204,10 +200,8 @@ class DirectServices(Analysis):
             f"A direct service is assumed to run at {DIRECT_KMH.of(settings):g} km/h along {DETOUR.of(settings):g} times the "
             "straight line. Journeys that it would slow down count against it."
         )
-        if (
-            self.dataset.facts["legs_with_recorded_end"] < 0.9 * self.dataset.facts["legs"]
-            or rows["timed_share"].min() < 0.5
-        ):
+        facts = self.dataset.facts
+        if facts["legs_with_recorded_end"] < 0.9 * facts["legs"] or rows["timed_share"].min() < 0.5:
             note += (
                 " Where no exit is recorded, both today's last leg and the direct service are taken to run at "
                 f"{ORDINARY_KMH.of(settings):g} km/h, so only the time spent on earlier legs and changes can be saved."

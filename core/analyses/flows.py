@@ -113,16 +113,16 @@ def choose_ends(commuters: Commuters, stops: Stops, min_cards: int) -> Ends:
 
     If no size does, return the one that puts the most commuters on such flows.
     """
-    best: tuple[int, Ends] | None = None
+    most = -1
     for ends in (Ends.of(stops, metres) for metres in (0, *SIZES)):
         flow = ends.flows(commuters)
         cards = np.unique(flow[flow != UNKNOWN], return_counts=True)[1]
         shown = int(cards[cards >= min_cards].sum())
-        if best is None or shown > best[0]:
-            best = shown, ends
+        if shown > most:
+            most, best = shown, ends
         if shown >= COMMUTERS_SHOWN * len(commuters):
             break
-    return best[1] if best else ends
+    return best
 
 
 def _note(ends: str, segment: int, shown: float, commuters: float) -> str:

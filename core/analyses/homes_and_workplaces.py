@@ -122,7 +122,7 @@ class HomesAndWorkplaces(Analysis):
     @staticmethod
     def maps(result: Result) -> list[Theme]:
         zones = result.tables["zones"]
-        rows, per_km2 = zones.rows, "commuters per km²"
+        rows, per_km2, km = zones.rows, "commuters per km²", "mean km from home to work"
         theme = partial(theme_of, zones, missing=result.missing)
         both = np.append(values_of(rows, "residents_km2"), values_of(rows, "workers_km2"))
         density = ramp_bands(both[both > 0], DENSITY, (0.2, 0.45, 0.7, 0.87, 0.96))
@@ -140,14 +140,7 @@ class HomesAndWorkplaces(Analysis):
             theme(
                 "balance", "Balance of jobs and homes", "balance_km2", per_km2, balance, empty=["residents", "workers"]
             ),
-            theme(
-                "distance",
-                "Commuting distance by home zone",
-                "commute_km",
-                "mean km from home to work",
-                distance,
-                empty=["residents"],
-            ),
+            theme("distance", "Commuting distance by home zone", "commute_km", km, distance, empty=["residents"]),
         ]
 
     @staticmethod

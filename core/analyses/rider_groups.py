@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import numpy as np
+import pandas as pd
 
 from ..base.arrays import UNKNOWN, Array
 from ..base.job import Job
@@ -52,17 +53,16 @@ class RiderGroups(Analysis):
 
     def finish(self, job: Job) -> list[Figures]:
         totals, classes = self.dataset.verdicts, self.classes.table().reindex(range(len(RIDER_CLASSES)), fill_value=0)
+
+        def share_of_journeys(rows: pd.DataFrame) -> pd.Series:
+            return (rows["_journeys"] / totals["working_day_journeys"]).clip(upper=1)
+
         by_class = {
             "rider_class": label("Rider class", RIDER_CLASSES),
             "cards": count("Cards", Cells.of(classes)),
             "_journeys": amount("", Cells.of(classes), classes["journeys"].to_numpy(), 0),
             "share_of_cards": derived("Share of cards", lambda rows: rows["cards"] / totals["cards"], 4, SHARE),
-            "share_of_journeys": derived(
-                "Share of journeys",
-                lambda rows: (rows["_journeys"] / totals["working_day_journeys"]).clip(upper=1),
-                4,
-                SHARE,
-            ),
+            "share_of_journeys": derived("Share of journeys", share_of_journeys, 4, SHARE),
         }
         days = self.days.table().reindex(range(1, self.week + 1), fill_value=0)
         by_days = {
@@ -92,12 +92,9 @@ class RiderGroups(Analysis):
             sums.loc["Survey respondents"] = [len(keys), len(keys), keys.sum(), *own]
             note += " A survey taken at stations meets frequent riders most, so its scores speak of them above all."
         columns = {"group": label("Group", list(sums.index)), "cards": count("Cards", Cells.of(sums))}
+        placed = Cells(sums["placed"].to_numpy(), sums["placed_keys"].to_numpy())
         for name in SIX:
-            cells = (
-                Cells(sums["placed"].to_numpy(), sums["placed_keys"].to_numpy())
-                if name == "e_place"
-                else Cells.of(sums)
-            )
+            cells = placed if name == "e_place" else Cells.of(sums)
             columns[name] = mean(INDICATOR_LABELS[name], cells, ratio(sums[name] / SCALE, cells.cards), 3)
         return Figures("riders", "Commuters beside other riders", columns, note, listed_by=["cards"])
 

@@ -55,11 +55,8 @@ class Ridership(Analysis):
             name: cut for name, (_, cut) in CUTS.items() if name != "ridership_detail" or name in subject.wanted
         }
         # Codes are shifted up by one, so that an unknown line or stop (-1) gets the code 0.
-        self.sizes = {
-            "route": len(self.dataset.routes) + 1,
-            "stop": len(self.dataset.stops) + 1,
-            "half_hour": HALF_HOURS,
-        }
+        routes, stops = len(self.dataset.routes), len(self.dataset.stops)
+        self.sizes = {"route": routes + 1, "stop": stops + 1, "half_hour": HALF_HOURS}
         self.totals = {name: Totals() for name in (*self.cuts, "transfers")}
 
     def add(self, part: Part) -> None:

@@ -48,10 +48,8 @@ class WeekdayAttendance(Analysis):
             "days_a_week": jobs.mean("Days a week", days_a_week(self.commuters.columns, self.dataset), 1),
         }
         for number in weekdays:
-            present = days[:, number] / held[number]
-            by_zone[f"{WEEKDAYS[number].lower()}_share"] = jobs.mean(
-                f"{WEEKDAYS[number]} share", present, 2, SHARE, part=1
-            )
+            name, present = WEEKDAYS[number], days[:, number] / held[number]
+            by_zone[f"{name.lower()}_share"] = jobs.mean(f"{name} share", present, 2, SHARE, part=1)
 
         everyone = self.subject.by(np.zeros(len(days), int), 1).cells().take(np.zeros_like(weekdays))
         shares = ratio(days.sum(axis=0, dtype=int), held * len(days))[weekdays]
@@ -60,17 +58,10 @@ class WeekdayAttendance(Analysis):
             "days": label("Days", held[weekdays]),
             "attendance_share": mean("Share who come in", everyone, shares, 4, SHARE, part=1),
         }
+        title = "Attendance by workplace zone"
         return [
             Figures("attendance", "Attendance by weekday", by_weekday, NOTE, always=True),
-            Figures(
-                "zone_attendance",
-                "Attendance by workplace zone",
-                by_zone,
-                NOTE,
-                zones.public,
-                ["workers"],
-                shapes=zone_shapes(zones),
-            ),
+            Figures("zone_attendance", title, by_zone, NOTE, zones.public, ["workers"], shapes=zone_shapes(zones)),
         ]
 
     @staticmethod

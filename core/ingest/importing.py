@@ -111,7 +111,7 @@ class Import:
                 "{respelled:,} ids differ from another only in case or in leading zeros, and ride as one card would.",
                 respelled=respelled,
             )
-            self._job.guess(("Card ids in two spellings"), ("One card"), (why), ("The export"))
+            self._job.guess("Card ids in two spellings", "One card", why, "The export")
         dataset = settle_coverage(self.dataset, self._days, self._activity, self._sample, self._job)
         facts = cast(RecordFacts, {name: int(count) for name, count in counts.items() if name != "fates"})
         return replace(dataset, facts=dataset.facts | facts | {"rows_kept": kept, "rows_dropped": dropped})
@@ -205,11 +205,7 @@ def import_records(
         codes |= _recoding(counts, stop=matched.code_of)
         decoding = _Decoding(codes, [], service_dates)
 
-        facts: RecordFacts = {
-            "unmatched_stops": len(matched.unmatched),
-            "exits_inferred": False,
-            "rows_read": counts.rows,
-        }
+        facts = RecordFacts(unmatched_stops=len(matched.unmatched), exits_inferred=False, rows_read=counts.rows)
         dataset = Dataset(
             settings, matched.stops, calendar, routes, modes, card_types, tick, inputs=inputs, facts=facts
         )
@@ -252,7 +248,7 @@ def _check_clock_settings(partitions: Partitions, batches: Sequence[Batch], sett
     if unknown := [mode for mode in listed(settings.utc_modes) if mode.casefold() not in modes]:
         raise InputError(f'No record is of the mode "{unknown[0]}". Correct UTC_MODES, or map "mode" in a format file.')
     if not settings.time_zone and not any(batch.shape.layout.time_zone for batch in batches):
-        job.guess(("The clock"), ("Local time"), ("No time zone was given."), ("TIME_ZONE and TIMES_IN_UTC"))
+        job.guess("The clock", "Local time", "No time zone was given.", "TIME_ZONE and TIMES_IN_UTC")
 
 
 def _in_order(rows: Columns) -> Columns:

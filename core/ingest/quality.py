@@ -66,17 +66,14 @@ def undetermined_advice(dataset: Dataset) -> str:
     without_stop = facts.get("legs_without_stop", 0)
     unplaced = facts["legs_from_unknown_place"]
     without_end = facts["legs"] - facts["legs_with_recorded_end"] - sum(facts.get("inferred_ends", {}).values())
+    missed = sum(gap.boardings for gap in dataset.gaps if not gap.is_replaced)
     # A missing exit counts for less, since the next boarding mostly makes up for it.
+    exitless = (without_end - unplaced) / 10
     causes = {
         "Many legs have no stop in the records. An export with their stops or coordinates would settle them.": without_stop,
         "Many legs are at stops without a position. Matching more stops would settle them.": unplaced - without_stop,
-        "Lines or stops that they use are missing on most days. A whole export would settle them.": sum(
-            gap.boardings for gap in dataset.gaps if not gap.is_replaced
-        ),
-        "They often board only once a day, with no exit. An export with exits would settle them.": (
-            without_end - unplaced
-        )
-        / 10,
+        "Lines or stops that they use are missing on most days. A whole export would settle them.": missed,
+        "They often board only once a day, with no exit. An export with exits would settle them.": exitless,
     }
     advice = max(causes, key=causes.__getitem__)
     if causes[advice] >= 0.005 * facts["legs"]:

@@ -80,10 +80,8 @@ class Dataset:
 
     def with_messages(self, job: Job) -> Dataset:
         """Return a copy that also has the job's notes and guesses, without repeats."""
-        notes, guesses = (
-            [*own, *(new for new in added if new not in own)]
-            for own, added in ((self.notes, job.notes), (self.guesses, job.guesses))
-        )
+        notes = [*self.notes, *(note for note in job.notes if note not in self.notes)]
+        guesses = [*self.guesses, *(guess for guess in job.guesses if guess not in self.guesses)]
         return replace(self, notes=notes, guesses=guesses)
 
     def to_json(self) -> dict[str, Any]:

@@ -138,10 +138,11 @@ def _read_table(connection: sqlite3.Connection, name: str, about: dict[str, Any]
         own = headings(**json.loads(LABELS_OF_VERSION_1.read_bytes()))
     layer = "SELECT column_name, geometry_type_name, srs_id FROM gpkg_geometry_columns WHERE table_name = ?"
     for column, kind, srs_id in connection.execute(layer, [name]):
-        blobs = [
-            blob[8 + _ENVELOPE_BYTES[blob[3] >> 1 & 7] :] if isinstance(blob, bytes) else None
-            for blob in rows.pop(column)
-        ]
-        geometry = shapely.from_wkb(np.array(blobs, object))
+        geometry = shapely.from_wkb(np.array([_wkb(blob) for blob in rows.pop(column)], object))
         return Table(name, about["title"], rows, about["note"], geometry, _GEOMETRY_TYPES[kind], f"EPSG:{srs_id}", own)
     return Table(name, about["title"], rows, about["note"], headings=own)
+
+
+def _wkb(blob: object) -> bytes | None:
+    """Return a GeoPackage geometry without its header."""
+    return blob[8 + _ENVELOPE_BYTES[blob[3] >> 1 & 7] :] if isinstance(blob, bytes) else None

@@ -40,13 +40,8 @@ INDICATORS = {
     ),
     **{"home_stop": "stop", "work_stop": "stop", "home_share": "number", "work_share": "number"},
     **{"night_worker": "flag", "commuting_days": "count", "commute_km": "number", "commute_minutes": "number"},
-    **{
-        "workplace_days": "count",
-        "busiest_week": "number",
-        "three_weekdays": "number",
-        "known_journeys": "count",
-        "departures": "bytes",
-    },
+    **{"workplace_days": "count", "busiest_week": "number", "three_weekdays": "number"},
+    **{"known_journeys": "count", "departures": "bytes"},
     **dict.fromkeys(ADDED_IN_2, "count"),
 }
 COMMUTERS = {**INDICATORS, "commuter": "verdict", "probability": "number", "part_week": "flag"}
@@ -189,11 +184,8 @@ def write_part(path: Path, columns: Columns, kinds: Mapping[str, str], words: Ma
 
 def join_parts(paths: list[Path], target: Path, job: Job, options: str = "") -> None:
     with job.connection(all_threads=True) as connection:
-        job.execute(
-            connection,
-            f"COPY (FROM {database.parquet(paths)}) TO {database.literal(target)} "
-            f"(FORMAT parquet, WRITE_BLOOM_FILTER false{options})",
-        )
+        file_format = f"FORMAT parquet, WRITE_BLOOM_FILTER false{options}"
+        job.execute(connection, f"COPY (FROM {database.parquet(paths)}) TO {database.literal(target)} ({file_format})")
     for path in paths:
         path.unlink()
 

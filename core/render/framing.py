@@ -34,11 +34,8 @@ def frame_for(tables: Mapping[str, Table], theme: Theme) -> Frame:
     It is fitted to where the commuters are, since a zone layer may reach far beyond the network.
     """
     ground = ground_table(tables)
-    counts = [
-        name
-        for name in ground.rows
-        if name.startswith(("residents", "workers")) and not name.endswith(("_km2", "_change"))
-    ]
+    of_people = [name for name in ground.rows if name.startswith(("residents", "workers"))]
+    counts = [name for name in of_people if not name.endswith(("_km2", "_change"))]
     table, margin = ground, 0.04
     weights = ground.rows[counts].fillna(0).sum(axis=1).to_numpy(float)
     if theme.shape == "flow" and len(tables[theme.table].rows) >= FEW_ROUTES:

@@ -22,6 +22,8 @@ def run_tables(summary: Summary) -> dict[str, Table]:
     inputs = pd.DataFrame(summary["inputs"])
     inputs["modified"] = pd.to_datetime(inputs.pop("modified_ns")).dt.strftime("%Y-%m-%d %H:%M UTC")
     by_rule = pd.DataFrame(summary["commuters_by_rule"].items(), columns=["working_days_needed", "commuters"])
+    quality = pd.DataFrame(summary["data_quality"])
+    changed_first = pd.DataFrame(sorted(settings, key=lambda row: not row[2]), columns=["setting", "value", "note"])
     tables = [
         Table(
             "rule",
@@ -30,12 +32,7 @@ def run_tables(summary: Summary) -> dict[str, Table]:
             "Cards that travel between home and work on at least that share of working days."
             + (" Undetermined cards come on top." if summary["undetermined_cards"] else ""),
         ),
-        Table(
-            "data_quality",
-            "What became of the records",
-            pd.DataFrame(summary["data_quality"]),
-            balance_sentence(summary),
-        ),
+        Table("data_quality", "What became of the records", quality, balance_sentence(summary)),
         Table(
             "guesses",
             "What the inputs left open",
@@ -44,11 +41,7 @@ def run_tables(summary: Summary) -> dict[str, Table]:
         ),
         Table("days", "Riding by day", pd.DataFrame(summary["days"])),
         Table("inputs", "Inputs", inputs.sort_values("role", key=lambda role: role == "records", kind="stable")),
-        Table(
-            "settings",
-            "Settings",
-            pd.DataFrame(sorted(settings, key=lambda row: not row[2]), columns=["setting", "value", "note"]),
-        ),
+        Table("settings", "Settings", changed_first),
     ]
     if "test" in (method := summary["identification"]):
         parts = {"Checked against the records": "test", "Unchecked": "test_without_check"}

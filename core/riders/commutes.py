@@ -54,14 +54,12 @@ def journey_ends(
     `home` is the stop at which each card's days begin. For a night worker that is the workplace, so the caller swaps.
     An end that was not recorded is shown by the card's next boarding, and failing that by its routine.
     """
-    leaves, reaches = (
-        np.where(
-            dataset.stops.group_of(stop) == UNKNOWN,
-            np.int8(UNKNOWN),
-            at_anchor(journeys.card, stop, home, work, dataset),
-        )
-        for stop in (journeys.origin, journeys.destination)
-    )
+
+    def anchor_at(stop: Array) -> Array:
+        anchor = at_anchor(journeys.card, stop, home, work, dataset)
+        return np.where(dataset.stops.group_of(stop) == UNKNOWN, np.int8(UNKNOWN), anchor)
+
+    leaves, reaches = anchor_at(journeys.origin), anchor_at(journeys.destination)
     _allow_next_stop(journeys, leaves, reaches, home, work, dataset)
     _fill_from_boardings(journeys, leaves, reaches, dataset)
     for rows, usual in ((workdays.is_first, (HOME, WORK)), (workdays.is_last, (WORK, HOME))):

@@ -80,18 +80,11 @@ class Travel:
         leaves = np.clip(self.rng.normal(people.outing_hour[person], 1.8), 5.5, 20)
         returns = np.minimum(leaves + 1.2 + self.rng.gamma(2, 1.6, count), 24.5)
         goes_on, goes = self._chance(0.1, count), self._chance(0.8, count)
-        return [
-            self._trips(person, day, leaves, self._near(home), place, goes),
-            self._trips(person, day, (leaves + returns) / 2, place, second, goes_on),
-            self._trips(
-                person,
-                day,
-                returns,
-                np.where(goes_on, second, self._near(place)),
-                self._near(home),
-                ~goes | self._chance(0.62, count),
-            ),
-        ]
+        out = self._trips(person, day, leaves, self._near(home), place, goes)
+        onward = self._trips(person, day, (leaves + returns) / 2, place, second, goes_on)
+        last = np.where(goes_on, second, self._near(place))
+        back = self._trips(person, day, returns, last, self._near(home), ~goes | self._chance(0.62, count))
+        return [out, onward, back]
 
     def _trips(self, person: Array, day: Array, hour: Array, origin: Array, destination: Array, made: Array) -> Columns:
         time = self.month.days[day] * DAY + (hour * HOUR).astype(np.int64)
@@ -118,11 +111,8 @@ class Travel:
         apart = trips["person"] * 10**10
         free = trips["time"] + apart > previous(np.maximum.accumulate(ends + apart)) + 300
         first |= {"sets_off": np.ones(count, bool), "person": trips["person"], "board_time": trips["time"]}
-        second |= {
-            "sets_off": np.zeros(count, bool),
-            "person": trips["person"],
-            "board_time": trips["time"] + second_starts,
-        }
+        second_time = trips["time"] + second_starts
+        second |= {"sets_off": np.zeros(count, bool), "person": trips["person"], "board_time": second_time}
         rides = concatenate([take(first, np.flatnonzero(free)), take(second, np.flatnonzero(free & changes))])
         return rides | {"alight_time": rides["board_time"] + rides.pop("seconds")}
 

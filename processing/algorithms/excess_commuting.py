@@ -19,6 +19,7 @@ class ExcessCommuting(Algorithm):
     TAGS = "wasteful commuting,job-housing balance,transportation problem,self-containment"
 
     def declare(self) -> list[Any]:
+        means = ("Observed", "Minimum", "Maximum", "Random")
         return [
             parameters.cards("Identify commuters"),
             *parameters.zones(),
@@ -28,10 +29,7 @@ class ExcessCommuting(Algorithm):
             parameters.extra_output("BY_REGION", "Balance by region", "A row a region or ring.", parameters.POLYGONS),
             parameters.extra_output("MEANS", "The four means", "In km."),
             *parameters.figures(
-                **{
-                    f"{name.upper()}_KM": f"{name} mean commute (km)"
-                    for name in ("Observed", "Minimum", "Maximum", "Random")
-                },
+                **{f"{name.upper()}_KM": f"{name} mean commute (km)" for name in means},
                 EXCESS_SHARE="Share that is excess",
                 CAPACITY_USED_SHARE="Share of capacity used",
             ),

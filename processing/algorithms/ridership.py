@@ -46,15 +46,10 @@ class Ridership(Algorithm):
 
         modules = [".ridership", *[".weekday_attendance"] * call.is_given("ATTENDANCE")]
         result = run_analyses(call, "commuters", *modules, wanted=["ridership_detail"] * call.is_given("DETAIL"))
-        names = {
-            "OUTPUT": "stop_ridership",
-            "BY_LINE": "line_ridership",
-            "BY_TIME": "ridership",
-            "DETAIL": "ridership_detail",
-        }
+        boardings = {"OUTPUT": "stop_ridership", "BY_LINE": "line_ridership", "BY_TIME": "ridership"}
+        others = {"DETAIL": "ridership_detail", "TRANSFERS": "transfers", "ATTENDANCE": "zone_attendance"}
         facts = cast(Facts, result.summary)["ridership"]
-        shares = {
-            name.upper(): facts["peaks"].get("morning", {}).get(name) for name in ("flexible_share", "other_share")
-        }
-        outputs = write_outputs(call, result, **names, TRANSFERS="transfers", ATTENDANCE="zone_attendance")
+        morning = facts["peaks"].get("morning", {})
+        shares = {name.upper(): morning.get(name) for name in ("flexible_share", "other_share")}
+        outputs = write_outputs(call, result, **boardings, **others)
         return outputs | {"LEGS": facts["working_day_legs"], **shares}

@@ -55,11 +55,8 @@ def write_outputs(call: Call, result: Result, first: str = "", /, **outputs: str
         if name not in result.tables and call.is_given(output):
             needs = call.algorithm.parameterDefinition(output).help()
             call.feedback.pushWarning(f"{output} was not written, since this run has nothing for it. {needs}")
-    return {
-        output: sinks.write_sink(call, output, result.tables[name], themes)
-        for output, name in outputs.items()
-        if name in result.tables
-    }
+    tables = {output: result.tables[name] for output, name in outputs.items() if name in result.tables}
+    return {output: sinks.write_sink(call, output, table, themes) for output, table in tables.items()}
 
 
 def write_zone_tables(call: Call, tables: Sequence[Table], **outputs: str) -> dict[str, Any]:

@@ -162,10 +162,9 @@ def survey_or_classifier(call: Call) -> tuple[pd.DataFrame | None, Classifier | 
         raise InputError(
             "Both SURVEY and MODEL were given. Give the survey to train a new model, or the model to reuse it."
         )
-    return (
-        survey(call) if call.is_given("SURVEY") else None,
-        Classifier.load(call.path("MODEL")) if call.is_given("MODEL") else None,
-    )
+    if call.is_given("SURVEY"):
+        return survey(call), None
+    return None, Classifier.load(call.path("MODEL")) if call.is_given("MODEL") else None
 
 
 def read_features(source: Any, request: QgsFeatureRequest) -> tuple[pd.DataFrame, Any]:

@@ -143,13 +143,8 @@ def _symbol(theme: Theme, band: Band) -> Any:
     if theme.shape == "flow":
         return _arrow(band)
     if theme.shape == "point":
-        style = {
-            "color": band.colour,
-            "size": str(0.3 + 2 * band.width_mm),
-            "outline_color": "#ffffff",
-            "outline_width": "0.15",
-        }
-        return QgsMarkerSymbol.createSimple(style)
+        style = {"color": band.colour, "size": str(0.3 + 2 * band.width_mm)}
+        return QgsMarkerSymbol.createSimple(style | {"outline_color": "#ffffff", "outline_width": "0.15"})
     return _fill(band.colour)
 
 

@@ -36,13 +36,9 @@ def features_of(table: Table) -> list[QgsFeature]:
 
 
 def _fields(table: Table) -> QgsFields:
-    types = {
-        "i": QMetaType.Type.LongLong,
-        "u": QMetaType.Type.LongLong,
-        "f": QMetaType.Type.Double,
-        "b": QMetaType.Type.Bool,
-    }
+    kinds = QMetaType.Type
+    types = {"i": kinds.LongLong, "u": kinds.LongLong, "f": kinds.Double, "b": kinds.Bool}
     fields = QgsFields()
     for name, dtype in table.rows.dtypes.items():
-        fields.append(QgsField(str(name), types.get(dtype.kind, QMetaType.Type.QString)))
+        fields.append(QgsField(str(name), types.get(dtype.kind, kinds.QString)))
     return fields

@@ -112,16 +112,12 @@ def compare_periods(before: Period, after: Period, move_metres: float, job: Job)
     segment_names = [period.cards.dataset.segments["segment_names"] for period in (before, after)]
     commute_km = (earlier["commute_km"], later["commute_km"])
     totals = totals_table(before.public.summary, after.public.summary, commute_km, facts)
-    figures = [
-        Figures.given(totals, Role.CITYWIDE),
-        segment_change(sides, segment_names, families, not facts["coverage_differs"]),
-    ]
+    comparable = not facts["coverage_differs"]
+    figures = [Figures.given(totals, Role.CITYWIDE), segment_change(sides, segment_names, families, comparable)]
     sides, zones = (on_stops(earlier, before.cards.dataset.stops, dataset.stops), later), after.zones(dataset)
     uncovered = (left_out | facts["ids_reissued"]) & facts["coverage_differs"]
-    figures += [
-        zone_change(sides, zones, dataset.stops, uncovered_by_zone(zones, (one, other), uncovered)),
-        route_change(sides, after.ends(dataset.stops), TOP_ROUTES.of(dataset.settings), not facts["coverage_differs"]),
-    ]
+    figures.append(zone_change(sides, zones, dataset.stops, uncovered_by_zone(zones, (one, other), uncovered)))
+    figures.append(route_change(sides, after.ends(dataset.stops), TOP_ROUTES.of(dataset.settings), comparable))
     if facts["ids_reissued"]:
         job.note("Card ids were issued anew between the periods, so no card can be followed. Only totals are compared.")
         return Answers(cast(Summary, facts), {Comparison: figures}), None

@@ -29,11 +29,9 @@ class Comparison(Analysis):
     def facts(result: Result) -> ComparisonFacts:
         if "changes" not in result.tables:
             return {}
-        counts = (
-            dict(zip(CHANGES, map(whole, result.tables["changes"].rows[name]), strict=True))
-            for name in ("commuters", "noise")
-        )
-        return {"changes": next(counts), "noise": next(counts)}
+        rows = result.tables["changes"].rows
+        changes, noise = (dict(zip(CHANGES, map(whole, rows[name]), strict=True)) for name in ("commuters", "noise"))
+        return {"changes": changes, "noise": noise}
 
     @staticmethod
     def maps(result: Result) -> list[Theme]:
@@ -43,32 +41,16 @@ class Comparison(Analysis):
             diverging_bands(own, "Fewer", "More") if len(own) else []
             for own in (changes, values_of(routes.rows, "commuters_change"))
         )
+
+        def zone_map(name: str, title: str) -> Theme:
+            field, empty = f"{name}_change", [f"{name}_before", f"{name}_after"]
+            return theme_of(zones, field, title, field, "commuters", by_zone, missing=result.missing, empty=empty)
+
+        flows, labels = list(map(_as_flow, by_route)), end_labels(routes.rows, 8)
         return [
-            *(
-                theme_of(
-                    zones,
-                    f"{name}_change",
-                    title,
-                    f"{name}_change",
-                    "commuters",
-                    by_zone,
-                    missing=result.missing,
-                    empty=[f"{name}_before", f"{name}_after"],
-                )
-                for name, title in (
-                    ("residents", "Change in commuters' homes"),
-                    ("workers", "Change in commuters' workplaces"),
-                )
-            ),
-            theme_of(
-                routes,
-                routes.name,
-                routes.title,
-                "commuters_change",
-                "commuters",
-                list(map(_as_flow, by_route)),
-                labels=end_labels(routes.rows, 8),
-            ),
+            zone_map("residents", "Change in commuters' homes"),
+            zone_map("workers", "Change in commuters' workplaces"),
+            theme_of(routes, routes.name, routes.title, "commuters_change", "commuters", flows, labels=labels),
         ]
 
     @staticmethod

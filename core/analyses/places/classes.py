@@ -16,7 +16,7 @@ from ...model.settings import Settings
 from ...model.table import Table
 from ...model.zones import Zones
 from ...riders.segments.naming import distinct
-from .profiles import PROFILE_HEADINGS, VARIABLES
+from .profiles import PROFILE_HEADINGS, VARIABLES, profile_table
 
 UNCLASSIFIED = "Not classified"
 # In standard deviations from the mean of the zones.
@@ -77,8 +77,7 @@ def profiles_in(layer: Features, zones: Zones, fields: dict[str, str]) -> Table:
             rows[name] = layer.amounts(fields.get(name) or name, f"{name.removesuffix('_km2').upper()}_FIELD")[first]
     if "zone_class" in rows:
         rows["class_name"] = layer.fields[layer.field_named("class_name", "ZONES")].to_numpy()[first]
-    crs = zones.plane.crs
-    return Table("zone_profiles", "Zone profiles", rows, "", zones.geometry, "MultiPolygon", crs, PROFILE_HEADINGS)
+    return profile_table(zones, rows)
 
 
 def class_names(classified: Table) -> dict[int, str]:
@@ -108,11 +107,8 @@ def _name(centre: pd.Series, members: pd.DataFrame) -> str:
     def level(variable: str) -> str:
         return [name for name, least in LEVELS.items() if centre[variable] >= least][-1]
 
-    parts = [
-        f"{level(variable)} {word}"
-        for variable, word in (("price", "price"), ("population_km2", "density"))
-        if variable in centre
-    ]
+    words = {"price": "price", "population_km2": "density"}
+    parts = [f"{level(variable)} {word}" for variable, word in words.items() if variable in centre]
     if "stations_km2" in centre:
         served = (members["stations_km2"] > 0).mean()
         if served < 0.1:

@@ -76,18 +76,18 @@ def profile_zones(zones: Zones, data: ZoneData, job: Job) -> Table:
     if not rows.columns.isin(VARIABLES).any():
         raise InputError("Nothing was given to profile the zones by. Give house sales, a population or stations.")
     note = "Price is the mean in the sales' own unit. Areas are on the ellipsoid."
-    return Table(
-        "zone_profiles", "Zone profiles", rows, note, zones.geometry, "MultiPolygon", zones.plane.crs, PROFILE_HEADINGS
-    )
+    return profile_table(zones, rows, note)
+
+
+def profile_table(zones: Zones, rows: pd.DataFrame, note: str = "") -> Table:
+    crs = zones.plane.crs
+    return Table("zone_profiles", "Zone profiles", rows, note, zones.geometry, "MultiPolygon", crs, PROFILE_HEADINGS)
 
 
 def _population(zones: Zones, data: ZoneData) -> Array | None:
     layer = data.population or data.zones
-    name, parameter = (
-        (data.population_field, "POPULATION_FIELD")
-        if data.population
-        else (data.zone_population_field, "ZONE_POPULATION_FIELD")
-    )
+    name = data.population_field if data.population else data.zone_population_field
+    parameter = "POPULATION_FIELD" if data.population else "ZONE_POPULATION_FIELD"
     if not layer or not (data.population or name or find_column(layer.fields.columns, POPULATION_NAMES)):
         return None
     shapes, people = layer.polygons(zones.plane), layer.amounts(name, parameter, POPULATION_NAMES)

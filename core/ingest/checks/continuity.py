@@ -125,10 +125,8 @@ def _fades(common: Array) -> bool:
         return False
     far = apart >= min(max(len(common) // 2, 2), 2 * WINDOW_DAYS)
     next_to_none = overlap[far].mean() < 0.002 and np.trace(common) >= MIN_CARDS
-    return bool(
-        common[far].mean() < MIN_DAILY_CARDS
-        and (next_to_none or overlap[far].mean() < 0.1 * overlap[apart == 1].mean())
-    )
+    has_faded = next_to_none or overlap[far].mean() < 0.1 * overlap[apart == 1].mean()
+    return bool(common[far].mean() < MIN_DAILY_CARDS and has_faded)
 
 
 def _lacks_rides(legs: Legs, column: Array, days: int) -> bool:

@@ -60,9 +60,8 @@ def settle_coverage(dataset: Dataset, days: pd.DataFrame, activity: Activity, sa
                 dates=some_dates(worked),
             )
         possible = np.array(rules.country_days(days.index.to_numpy()).possible, int)
-        for status, odd in gaps.odd_days(
-            activity, having(WORKING), possible, dataset.settings.min_working_days
-        ).items():
+        odd_days = gaps.odd_days(activity, having(WORKING), possible, dataset.settings.min_working_days)
+        for status, odd in odd_days.items():
             if len(odd := np.setdiff1d(odd, rules.makeup_days)):
                 days.loc[odd, "status"] = status
                 job.note(_LEFT_OUT[status], dates=some_dates(odd))

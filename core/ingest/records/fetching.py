@@ -61,9 +61,8 @@ def sample_of(partitions: Partitions, job: Job) -> tuple[Array, Columns]:
             database.register(connection, "ids", {"id": card_ids})
             spread = connection.sql(f"SELECT {spread_sql('id::VARCHAR')} AS spread FROM ids").fetchnumpy()["spread"]  # nosec B608
         chosen = np.append(spread < partitions.sampled_under, False)[columns["card"]]
-        part = take(
-            columns, np.flatnonzero(chosen & (columns["kind"] < Kind.NO_TRAVEL) & (columns["board_time"] != NO_TIME))
-        )
+        is_timed_travel = (columns["kind"] < Kind.NO_TRAVEL) & (columns["board_time"] != NO_TIME)
+        part = take(columns, np.flatnonzero(chosen & is_timed_travel))
         parts.append(part | {"card": part["card"] + sum(map(len, ids))})
         ids.append(card_ids)
     columns = concatenate(parts)

@@ -114,7 +114,6 @@ def _propose_times(head: Head, found: Description) -> None:
     ]
     if not whole:
         pairs = [(date, clock) for date in likely for clock in likely if date != clock and reads(date, clock)]
-        found.date, whole = (
-            (pairs[0][0], [clock for date, clock in pairs if date == pairs[0][0]]) if pairs else ("", [])
-        )
+        found.date = pairs[0][0] if pairs else ""
+        whole = [clock for date, clock in pairs if date == found.date]
     found.columns |= zip(("board_time", "alight_time"), whole, strict=False)

@@ -68,7 +68,8 @@ class RowCounts:
 
     def uses(self, vocabulary: str) -> pd.Series:
         """How many rows of travel hold each stop, route, mode or card type."""
-        uses = self._by_word(vocabulary, vocabulary).drop("")
+        words = self.vocabularies[vocabulary].words()
+        uses = pd.Series(self._grown(vocabulary, len(words))[: len(words)], pd.Index(words, object)).drop("")
         return uses[uses > 0].sort_index()
 
     def boardings(self) -> pd.Series:
@@ -104,7 +105,3 @@ class RowCounts:
         if (short := size - len(self._counts[topic])) > 0:
             self._counts[topic] = np.pad(self._counts[topic], (0, short + 1000))
         return self._counts[topic]
-
-    def _by_word(self, topic: str, vocabulary: str) -> pd.Series:
-        words = self.vocabularies[vocabulary].words()
-        return pd.Series(self._grown(topic, len(words))[: len(words)], pd.Index(words, object))

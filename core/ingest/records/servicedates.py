@@ -7,7 +7,7 @@ import numpy as np
 from ...base.arrays import NO_TIME, Array
 from ...base.errors import InputError
 from ...base.job import Job
-from ...base.messages import say
+from ...base.messages import Message, say
 from ...model.legs import DAY, HOUR, Rides
 from ...model.settings import Settings
 
@@ -42,28 +42,19 @@ def uses_service_dates(sample: Rides, has_date_column: bool, settings: Settings,
     telling = calendar + service
     is_service = telling >= MIN_TELLING_RIDES and service >= CLEAR_SHARE * telling
     is_calendar = calendar > 2 * service
-    if (
-        has_date_column
-        and not (is_service or is_calendar)
-        and small_hours.sum() >= max(5 * MIN_TELLING_RIDES, 0.002 * len(key))
-    ):
+    are_many = small_hours.sum() >= max(5 * MIN_TELLING_RIDES, 0.002 * len(key))
+    if has_date_column and are_many and not (is_service or is_calendar):
         raise InputError(
             "It is unclear whether a ride after midnight bears the date of the evening before. If the date column is "
             "the service date, set SERVICE_DATES to yes. If it is the calendar date, set it to no."
         )
     if is_service or (has_date_column and small_hours.any()):
-        job.guess(
-            "The date of a ride after midnight",
-            "The service date: the evening before" if is_service else "The calendar date",
-            say(
-                "That puts {fitting:,} of {telling:,} telling rides beside the card's other rides.",
-                fitting=service if is_service else calendar,
-                telling=telling,
-            )
-            if telling >= MIN_TELLING_RIDES
-            else "Too few rides after midnight can show otherwise.",
-            "SERVICE_DATES",
-        )
+        why: Message | str = "Too few rides after midnight can show otherwise."
+        if telling >= MIN_TELLING_RIDES:
+            template = "That puts {fitting:,} of {telling:,} telling rides beside the card's other rides."
+            why = say(template, fitting=service if is_service else calendar, telling=telling)
+        taken_as = "The service date: the evening before" if is_service else "The calendar date"
+        job.guess("The date of a ride after midnight", taken_as, why, "SERVICE_DATES")
     return is_service
 
 

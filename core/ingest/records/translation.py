@@ -36,11 +36,8 @@ class Translation:
         """Return SQL for the file's rows with shared values added: each row's rule, its times and its coordinates."""
         rules = [f"WHEN {self._holds(rule)} THEN {number}" for number, rule in enumerate(self.shape.layout.rules)]
         rule = f"CASE {' '.join(rules)} END" if rules else "NULL"
-        shared = {
-            name: self.time(name, style)
-            for name, style in zip(TIME_COLUMNS, self.styles, strict=True)
-            if self.shape.has(name)
-        }
+        styles = zip(TIME_COLUMNS, self.styles, strict=True)
+        shared = {name: self.time(name, style) for name, style in styles if self.shape.has(name)}
         for name in filter(self.shape.has, ("board_lat", "board_lon", "alight_lat", "alight_lon")):
             text = self.text(name)
             shared[name] = f"coalesce(TRY_CAST({text} AS DOUBLE), TRY_CAST(replace({text}, ',', '.') AS DOUBLE))"

@@ -90,11 +90,8 @@ class Fit:
         return cls(float(reach), float(timing), float(fast_share), _line_width(hops, points))
 
     def beats(self, other: Fit) -> bool:
-        return (
-            (self.reach < 0.82 and other.reach > 0.9)
-            or self.reach < 0.6 * other.reach
-            or self.timing > other.timing + 0.4
-        )
+        is_nearer = (self.reach < 0.82 and other.reach > 0.9) or self.reach < 0.6 * other.reach
+        return is_nearer or self.timing > other.timing + 0.4
 
     def is_scrambled(self, by_row_number: bool) -> bool:
         """Return whether the stops seem shuffled: hops go anywhere, and their times are unrelated to their distances.

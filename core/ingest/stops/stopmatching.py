@@ -138,10 +138,8 @@ def _refuse_lost_zeros(missing: pd.Series, unused: pd.Index, uses: int, source: 
     Ids without such zeros still match, so the run would otherwise go on with only part of the city.
     """
     named, unused = missing.index.astype(str), unused.astype(str)
-    for lost, where in (
-        (named.str.lstrip("0").isin(unused), source),
-        (named.isin(unused.str.lstrip("0")), "the records"),
-    ):
+    lost_in_table, lost_in_records = named.str.lstrip("0").isin(unused), named.isin(unused.str.lstrip("0"))
+    for lost, where in ((lost_in_table, source), (lost_in_records, "the records")):
         if lost.sum() > len(missing) / 2 and missing[lost].sum() > LOST_ZEROS_SHARE * uses:
             raise InputError(
                 f"Stop ids in {where} match only with leading zeros, which a spreadsheet drops ({lost.sum():,} of them). "

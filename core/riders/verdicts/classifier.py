@@ -47,11 +47,9 @@ def features(cards: Columns, day_ratio: float = 1.0) -> Array:
 
 def exit_shares(dataset: Dataset) -> dict[str, float]:
     """The shares of legs whose end was recorded, and inferred."""
-    inferred = sum(dataset.facts.get("inferred_ends", {}).values())
-    return {
-        "recorded": dataset.facts["legs_with_recorded_end"] / dataset.facts["legs"],
-        "inferred": inferred / dataset.facts["legs"],
-    }
+    facts = dataset.facts
+    inferred = sum(facts.get("inferred_ends", {}).values())
+    return {"recorded": facts["legs_with_recorded_end"] / facts["legs"], "inferred": inferred / facts["legs"]}
 
 
 @dataclass(frozen=True)

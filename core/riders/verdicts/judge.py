@@ -74,16 +74,13 @@ class Judge:
 
         def at_lines(part: Columns) -> list[Columns]:
             eligible = ~is_excluded(part, self.dataset)
-            return [
-                *(line.cards_at(part, _commuting_days(part), eligible) for line in self.rules.values()),
-                self.part_week.cards_at(part, days_at_workplace(part), keeps_part_week(part, self.dataset)),
-            ]
+            rules = [line.cards_at(part, _commuting_days(part), eligible) for line in self.rules.values()]
+            part_week = self.part_week.cards_at(part, days_at_workplace(part), keeps_part_week(part, self.dataset))
+            return [*rules, part_week]
 
         found = zip(*cards.then(at_lines).collect(job), strict=True)
-        *rules, part_week = (
-            line.fitted(concatenate(list(own)))
-            for line, own in zip((*self.rules.values(), self.part_week), found, strict=True)
-        )
+        lines = (*self.rules.values(), self.part_week)
+        *rules, part_week = (line.fitted(concatenate(list(own))) for line, own in zip(lines, found, strict=True))
         return replace(self, rules=dict(zip(self.rules, rules, strict=True)), part_week=part_week)
 
     def verdicts(self, cards: Columns) -> Columns:

@@ -58,11 +58,8 @@ def give_verdicts(
         )
     facts = _facts(sums, dataset.settings.commute_percent)
     if classifier:
-        facts["identification"] = {
-            "method": "classifier",
-            "working_days": classifier.working_days,
-            **classifier.training,
-        }
+        method = {"method": "classifier", "working_days": classifier.working_days}
+        facts["identification"] = method | classifier.training
     else:
         facts["identification"] = {"method": "rule"}
         counts = [f"{count:,} at {percent}" for percent, count in facts["commuters_by_rule"].items()]

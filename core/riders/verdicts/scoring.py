@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from ...base.arrays import Array, begins_run
+from ...model.figures import ratio
 from ...model.table import Heading, headings
 
 RESAMPLES = 2000
@@ -24,9 +25,8 @@ def scores(labels: Array, verdicts: Array, ranking: Array, seed: int) -> dict[st
     AUC comes from `ranking`, since from the verdicts it would only repeat the accuracy.
     """
     weights = resamples(len(labels), seed)
-    found: dict[str, Any] = {}
-    for name, values in (("f1", f1(labels, verdicts, weights)), ("auc", auc(labels, ranking, weights))):
-        found |= with_interval(name, values)
+    found: dict[str, Any] = with_interval("f1", f1(labels, verdicts, weights))
+    found |= with_interval("auc", auc(labels, ranking, weights))
     cells = np.bincount(2 * labels + verdicts, minlength=4).tolist()
     names = ("true_negatives", "false_positives", "false_negatives", "true_positives")
     return found | dict(zip(names, cells, strict=True))
@@ -40,15 +40,12 @@ def resamples(rows: int, seed: int) -> Array:
 
 def with_interval(name: str, values: Array) -> dict[str, float]:
     low, high = np.nanquantile(values[1:], [0.025, 0.975])
-    return {
-        name: round(float(values[0]), 4),
-        f"{name}_low": round(float(low), 4),
-        f"{name}_high": round(float(high), 4),
-    }
+    named = {name: values[0], f"{name}_low": low, f"{name}_high": high}
+    return {key: round(float(value), 4) for key, value in named.items()}
 
 
 def f1(labels: Array, verdicts: Array, weights: Array) -> Array:
-    return _ratio(2 * weights @ (labels * verdicts), weights @ (labels + verdicts))
+    return ratio(2 * weights @ (labels * verdicts), weights @ (labels + verdicts))
 
 
 def auc(labels: Array, ranking: Array, weights: Array) -> Array:
@@ -57,8 +54,4 @@ def auc(labels: Array, ranking: Array, weights: Array) -> Array:
     ties = np.flatnonzero(begins_run(ranking[order]))
     commuters, others = (np.add.reduceat((weights * side)[:, order], ties, axis=1) for side in (labels, 1 - labels))
     wins = (commuters * (others.cumsum(axis=1) - others / 2)).sum(axis=1)
-    return _ratio(wins, commuters.sum(axis=1) * others.sum(axis=1))
-
-
-def _ratio(part: Array, whole: Array) -> Array:
-    return part / np.where(whole > 0, whole, np.nan)
+    return ratio(wins, commuters.sum(axis=1) * others.sum(axis=1))

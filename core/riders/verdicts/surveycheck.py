@@ -77,11 +77,9 @@ class CheckedSurvey:
             for end, place in (("home", "home"), ("work", "workplace"))
             if (agreement := self.facts.get(f"{end}_agreement"))
         ]
-        note = (
-            f"Among respondents who commute, {', and '.join(found)}."
-            if found
-            else "Too few responses name a station to check homes by."
-        )
+        note = "Too few responses name a station to check homes by."
+        if found:
+            note = f"Among respondents who commute, {', and '.join(found)}."
         rows = pd.DataFrame({"outcome": list(counts), "responses": list(counts.values())})
         return Table("survey_check", "The survey against the records", rows, note)
 
@@ -130,19 +128,14 @@ def check_survey(survey: pd.DataFrame, cards: Parts[Columns], dataset: Dataset, 
     responses = survey.assign(**{name: np.where(row == UNKNOWN, np.nan, card[name]) for name in (*SIX, *RULE_COLUMNS)})
     responses["set_aside"] = np.select([np.asarray(test, bool) for test in reasons.values()], list(reasons), "")
     counts = responses["set_aside"].value_counts()
-    facts: dict[str, Any] = {
-        "responses": len(responses),
-        "kept": int(counts.get("", 0)),
-        "set_aside": {reason: int(counts[reason]) for reason in reasons if reason in counts},
-    }
+    set_aside = {reason: int(counts[reason]) for reason in reasons if reason in counts}
+    facts: dict[str, Any] = {"responses": len(responses), "kept": int(counts.get("", 0)), "set_aside": set_aside}
     for end, stop in stated.items():
         # Measured before the check, which would otherwise remove the very disagreements counted here.
         metres = dataset.stops.metres(stop, card[f"{end}_stop"])[is_usable & (survey["commuter"] == 1)]
         if (compared := int(np.isfinite(metres).sum())) >= dataset.settings.min_cards:
-            facts[f"{end}_agreement"] = {
-                "compared": compared,
-                "share": float(np.sum(metres <= STATION_AGREES_METRES) / compared),
-            }
+            share = float(np.sum(metres <= STATION_AGREES_METRES) / compared)
+            facts[f"{end}_agreement"] = {"compared": compared, "share": share}
     if counts.get("unknown_card", 0) > 0.2 * len(responses):
         job.note(
             "{unknown_card:,} of the survey's {count:,} cards have no journey on a working day. Check that the survey "
