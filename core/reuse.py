@@ -79,9 +79,8 @@ def trace_cards(
     # Inferring exits needs the stops of every line, so a first pass collects those and a second follows the cards.
     with job.stage("Cleaning the legs", 0.45):
         cleaned = legcache.keep(records.parts, path_of)
-        calls = cleaned.then(lambda part: calls_in(part[1], records.dataset) if settings.infer_exits else None).collect(
-            job
-        )
+        first_pass = cleaned.then(lambda part: calls_in(part[1], records.dataset) if settings.infer_exits else None)
+        calls = first_pass.collect(job)
         dataset = records.finish()
         require_enough_days(dataset)
         with job.stage(None, 0):

@@ -98,9 +98,8 @@ def _draw_week(axes: Any, hours: pd.DataFrame, segment: int, day_start_hour: int
 def segment_curve(curve: pd.DataFrame, chosen: int) -> Figure:
     figure = Figure((7.5, 2.5))
     panels = figure.subplots(1, 2, gridspec_kw={"left": 0.07, "right": 0.98, "bottom": 0.2, "top": 0.88})
-    for axes, column, title in zip(
-        panels, ("perplexity", "stability"), ("Perplexity (lower is better)", "Stability"), strict=True
-    ):
+    titles = {"perplexity": "Perplexity (lower is better)", "stability": "Stability"}
+    for axes, (column, title) in zip(panels, titles.items(), strict=True):
         axes.plot(curve["k"].to_numpy(int), curve[column], "o-", color=EVERYONE, markersize=4)
         axes.plot(chosen, curve.set_index("k")[column].get(chosen, np.nan), "o", color=segment_colour(2), markersize=9)
         axes.set(xticks=curve["k"].to_numpy(int), xlabel="Segments")
@@ -130,9 +129,8 @@ def riding_by_day(days: pd.DataFrame) -> Figure:
 def boardings_by_time(rows: pd.DataFrame, names: list[str], day_start_hour: int) -> Figure:
     hours = np.array([(int(time[:2]) - day_start_hour) % 24 + int(time[3:]) / 60 for time in rows["half_hour"]])
     groups = {"other_riders": ("Other riders", "#c3c9cf")}
-    groups |= {
-        f"segment_{number}": (f"{number} · {name}", segment_colour(number)) for number, name in enumerate(names, 1)
-    }
+    for number, name in enumerate(names, 1):
+        groups[f"segment_{number}"] = (f"{number} · {name}", segment_colour(number))
     if "undetermined" in rows:
         groups["undetermined"] = ("Undetermined", "#e9e2d0")
     height = 3.2 + 0.22 * (len(groups) // 2)

@@ -22,23 +22,16 @@ def run_tables(summary: Summary) -> dict[str, Table]:
     inputs = pd.DataFrame(summary["inputs"])
     inputs["modified"] = pd.to_datetime(inputs.pop("modified_ns")).dt.strftime("%Y-%m-%d %H:%M UTC")
     by_rule = pd.DataFrame(summary["commuters_by_rule"].items(), columns=["working_days_needed", "commuters"])
+    guesses = pd.DataFrame(summary.get("guesses", []), columns=["question", "taken_as", "because", "to_change"])
+    guess_note = "Each was checked against the records as far as they allow. Correct any that is wrong, and run again."
     quality = pd.DataFrame(summary["data_quality"])
     changed_first = pd.DataFrame(sorted(settings, key=lambda row: not row[2]), columns=["setting", "value", "note"])
+    rule_note = "Cards that travel between home and work on at least that share of working days."
+    rule_note += " Undetermined cards come on top." if summary["undetermined_cards"] else ""
     tables = [
-        Table(
-            "rule",
-            "Commuters by the rule",
-            by_rule,
-            "Cards that travel between home and work on at least that share of working days."
-            + (" Undetermined cards come on top." if summary["undetermined_cards"] else ""),
-        ),
+        Table("rule", "Commuters by the rule", by_rule, rule_note),
         Table("data_quality", "What became of the records", quality, balance_sentence(summary)),
-        Table(
-            "guesses",
-            "What the inputs left open",
-            pd.DataFrame(summary.get("guesses", []), columns=["question", "taken_as", "because", "to_change"]),
-            "Each was checked against the records as far as they allow. Correct any that is wrong, and run again.",
-        ),
+        Table("guesses", "What the inputs left open", guesses, guess_note),
         Table("days", "Riding by day", pd.DataFrame(summary["days"])),
         Table("inputs", "Inputs", inputs.sort_values("role", key=lambda role: role == "records", kind="stable")),
         Table("settings", "Settings", changed_first),

@@ -92,6 +92,7 @@ def _diary(card: dict[str, Any], cards: Cards, legs: Legs, dataset: Dataset) -> 
     purpose = [PURPOSES.get(pair, OTHER) for pair in zip(*(end.tolist() for end in ends), strict=True)]
     day = service_day(np.repeat(journeys.depart_time, journeys.legs), dataset.settings)
     timed = own.alight_time != NO_TIME
+    alighted = np.where(timed, own.alight_time, 0).astype("datetime64[s]").astype(str)
     rows = pd.DataFrame(
         {
             "card_id": card["card_id"],
@@ -100,9 +101,7 @@ def _diary(card: dict[str, Any], cards: Cards, legs: Legs, dataset: Dataset) -> 
             "route": look_up(dataset.vocabulary("route"), own.route, None),
             "board_time": own.board_time.astype("datetime64[s]").astype(str),
             "board_stop": look_up(dataset.stops.name, own.board_stop, None),
-            "alight_time": np.where(
-                timed, np.where(timed, own.alight_time, 0).astype("datetime64[s]").astype(str), None
-            ),
+            "alight_time": np.where(timed, alighted, None),
             "alight_stop": look_up(dataset.stops.name, own.alight_stop, None),
             "inferred": own.inferred > 0,
             "day": day,

@@ -107,10 +107,8 @@ def _fill(legs: Legs, services: Services) -> None:
     next_day = (weight, np.where(tomorrow, Inference.NEXT_DAY, Inference.GUESS))
     habits = _habits(legs, chained, rows, day, service, dataset)
     clues = [*habits, _Clue(next_stop[rows], *next_day), *_favourites(legs, rows)]
-    clues = [
-        _Clue(first_stop, FIRST_OF_DAY_WEIGHT, Inference.FIRST_OF_DAY),
-        *(clue._replace(place=reached(rows, clue.place)) for clue in clues),
-    ]
+    clues = [clue._replace(place=reached(rows, clue.place)) for clue in clues]
+    clues.insert(0, _Clue(first_stop, FIRST_OF_DAY_WEIGHT, Inference.FIRST_OF_DAY))
     legs.alight_stop[rows], legs.inferred[rows] = _vote(clues, dataset)
 
 

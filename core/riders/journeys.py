@@ -69,8 +69,8 @@ def _without_guesses(legs: Legs) -> Legs:
 
 def _continues(legs: Legs, board_group: Array, alight_group: Array, dataset: Dataset) -> Array:
     rows = np.flatnonzero(in_time_to_transfer(legs, dataset))
-    metres = dataset.settings.transfer_metres
-    too_far = dataset.stops.farther_than(legs.alight_stop[rows - 1], legs.board_stop[rows], metres)
+    limit = dataset.settings.transfer_metres
+    too_far = dataset.stops.farther_than(legs.alight_stop[rows - 1], legs.board_stop[rows], limit)
     rows = rows[(~too_far | legs.transfer[rows]) & ~same_known(alight_group[rows], board_group[rows - 1])]
     continues = np.zeros(len(legs) + 1, bool)
     continues[rows] = True

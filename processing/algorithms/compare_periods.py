@@ -52,8 +52,8 @@ class ComparePeriods(Algorithm):
                 write_card_changes(card_changes, staging.path("private/card-changes.parquet"), job)
             for geopackage in geopackages:
                 open_layers.enter_context(loading.released(call.context.project(), geopackage))
+        group = loading.group_name(call.output(), True)
         for height, theme in enumerate(Comparison.maps(exact)):
-            group = loading.group_name(call.output(), True)
             loading.load_later(call, geopackages[0], exact.tables[theme.table], theme, height, group)
         for sentence in Comparison.findings(public):
             call.feedback.pushInfo(sentence)

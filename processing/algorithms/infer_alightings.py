@@ -42,7 +42,7 @@ class InferAlightings(Algorithm):
                 services = Services.of(legs.then(lambda part: calls_in(part[1], dataset)).collect(job), dataset)
             inferred = percard.infer(legs, services, tallies).then(steptables.flatten)
             written = steptables.write_table(path, "legs", inferred, dataset, job, lambda: tallies.added_to(dataset))
-            facts = written.facts
+        facts = written.facts
         check = facts["inference_check"]
         call.feedback.pushInfo(inference_advice(check))
         ends = sum(facts["inferred_ends"].values())

@@ -40,6 +40,6 @@ class SampleData(Algorithm):
         from ...core.sample.city import FILES, write_city
 
         with call.into_folder(FILES) as (staging, job):
-            cards = call.value("CARDS", "Int")
-            rows = write_city(staging.path, cards, call.settings.seed, job, later=call.value("LATER", "Bool"))
+            cards, later = call.value("CARDS", "Int"), call.value("LATER", "Bool")
+            rows = write_city(staging.path, cards, call.settings.seed, job, later=later)
         return {"OUTPUT": str(call.output()), "ROWS": rows}
