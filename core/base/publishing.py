@@ -60,6 +60,9 @@ def staged_folder(
         manifest = written_to(folder)
         earlier = manifest.get(writer, [])
         _refuse_foreign(folder, expected, earlier)
+        # On Windows this fails for a workbook that is open in Excel, which is better learnt before the long work.
+        for workbook in (folder / name for name in earlier if name.endswith(".xlsx")):
+            _move(workbook, workbook)
         yield staging
         names = _names_in(staging.work / "new")
         _refuse_foreign(folder, names, earlier)

@@ -4,7 +4,9 @@ from typing import Any
 from qgis.core import QgsProcessingOutputHtml
 
 from ...core.model.settings import settings_of
-from ..framework import Algorithm, Call, parameters
+from ..framework import parameters
+from ..framework.algorithm import Algorithm
+from ..framework.call import Call
 from ..framework.resources import tr
 
 

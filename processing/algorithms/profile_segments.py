@@ -1,7 +1,9 @@
 from typing import Any
 
 from ...core.base.errors import InputError
-from ..framework import Algorithm, Call, parameters
+from ..framework import parameters
+from ..framework.algorithm import Algorithm
+from ..framework.call import Call
 
 
 class ProfileSegments(Algorithm):

@@ -1,6 +1,8 @@
 from typing import Any
 
-from ..framework import Algorithm, Call, parameters
+from ..framework import parameters
+from ..framework.algorithm import Algorithm
+from ..framework.call import Call
 
 
 class ProfileZones(Algorithm):

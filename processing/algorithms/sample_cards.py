@@ -4,7 +4,9 @@ from qgis.core import QgsProcessingParameterString
 
 from ...core.base.errors import InputError
 from ...core.model.settings import listed, settings_of
-from ..framework import Algorithm, Call, parameters
+from ..framework import parameters
+from ..framework.algorithm import Algorithm
+from ..framework.call import Call
 from ..framework.resources import tr
 
 

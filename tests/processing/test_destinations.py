@@ -7,6 +7,7 @@ from contextlib import closing
 
 import pandas as pd
 import pytest
+import windows_rules
 from cities import all_inputs
 from qgis.core import QgsProcessingException, QgsProcessingOutputLayerDefinition, QgsProject, QgsProperty
 
@@ -115,7 +116,7 @@ def test_swapped_coordinates_that_put_the_city_at_sea_are_refused(run, tmp_path,
 
 @pytest.mark.parametrize("algorithm", ["groupstops", "analyse"])
 def test_the_log_of_a_geopackage_that_is_being_edited_is_not_applied_to_its_successor(
-    run, city, result, tmp_path, algorithm
+    run, city, result, tmp_path, monkeypatch, algorithm
 ):
     if algorithm == "analyse":
         folder = shutil.copytree(result, tmp_path / "copy")
@@ -126,6 +127,12 @@ def test_the_log_of_a_geopackage_that_is_being_edited_is_not_applied_to_its_succ
         run(algorithm, **parameters)
     with closing(sqlite3.connect(file)) as editor:
         editor.executescript("PRAGMA journal_mode = WAL; UPDATE gpkg_contents SET description = 'edited'")
+        # Windows refuses to replace the file, and then the edits stay.
+        with pytest.raises(QgsProcessingException, match="close programs that use it"):
+            run(algorithm, **parameters)
+        assert editor.execute("SELECT 1 FROM gpkg_contents WHERE description = 'edited'").fetchall()
+        windows_rules.refusals.clear()
+        monkeypatch.setattr(windows_rules, "open_files", list)
         run(algorithm, **parameters)
         with closing(sqlite3.connect(file)) as reader:
             assert not reader.execute("SELECT 1 FROM gpkg_contents WHERE description = 'edited'").fetchall()

@@ -37,6 +37,18 @@ def test_a_result_made_in_an_owner_only_folder_would_be_kept_from_colleagues(tmp
     windows_rules.refusals.clear()
 
 
+def test_a_workbook_that_is_open_stops_a_rerun_before_the_work(tmp_path):
+    with publishing.staged_folder(tmp_path, "analyse") as staging:
+        staging.path("tables.xlsx").write_text("")
+    with (
+        (tmp_path / "tables.xlsx").open(),
+        pytest.raises(PermissionError),
+        publishing.staged_folder(tmp_path, "analyse"),
+    ):
+        pytest.fail("The work began.")
+    windows_rules.refusals.clear()
+
+
 def test_cards_can_be_drawn_again_while_their_layer_is_loaded(qgis_app, result, tmp_path):
     import processing
 
