@@ -181,6 +181,7 @@ def import_records(
         _refuse_unreadable(parted, settings)
         _check_clock_settings(parted, batches, settings, job)
         uses, tick = counts.uses("stop"), HOUR if counts.whole_hours else 1
+        lines.require_most_found(counts.uses("route"))
         routes, route_codes = _vocabulary(counts.uses("route"), fold=False, renamed=lines.line_of)
         modes, mode_codes = _vocabulary(counts.uses("mode"), fold=True)
         card_types, type_codes = _vocabulary(counts.uses("card_type"), fold=True)

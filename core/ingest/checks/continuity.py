@@ -140,7 +140,9 @@ def _lacks_rides(legs: Legs, column: Array, days: int) -> bool:
     cards = np.count_nonzero(days_seen)
     if cards < MIN_CARDS or days < 5:
         return False
-    least = np.sort(days_seen)[-max(cards // 20, 20)]
+    # Where most cards are visitors', the top twentieth would hold many of them too.
+    ranked = np.sort(days_seen)
+    least = max(ranked[-max(cards // 20, 20)], ranked[-20] // 2)
     regular = days_seen[card] >= least
     returns = last - first >= 3 * HOUR
     mornings = np.mean(first[regular & ~returns] % DAY < 13 * HOUR) if np.any(regular & ~returns) else 0

@@ -34,6 +34,16 @@ class Lines:
     batches: list[Batch]
     line_of: dict[str, str]
 
+    def require_most_found(self, uses: pd.Series) -> None:
+        """Refuse a table of trips that lacks those of most rows. `uses` counts the rows of each key."""
+        missing = uses[~uses.index.isin(list(self.line_of))]
+        if self.line_of and missing.sum() > uses.sum() / 2:
+            raise InputError(
+                f"{TRIPS} lacks the trips of {missing.sum() / uses.sum():.0%} of the records: it has "
+                f"{next(iter(self.line_of))}, and they name {missing.idxmax()}. Give it for the same days, with dates and "
+                "ids written alike, or move it away to analyse without lines."
+            )
+
 
 def is_other_table(file: TableFile) -> bool:
     return file.name.lower().split(".")[0] in OTHER_TABLES

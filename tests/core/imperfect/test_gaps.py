@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from town import MONDAY, WEEKDAYS, analysed, guesses_of, journey, notes_of, placed_commuters, town
+from town import MONDAY, WEEKDAYS, analysed, guesses_of, journey, notes_of, placed_commuters, town, two_places
 
 from commuter_patterns.core.base.errors import InputError
 
@@ -189,3 +189,16 @@ def test_teams_that_alternate_weeks_keep_their_ids(offices, tmp_path):
     teams = town(lambda number: [(24 * day + 8, 9) for day in WEEKDAYS if day // 7 % 2 == number % 2], workers=400)[0]
     results, _ = analysed(tmp_path, pd.concat([offices[0], teams.assign(card_id="t" + teams.card_id)]))
     assert results.dataset.working_days == 20
+
+
+def test_a_town_full_of_visitors_is_neither_a_sample_nor_new_ids(tmp_path):
+    rng = np.random.default_rng(0)
+    records, places = town(workers=60)
+    visits = [
+        row
+        for card in range(2800)
+        for day in range(card % 28, min(card % 28 + 3, 28))
+        for row in journey(f"v{card}", 24 * day + rng.uniform(8, 18), *two_places(rng))
+    ]
+    _, cards = analysed(tmp_path, pd.concat([records, pd.DataFrame(visits, columns=records.columns)]))
+    assert placed_commuters(cards, places) == 1

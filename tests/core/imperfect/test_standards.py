@@ -4,6 +4,8 @@ import pandas as pd
 import pytest
 from town import analysed, notes_of, placed_commuters, stops
 
+from commuter_patterns.core.base.errors import InputError
+
 
 def transactions(records):
     columns = {"token_id": records.card_id, "event_timestamp": records.board_time, "stop_id": records.board_stop}
@@ -20,6 +22,14 @@ def test_the_line_comes_from_trips_performed(offices, tmp_path, absent):
     trips.drop_duplicates().drop(columns=absent).to_csv(tmp_path / "trips_performed.csv", index=False)
     results, _ = analysed(tmp_path, {"fare_transactions.csv": table})
     assert results.dataset.routes == sorted(offices[0].route.unique())
+
+
+def test_trips_whose_dates_are_written_otherwise_are_refused(offices, tmp_path):
+    table = transactions(offices[0])
+    trips = table[["trip_id_performed"]].assign(service_date=offices[0].board_time.dt.strftime("%d/%m/%Y"))
+    trips.assign(route_id=offices[0].route).to_csv(tmp_path / "trips_performed.csv", index=False)
+    with pytest.raises(InputError, match=r"lacks the trips of 100%.*written alike"):
+        analysed(tmp_path, {"fare_transactions.csv": table})
 
 
 def test_a_pattern_is_never_taken_for_a_line(offices, tmp_path):
