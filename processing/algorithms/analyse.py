@@ -6,9 +6,7 @@ from qgis.core import QgsProcessingOutputHtml
 
 from ...core.analyses import all_settings
 from ...core.model.settings import settings_of
-from ..framework import parameters
-from ..framework.algorithm import Algorithm
-from ..framework.call import Call
+from ..framework import Algorithm, Call, parameters
 from ..framework.resources import tr
 
 EVERYDAY = ("holidays", "country", "segments", "min_cards", "title")

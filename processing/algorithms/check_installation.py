@@ -4,7 +4,7 @@ from typing import Any
 
 from qgis.core import QgsProcessingContext, QgsProcessingFeedback, QgsProcessingOutputBoolean, QgsProcessingOutputString
 
-from ..framework.algorithm import Algorithm
+from ..framework import Algorithm
 from ..framework.resources import tr
 
 

@@ -4,9 +4,7 @@ from typing import Any
 from qgis.core import QgsProcessingOutputHtml
 
 from ...core.model.settings import settings_of
-from ..framework import parameters
-from ..framework.algorithm import Algorithm
-from ..framework.call import Call
+from ..framework import Algorithm, Call, parameters
 from ..framework.resources import tr
 
 

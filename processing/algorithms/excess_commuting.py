@@ -1,9 +1,7 @@
 from typing import Any, cast
 
 from ...core.base.errors import InputError
-from ..framework import parameters
-from ..framework.algorithm import Algorithm
-from ..framework.call import Call
+from ..framework import Algorithm, Call, parameters
 
 
 class ExcessCommuting(Algorithm):

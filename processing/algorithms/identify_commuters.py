@@ -1,9 +1,7 @@
 from typing import Any
 
 from ...core.model.settings import settings_of
-from ..framework import parameters
-from ..framework.algorithm import Algorithm
-from ..framework.call import Call
+from ..framework import Algorithm, Call, parameters
 
 
 class IdentifyCommuters(Algorithm):

@@ -1,8 +1,6 @@
 from typing import Any
 
-from ..framework import parameters
-from ..framework.algorithm import Algorithm
-from ..framework.call import Call
+from ..framework import Algorithm, Call, parameters
 
 
 class ProfileZones(Algorithm):

@@ -4,9 +4,7 @@ from qgis.core import QgsProcessingParameterString
 
 from ...core.base.errors import InputError
 from ...core.model.settings import listed, settings_of
-from ..framework import parameters
-from ..framework.algorithm import Algorithm
-from ..framework.call import Call
+from ..framework import Algorithm, Call, parameters
 from ..framework.resources import tr
 
 

@@ -3,9 +3,7 @@ from typing import Any
 from qgis.core import QgsProcessingParameterBoolean
 
 from ...core.model.settings import MAX_SAMPLE_CARDS, MIN_SAMPLE_CARDS, SAMPLE_CARDS, settings_of
-from ..framework import parameters
-from ..framework.algorithm import Algorithm
-from ..framework.call import Call
+from ..framework import Algorithm, Call, parameters
 from ..framework.resources import tr
 
 
