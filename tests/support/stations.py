@@ -28,7 +28,7 @@ def minutes(home, work):
     return 4 + 3 * abs(home - work)
 
 
-def analysed(folder, stops, riders, zone_of_stop=None, **options):
+def analysed(folder, stops, riders, zone_of_stop=None, zone_fields=(), **options):
     """Each stop is a zone of its own, unless `zone_of_stop` joins some."""
     rides = riders.rename_axis("card").reset_index().merge(pd.DataFrame({"day": DAYS}), "cross")
     leaves = rides.day + pd.to_timedelta(STARTS[rides.start] * 3600 + 77 + rides.card % 11 * 37, "s")
@@ -50,6 +50,8 @@ def analysed(folder, stops, riders, zone_of_stop=None, **options):
     stops.assign(stop_id="s" + stops.index.astype(str)).to_csv(folder / "stops.csv", index=False)
     boxes = shapely.buffer(shapely.points(stops.stop_lon, stops.stop_lat), 0.005, cap_style="square")
     shapes = shapely.multipolygons(boxes, indices=np.arange(len(stops)) if zone_of_stop is None else zone_of_stop)
-    zones = Features("zones", pd.DataFrame({"id": [f"z{zone}" for zone in range(len(shapes))]}), shapes)
+    zones = Features(
+        "zones", pd.DataFrame({"id": [f"z{zone}" for zone in range(len(shapes))], **dict(zone_fields)}), shapes
+    )
     options = {"segments": 2, "sample_cards": 0, "ring_km": "", "places": PlaceInputs(zones)} | options
     return analyse_without_qgis([folder / "records.csv"], folder / "stops.csv", folder / "out", **options)

@@ -61,11 +61,13 @@ def what_tells_the_sides_apart(folder, monkeypatch):
                 folder / line,
                 stops,
                 pd.concat([town, town[:3].assign(home=home, work=home + 1, line=line)], ignore_index=True),
+                zone_fields={"zone_class": [1, 1, 2, 2, 3, 3, 4, 4], "class_name": list("aabbccdd")},
             )[0].public
         )
         for home, line in ((4, "east"), (6, "west"))
     )
-    assert len(east) > 200
+    # Only the survey's scores are absent, and those are of the whole city.
+    assert [own.NEEDS for own in analyses.load() if f"{own.TABLES[0]} note" not in east] == [("survey",)]
     return {name for name in east | west if east.get(name) != west.get(name)}
 
 
