@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from itertools import pairwise
+
 import numpy as np
 import pandas as pd
 
@@ -45,6 +47,7 @@ TOP_CORRIDORS = Setting(
 
 # A day's 48 half hours and a spare one, which keeps a corridor's last half hour apart from the next corridor's first.
 SLOTS = 49
+BLOCK_ROWS = 200_000
 # The least mean saving per rider. A smaller one is within the error of the assumed speed.
 MIN_SAVED_SECONDS = 120
 # A direct service is a finding if it would have this many riders in its hour, and save each so many minutes.
@@ -143,8 +146,14 @@ class DirectServices(Analysis):
         ]
 
     def _best_hours(self) -> pd.DataFrame:
+        """Work through whole corridors in blocks, since a large city has millions of half hours."""
+        keys = self.totals.keys()[: None if self._has_minutes else 0]
+        starts = np.searchsorted(keys, keys[BLOCK_ROWS::BLOCK_ROWS] // SLOTS * SLOTS)
+        blocks = (slice(*ends) for ends in pairwise([0, *starts, len(keys)]))
+        return self._contenders(pd.concat(self._best_hours_of(self.totals.table(block)) for block in blocks))
+
+    def _best_hours_of(self, cells: pd.DataFrame) -> pd.DataFrame:
         """Return the hour with the most time to save, and its busier half, for each corridor that could be listed."""
-        cells = self.totals.table()[: None if self._has_minutes else 0]
         key, sums, hours = cells.index.to_numpy(), list(cells.columns), []
         cells = cells.assign(corridor=key // SLOTS, slot=key % SLOTS)
         for step in (-1, 1):
@@ -154,8 +163,10 @@ class DirectServices(Analysis):
             hours.append(hour[(cells["rows"] >= other["rows"]) & (hour["hour_slot"] >= 0) & saves])
         order = ["corridor", "hour_saved_seconds", "hour_slot"]
         ranked = pd.concat(hours).sort_values(order, ascending=[True, False, False])
-        best, settings = ranked.drop_duplicates("corridor"), self.dataset.settings
-        saved = best["hour_saved_seconds"].to_numpy()
+        return self._contenders(ranked.drop_duplicates("corridor"))
+
+    def _contenders(self, best: pd.DataFrame) -> pd.DataFrame:
+        settings, saved = self.dataset.settings, best["hour_saved_seconds"].to_numpy()
         return best.iloc[contenders(saved, Cells.of(best), TOP_CORRIDORS.of(settings), settings.min_cards)]
 
     def _usual_ways(self, corridors: Array) -> dict[str, Column]:

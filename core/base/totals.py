@@ -61,13 +61,17 @@ class Totals:
             if sum(map(len, self._keys[1:])) > max(PENDING_ROWS, len(self._keys[0])):
                 self._merge()
 
-    def column(self, name: str) -> Array:
+    def keys(self) -> Array:
         self._merge()
-        return self._sums[self._names.index(name)][0].astype(np.int64)
+        return self._keys[0]
+
+    def column(self, name: str, where: Array | slice = slice(None)) -> Array:
+        self._merge()
+        return self._sums[self._names.index(name)][0][where].astype(np.int64)
 
     def table(self, where: Array | slice = slice(None)) -> pd.DataFrame:
         """Return the sums as a table that is indexed and sorted by key."""
-        return pd.DataFrame({name: self.column(name)[where] for name in self._names}, self._keys[0][where])
+        return pd.DataFrame({name: self.column(name, where) for name in self._names}, self._keys[0][where])
 
     def _merge(self) -> None:
         """Combine the pending sums by key, one column at a time so that they are never all in memory twice."""
