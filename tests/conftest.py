@@ -42,6 +42,22 @@ def nothing_that_windows_refuses():
 
 
 @pytest.fixture
+def break_lightgbm(monkeypatch):
+    """Call it with the error that importing LightGBM is to raise."""
+
+    def refuse(error):
+        class Refusal:
+            def find_spec(self, name, *_):
+                if name == "lightgbm":
+                    raise error
+
+        monkeypatch.delitem(sys.modules, "lightgbm", raising=False)
+        monkeypatch.setattr(sys, "meta_path", [Refusal(), *sys.meta_path])
+
+    return refuse
+
+
+@pytest.fixture
 def job(tmp_path):
     from commuter_patterns.core.base.job import Job
 

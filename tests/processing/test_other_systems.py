@@ -87,18 +87,8 @@ def test_python_3_9_gets_one_sentence(qgis_app, monkeypatch):
     assert "so install QGIS 3.44 or later" in logged[0]
 
 
-@pytest.fixture
-def unsigned_lightgbm(monkeypatch):
-    class Refusal:
-        def find_spec(self, name, *_):
-            if name == "lightgbm":
-                raise ImportError("dlopen(/Users/Jo Smith/Library/lib.so): code signature not valid for use in process")
-
-    monkeypatch.delitem(sys.modules, "lightgbm", raising=False)
-    monkeypatch.setattr(sys, "meta_path", [Refusal(), *sys.meta_path])
-
-
-def test_the_check_tells_what_failed_and_names_no_folder(run, unsigned_lightgbm):
+def test_the_check_tells_what_failed_and_names_no_folder(run, break_lightgbm):
+    break_lightgbm(ImportError("dlopen(/Users/Jo Smith/Library/lib.so): code signature not valid for use in process"))
     checked = run("checkinstallation")
     assert not checked["WORKS"]
     assert "macOS lets only the QGIS app" in checked["TEXT"]

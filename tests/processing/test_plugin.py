@@ -114,16 +114,11 @@ def test_the_model_without_a_survey_runs_in_qgis_process(city, tmp_path):
     pd.testing.assert_frame_equal(parquet(tmp_path / "cards.parquet"), without_zones(expected), check_exact=True)
 
 
-def test_a_run_needs_no_standard_streams_and_without_a_survey_no_lightgbm(run, city, tmp_path, monkeypatch):
+def test_a_run_needs_no_standard_streams_and_without_a_survey_no_lightgbm(
+    run, city, tmp_path, monkeypatch, break_lightgbm
+):
     """As on Windows, and on a Mac without libomp."""
-
-    class NoOpenMP:
-        def find_spec(self, name, *_):
-            if name == "lightgbm":
-                raise OSError("Library not loaded: libomp.dylib")
-
-    monkeypatch.delitem(sys.modules, "lightgbm", raising=False)
-    monkeypatch.setattr(sys, "meta_path", [NoOpenMP(), *sys.meta_path])
+    break_lightgbm(OSError("Library not loaded: libomp.dylib"))
     for stream in ("stdout", "stderr"):
         monkeypatch.setattr(sys, stream, None)
     assert run("analyse", **basic_inputs(city), SEGMENTS=2, OUTPUT=tmp_path)["COMMUTERS"] > 1000
