@@ -1,7 +1,5 @@
 """What QGIS loads and unloads."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from qgis.core import QgsApplication

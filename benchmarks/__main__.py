@@ -1,7 +1,5 @@
 """`./run bench`."""
 
-from __future__ import annotations
-
 import argparse
 import tempfile
 from pathlib import Path

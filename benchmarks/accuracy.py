@@ -1,7 +1,5 @@
 """Results against the truth of five new cities of 30,000 cards, from --seed up. It ignores --legs."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 import duckdb

@@ -3,8 +3,6 @@
 It is given the stop groups, and covers what the sample city needs: rides, in one file, with routes.
 """
 
-from __future__ import annotations
-
 from pathlib import Path
 
 import numpy as np

@@ -1,7 +1,5 @@
 """One contender's road from the CSV to a table of cards: `python -m ...contenders NAME CITY WORK`."""
 
-from __future__ import annotations
-
 import sys
 import tempfile
 import warnings

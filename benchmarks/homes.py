@@ -1,7 +1,5 @@
 """CSV to home and workplace, against TransBigData and trackintel."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 import duckdb

@@ -1,7 +1,5 @@
 """CSV to the six indicators, against the floor and vectorised pandas."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 import pandas as pd

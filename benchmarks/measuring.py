@@ -1,7 +1,5 @@
 """Run a command in a process of its own, and take its time and peak memory."""
 
-from __future__ import annotations
-
 import json
 import statistics
 import subprocess

@@ -1,7 +1,5 @@
 """Fitting and assigning 100,000 commuters to six segments, against scikit-learn's LDA. Needs --legs 13 or more."""
 
-from __future__ import annotations
-
 import time
 from pathlib import Path
 

@@ -1,7 +1,5 @@
 """analyse on the same city in other shapes, and every algorithm by itself. Try --legs 5."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Iterator
 from pathlib import Path

@@ -1,7 +1,5 @@
 """All of `analyse`, stage by stage, against the floor; then a rerun with another K."""
 
-from __future__ import annotations
-
 import json
 import shutil
 import statistics

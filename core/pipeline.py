@@ -1,7 +1,5 @@
 """Run the steps in order, from record files to an exact result and a public one. Start reading here."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping, Sequence, Sized
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any, cast

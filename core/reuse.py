@@ -3,8 +3,6 @@
 A result folder keeps their output, so that a rerun need not read the records again.
 """
 
-from __future__ import annotations
-
 import hashlib
 import json
 from collections.abc import Callable, Sequence

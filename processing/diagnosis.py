@@ -1,7 +1,5 @@
 """Text about an installation that is safe to paste into a bug report."""
 
-from __future__ import annotations
-
 import platform
 import re
 import tempfile

@@ -1,7 +1,5 @@
 """Our own folder of Python packages, in the QGIS profile."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from pathlib import Path
 from urllib.parse import quote

@@ -1,7 +1,5 @@
 """The `commuters` provider."""
 
-from __future__ import annotations
-
 from qgis.core import QgsApplication, QgsProcessingModelAlgorithm, QgsProcessingProvider
 from qgis.PyQt.QtGui import QIcon
 

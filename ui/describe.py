@@ -1,7 +1,5 @@
 """The dialog "Describe my records", which makes a format file from a look at the first rows."""
 
-from __future__ import annotations
-
 import json
 from pathlib import Path
 from typing import Any

@@ -1,7 +1,5 @@
 """The menu, the toolbar button and what each entry does."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any

@@ -1,7 +1,5 @@
 """The dock that explores a result folder: map by map, by segment, and zone by zone."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import Any
 

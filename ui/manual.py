@@ -1,7 +1,5 @@
 """The manual that comes with the plugin, in a window."""
 
-from __future__ import annotations
-
 from qgis.PyQt.QtCore import QUrl
 from qgis.PyQt.QtWidgets import QDialog, QPushButton, QTextBrowser, QVBoxLayout, QWidget
 

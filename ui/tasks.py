@@ -1,7 +1,5 @@
 """Run an algorithm in the background, with a progress bar and a Cancel button in the message bar."""
 
-from __future__ import annotations
-
 import html
 from collections.abc import Callable
 from typing import Any

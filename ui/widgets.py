@@ -1,7 +1,5 @@
 """Small pieces that the dialog and the dock share. A user's text is always shown as plain text."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 
 from qgis.PyQt.QtCore import Qt

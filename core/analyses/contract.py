@@ -1,7 +1,5 @@
 """What every analysis is given, and what it gives back."""
 
-from __future__ import annotations
-
 import inspect
 from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """Where a direct service would save commuters the most time."""
 
-from __future__ import annotations
-
 from itertools import pairwise
 
 import numpy as np

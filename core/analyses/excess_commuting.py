@@ -1,7 +1,5 @@
 """Excess commuting: how much of it the pattern of homes and jobs does not force."""
 
-from __future__ import annotations
-
 from typing import TypedDict, cast
 
 import numpy as np

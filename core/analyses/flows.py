@@ -1,7 +1,5 @@
 """The busiest flows from home to work, for everyone and for each segment (the paper's Figure 4)."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from typing import Any, TypedDict, cast
 

@@ -1,7 +1,5 @@
 """Where commuters live and work, by zone and by region (the paper's Figure 2 and Table 5)."""
 
-from __future__ import annotations
-
 from functools import partial
 from typing import Any, TypedDict, cast
 

@@ -1,7 +1,5 @@
 """How commuters were told from other riders, and how well: the survey's check and the classifiers' scores."""
 
-from __future__ import annotations
-
 from typing import cast
 
 from ..base.job import Job

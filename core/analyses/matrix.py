@@ -1,7 +1,5 @@
 """Long tables for transport models: each zone's commuters by segment, and the home-to-work matrix."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 import numpy as np

@@ -1,7 +1,5 @@
 """One partition, as analyses see it. Each view of it is worked out once, and only if some analysis asks for it."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 from functools import cached_property
 

@@ -1,7 +1,5 @@
 """Commuters beside all other riders (the paper's Table 4), and how many days a week people go to work."""
 
-from __future__ import annotations
-
 import numpy as np
 import pandas as pd
 

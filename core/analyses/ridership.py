@@ -1,7 +1,5 @@
 """Who boards which line, where and when, on an average working day."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any, TypedDict
 

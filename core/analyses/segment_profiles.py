@@ -1,7 +1,5 @@
 """What each segment is like (the paper's Figure 3 and Table 6)."""
 
-from __future__ import annotations
-
 import json
 from pathlib import Path
 

@@ -1,7 +1,5 @@
 """On which weekdays commuters come in, for the whole city and for each workplace zone."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from ..base.arrays import Array

@@ -1,7 +1,5 @@
 """The zones' profiles and socioeconomic classes, and each segment's spread over those (the paper's Figures 5 and 6)."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from typing import Any, cast
 

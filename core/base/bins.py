@@ -1,7 +1,5 @@
 """Distribute rows among temporary files as raw bytes, so that they can be read back one file at a time."""
 
-from __future__ import annotations
-
 import errno
 import threading
 from collections import Counter

@@ -1,7 +1,5 @@
 """Limit BLAS to one thread while our own threads run, so that cores are not overloaded and sums repeat exactly."""
 
-from __future__ import annotations
-
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager

@@ -3,8 +3,6 @@
 A column's kind is `card`, the name of a vocabulary, `time`, or one of the plain kinds below.
 """
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from pathlib import Path
 

@@ -4,8 +4,6 @@ Names of columns, files and formats cannot be bound as parameters, so statements
 Bandit points at holds only our own words, numbers, and what `literal` or `identifier` has quoted.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, TypeAlias

@@ -1,7 +1,5 @@
 """China's GCJ-02 and BD-09, whose coordinates lie some hundreds of metres from the true ones."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from .arrays import Array

@@ -3,8 +3,6 @@
 The projections are written out, since a pyproj wheel brings a PROJ of its own, which can crash a QGIS that has another.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any

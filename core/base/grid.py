@@ -1,7 +1,5 @@
 """The square grid that gives stops to records which hold only coordinates."""
 
-from __future__ import annotations
-
 import numpy as np
 import pandas as pd
 

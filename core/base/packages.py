@@ -3,8 +3,6 @@
 Only the standard library is imported here, because this runs before anything else is installed.
 """
 
-from __future__ import annotations
-
 import configparser
 import importlib
 import json

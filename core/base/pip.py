@@ -1,7 +1,5 @@
 """Run the pip of QGIS's own Python. Only the standard library is imported, since nothing else is installed yet."""
 
-from __future__ import annotations
-
 import re
 import subprocess  # nosec B404
 import sys

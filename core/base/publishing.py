@@ -1,7 +1,5 @@
 """The one writer: a run's outputs are staged, and replace the earlier ones only when all are complete."""
 
-from __future__ import annotations
-
 import errno
 import filecmp
 import json

@@ -1,7 +1,5 @@
 """A query's result as NumPy arrays, a block at a time, while DuckDB's threads work ahead."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from typing import Any

@@ -1,7 +1,5 @@
 """Sums by key, to which partitions add from their threads. Memory grows with the keys, not with the partitions."""
 
-from __future__ import annotations
-
 import threading
 from collections.abc import Iterable
 

@@ -3,8 +3,6 @@
 The cards behind a figure pick its noise, so the same count is the same number wherever a result shows it.
 """
 
-from __future__ import annotations
-
 import hashlib
 import json
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """From files to clean legs: the steps of reading, put together."""
 
-from __future__ import annotations
-
 import zoneinfo
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace

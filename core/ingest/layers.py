@@ -1,7 +1,5 @@
 """A user's layers, and the zones that their polygons make."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 

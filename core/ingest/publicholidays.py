@@ -1,7 +1,5 @@
 """A country's public holidays and make-up working days, from the `holidays` package."""
 
-from __future__ import annotations
-
 import datetime
 from collections import Counter
 from collections.abc import Iterable

@@ -1,7 +1,5 @@
 """How good the records were, and what to do about each flaw."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import Any
 

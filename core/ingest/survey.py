@@ -1,7 +1,5 @@
 """A travel survey's answers, as people type them."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Classes of values with round breaks, and their labels."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from itertools import pairwise
 

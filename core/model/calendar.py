@@ -1,7 +1,5 @@
 """Service days, and which of them are working days. A day is its number since 1970."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 

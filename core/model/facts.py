@@ -4,8 +4,6 @@ These are all totals of the whole city, which are published exactly. A figure th
 segment belongs in an analysis's table, where it passes the gate.
 """
 
-from __future__ import annotations
-
 from typing import Any, TypedDict
 
 

@@ -3,8 +3,6 @@
 They are kept as arrays in NumPy's format, which is written and read some ten times faster than a step table.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import fields
 from pathlib import Path

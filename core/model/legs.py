@@ -1,7 +1,5 @@
 """The tables that hold rides, from the rows of an export to journeys. Times are local seconds since 1970."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from enum import IntEnum
 from typing import Annotated, get_type_hints

@@ -1,7 +1,5 @@
 """What one map shows. QGIS's style and the report's legend are both made from it."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any

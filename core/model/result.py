@@ -1,7 +1,5 @@
 """A result, exact or fit to publish, and where a result folder keeps each. Opening one needs no QGIS."""
 
-from __future__ import annotations
-
 import json
 import sqlite3
 from contextlib import closing

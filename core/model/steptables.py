@@ -1,7 +1,5 @@
 """Step tables: the Parquet files that pass between algorithms. Each carries its dataset with it."""
 
-from __future__ import annotations
-
 import json
 import zlib
 from collections.abc import Callable, Mapping

@@ -1,7 +1,5 @@
 """Stops that a rider would think of as one place."""
 
-from __future__ import annotations
-
 import heapq
 
 import numpy as np

@@ -1,7 +1,5 @@
 """The stops of one dataset: where each is, and which group it belongs to."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import cached_property
 

@@ -1,7 +1,5 @@
 """A table or layer as it is shown and stored: plain rows, with a heading for each column."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import Enum

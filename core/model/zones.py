@@ -1,7 +1,5 @@
 """Zones and regions, be they a user's polygons or hexagons, and the zone that each stop lies in."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from functools import cached_property
 

@@ -1,7 +1,5 @@
 """The report's charts, as SVG. Their text stays text, so the reader's own fonts draw names in any script."""
 
-from __future__ import annotations
-
 import io
 import threading
 import warnings

@@ -1,7 +1,5 @@
 """One card's month as a picture: its days against the clock, and its legs on a map."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

@@ -1,7 +1,5 @@
 """The report's opening, and every map of a result, gathered from the analyses whose tables it has."""
 
-from __future__ import annotations
-
 from .. import analyses
 from ..analyses.contract import Analysis
 from ..model.facts import VerdictFacts

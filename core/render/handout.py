@@ -1,7 +1,5 @@
 """The public half of a result folder as one ZIP, to hand on."""
 
-from __future__ import annotations
-
 import zipfile
 from pathlib import Path
 

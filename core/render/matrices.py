@@ -1,7 +1,5 @@
 """A result's matrices as CSV, long and square, as transport models read them."""
 
-from __future__ import annotations
-
 import csv
 from collections.abc import Callable
 from pathlib import Path

@@ -1,7 +1,5 @@
 """report.html and comparison.html: each one file that needs no network, made from public figures alone."""
 
-from __future__ import annotations
-
 import base64
 from collections.abc import Callable
 from dataclasses import dataclass, replace

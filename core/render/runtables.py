@@ -1,7 +1,5 @@
 """The tables about a run itself: its inputs, settings, days and guesses."""
 
-from __future__ import annotations
-
 import pandas as pd
 
 from ..analyses import all_settings

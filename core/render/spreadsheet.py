@@ -1,7 +1,5 @@
 """Tables as a workbook, or one as CSV. A user's text is never written as a formula."""
 
-from __future__ import annotations
-
 import io
 from collections.abc import Sequence
 from pathlib import Path

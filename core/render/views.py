@@ -1,7 +1,5 @@
 """Cuts through a result for the explorer: one map at a time, for one segment or one zone."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Each card's home and workplace, and its travel between them."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from ..base.arrays import NO_TIME, UNKNOWN, Array, Tally, count_per_card, quantiles_per_card, same_known, tally

@@ -1,7 +1,5 @@
 """How often a card is seen at its workplace, which shows who works there only part of the week."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from ..base.arrays import Array, begins_run, count_per_card, tally

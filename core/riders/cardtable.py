@@ -1,7 +1,5 @@
 """Put together a card's row: its indicators, usual times, home, workplace and departures."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from ..base.arrays import Array, count_per_card, quantiles_per_card

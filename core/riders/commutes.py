@@ -1,7 +1,5 @@
 """Which journeys run between a card's home and its workplace, also where the records lack their ends."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from ..base.arrays import UNKNOWN, Array, begins_run, ends_run, following, quantiles_per_card, same_known, tally

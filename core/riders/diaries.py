@@ -1,7 +1,5 @@
 """A few cards' months, laid out so that a verdict can be checked by eye (the paper's Figure 1). All of it is private."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any

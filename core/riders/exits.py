@@ -1,7 +1,5 @@
 """Give legs without an exit their likeliest end: by where the card boards next, then by its habits."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import combinations

@@ -4,8 +4,6 @@ Each function takes the journeys of working days as arrays, sorted by card and t
 Cards are numbered from 0 to `cards` - 1. Places and route sequences are numbers too, with -1 for an unknown one.
 """
 
-from __future__ import annotations
-
 import numpy as np
 
 from ..base.arrays import UNKNOWN, Array, begins_run, count_per_card, ends_run, same_known, tally

@@ -1,7 +1,5 @@
 """Chain legs into journeys, the paper's trip chains."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 import numpy as np

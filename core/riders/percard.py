@@ -1,7 +1,5 @@
 """Run the steps from legs to cards on every partition: infer exits, chain journeys, and describe each card."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from dataclasses import replace
 

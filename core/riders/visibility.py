@@ -1,7 +1,5 @@
 """The days on which each card could have been seen: those on which the records hold its usual lines and stops."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from ..base.arrays import UNKNOWN, Array, begins_run, look_up, tally

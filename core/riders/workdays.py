@@ -1,7 +1,5 @@
 """The journeys of working days, with each day's first and last marked."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Write a made-up city: its records, layers and survey, and the truth that an analysis should find."""
 
-from __future__ import annotations
-
 import shutil
 from collections.abc import Callable, Sequence
 from pathlib import Path

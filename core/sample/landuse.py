@@ -1,7 +1,5 @@
 """Where the made-up city's people live and work, and the layers that describe it."""
 
-from __future__ import annotations
-
 import json
 from dataclasses import dataclass
 from pathlib import Path

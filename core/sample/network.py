@@ -4,8 +4,6 @@ Junctions lie on a bent grid inside a circle. Buses run along every street and a
 junctions are at most one transfer apart.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

@@ -1,7 +1,5 @@
 """The made-up city's riders: who they are, and what they plan to do."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 

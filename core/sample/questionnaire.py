@@ -1,7 +1,5 @@
 """The made-up city's survey, with the faults of a real one."""
 
-from __future__ import annotations
-
 import numpy as np
 import pandas as pd
 

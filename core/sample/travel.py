@@ -1,7 +1,5 @@
 """A month of the made-up riders' trips, and the rides that those take."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 

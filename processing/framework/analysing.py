@@ -1,7 +1,5 @@
 """Run only some analyses, for an algorithm that has just those, with the same code as the whole run uses."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Sequence
 from typing import Any
 

@@ -1,7 +1,5 @@
 """One run of an algorithm: its parameters as the core's types, and a safe place for its outputs."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """Check the outputs before the work, and refuse any that would overwrite something or has the wrong format."""
 
-from __future__ import annotations
-
 import re
 from pathlib import Path
 from typing import Any

@@ -1,7 +1,5 @@
 """Layouts and the open project belong to the main thread, while an algorithm in the desktop runs on another."""
 
-from __future__ import annotations
-
 import gc
 import traceback
 from collections.abc import Callable, Iterator

@@ -1,7 +1,5 @@
 """Short ways to declare parameters, and those that several algorithms share."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Sequence
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Translations and icons."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 from qgis.PyQt.QtCore import QCoreApplication

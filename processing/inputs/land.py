@@ -1,7 +1,5 @@
 """Detect swapped latitude and longitude with the world map that comes with QGIS."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 from qgis.core import Qgis, QgsApplication, QgsFeatureRequest, QgsRectangle, QgsVectorLayer

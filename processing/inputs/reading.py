@@ -1,7 +1,5 @@
 """Users' layers and files, as the core takes them."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Maps as pictures, by QGIS's own renderer, from the same layers that the project shows."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 

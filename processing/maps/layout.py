@@ -1,7 +1,5 @@
 """The print layout: homes, workplaces and routes on one A3 sheet."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import NamedTuple
 

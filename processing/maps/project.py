@@ -1,7 +1,5 @@
 """results.qgz: every map as a layer and a map theme, and a layout to print."""
 
-from __future__ import annotations
-
 import re
 import zipfile
 from collections.abc import Mapping

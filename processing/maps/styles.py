@@ -1,7 +1,5 @@
 """The core's themes as QGIS styles. Expressions here hold our own field names and numbers, never a user's text."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from typing import Any

@@ -1,7 +1,5 @@
 """The core's tables as QGIS's fields and features."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import pandas as pd

@@ -1,7 +1,5 @@
 """A result's GeoPackage, and layers of its tables."""
 
-from __future__ import annotations
-
 import errno
 import sqlite3
 from collections.abc import Iterator, Sequence

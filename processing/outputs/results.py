@@ -1,7 +1,5 @@
 """Write the files of a result folder, and those of a comparison."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from pathlib import Path
 

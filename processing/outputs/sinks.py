@@ -1,7 +1,5 @@
 """A layer output, wherever the user sends it."""
 
-from __future__ import annotations
-
 import uuid
 from collections.abc import Sequence
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Keep styles with their data, so that they show on opening, also after a run without a window."""
 
-from __future__ import annotations
-
 import sqlite3
 from collections.abc import Sequence
 from contextlib import closing

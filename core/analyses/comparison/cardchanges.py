@@ -1,7 +1,5 @@
 """What became of each commuter between two periods, and how much of that noise alone would give."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 from typing import Any
 

@@ -1,7 +1,5 @@
 """A comparison's tables of change: by outcome, segment, zone and route."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import partial
 from typing import Any, TypeAlias

@@ -1,7 +1,5 @@
 """How a comparison is shown: its facts, maps and findings."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import Any, cast
 

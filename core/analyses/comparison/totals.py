@@ -1,7 +1,5 @@
 """Two periods' totals, each with the change that chance alone could give."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import Any, TypedDict
 

@@ -1,7 +1,5 @@
 """Socioeconomic classes of zones, by K-means (the paper's Figure 5)."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 import numpy as np

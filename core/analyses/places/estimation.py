@@ -1,7 +1,5 @@
 """Fill in a home-to-work matrix from its published cells and margins, by proportional fitting."""
 
-from __future__ import annotations
-
 import numpy as np
 import pandas as pd
 import shapely

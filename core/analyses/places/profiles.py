@@ -1,7 +1,5 @@
 """Each zone's housing price, population density and station density (the paper's section 3.3)."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Rings round a centre, for a city that has no regions."""
 
-from __future__ import annotations
-
 from itertools import pairwise
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Boardings on each day by line, stop, mode and hour, in which a gap in the export shows."""
 
-from __future__ import annotations
-
 import threading
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Check the records' times against how people live: cities sleep at night, and rides take minutes."""
 
-from __future__ import annotations
-
 import datetime
 import zoneinfo
 

@@ -1,7 +1,5 @@
 """Whether a card can be followed through the period: it must keep its id, and all of its rides must be there."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

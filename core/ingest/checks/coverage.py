@@ -1,7 +1,5 @@
 """Settle the working days once the legs are clean, and say what was left out and why."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 import numpy as np

@@ -4,8 +4,6 @@ A day that lacks much is left out for everyone. A smaller gap is kept as a `Gap`
 judged on their other days.
 """
 
-from __future__ import annotations
-
 from collections import defaultdict
 from dataclasses import replace
 

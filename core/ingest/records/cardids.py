@@ -1,7 +1,5 @@
 """One card under two spellings: in upper and in lower case, or with and without its leading zeros."""
 
-from __future__ import annotations
-
 import re
 
 import numpy as np

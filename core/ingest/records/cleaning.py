@@ -1,7 +1,5 @@
 """Decide the fate of every row of one partition, and keep the rest as legs."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
 

@@ -1,7 +1,5 @@
 """Read back the rows of a partition, or those of a sample of the cards."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 
 import numpy as np

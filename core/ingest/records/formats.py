@@ -1,7 +1,5 @@
 """Format files: how an agency's columns and codes map onto ours. docs/data.md describes them for users."""
 
-from __future__ import annotations
-
 import difflib
 import json
 from collections.abc import Collection

@@ -4,8 +4,6 @@ It lets a stray quote turn many rows into one value, and says nothing where it d
 the end of a large file. So the lines are counted without it.
 """
 
-from __future__ import annotations
-
 import os
 import re
 from itertools import islice

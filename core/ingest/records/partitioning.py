@@ -1,7 +1,5 @@
 """The one pass over the export: DuckDB parses it, and its rows are coded, counted and dealt into partitions by card."""
 
-from __future__ import annotations
-
 import math
 import shutil
 from collections.abc import Callable, Sequence

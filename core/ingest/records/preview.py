@@ -1,7 +1,5 @@
 """The first rows of a file as a format reads them. Only the file's beginning is opened, whatever its size."""
 
-from __future__ import annotations
-
 import csv
 import tempfile
 from dataclasses import dataclass, replace

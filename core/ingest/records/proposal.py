@@ -1,7 +1,5 @@
 """A first guess at a format, from a file's column names and first rows, for a person to confirm."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import dataclass, field
 from typing import Any

@@ -1,7 +1,5 @@
 """What must be known of all records before any one card can be cleaned. It is counted as they are read."""
 
-from __future__ import annotations
-
 import threading
 from collections import defaultdict
 

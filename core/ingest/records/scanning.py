@@ -1,7 +1,5 @@
 """Let DuckDB read a batch of record files, and say in our own words what it finds wrong with them."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager

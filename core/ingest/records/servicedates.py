@@ -1,7 +1,5 @@
 """Some exports date a ride at 00:30 by the evening before. Tell that from the rides around it, and put it right."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from ...base.arrays import NO_TIME, Array

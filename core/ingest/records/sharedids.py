@@ -1,7 +1,5 @@
 """Keep one id that a whole crowd shares, such as all paper tickets', from swelling a partition past the memory limit."""
 
-from __future__ import annotations
-
 import numpy as np
 import pandas as pd
 

@@ -1,7 +1,5 @@
 """Pair each entry with its exit."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 import numpy as np

@@ -1,7 +1,5 @@
 """TIDES names a fare transaction's trip, and keeps each trip's line in another table, `trips_performed`."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Times as exports write them, turned by SQL into local seconds since 1970."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from collections.abc import Sequence

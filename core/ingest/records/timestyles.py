@@ -1,7 +1,5 @@
 """Decide between the ways to read a time: day or month first for each file, and what the digits of a clock mean."""
 
-from __future__ import annotations
-
 import datetime
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence

@@ -1,7 +1,5 @@
 """The SQL that turns a file's own columns into ours."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 

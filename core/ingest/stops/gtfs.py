@@ -1,7 +1,5 @@
 """The stops that each route serves, from a GTFS feed."""
 
-from __future__ import annotations
-
 import numpy as np
 import pandas as pd
 

@@ -1,7 +1,5 @@
 """Choose the field of the stop table that holds what the records call a stop."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
 from dataclasses import dataclass

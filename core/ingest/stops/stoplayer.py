@@ -1,7 +1,5 @@
 """Stops and their groups as a layer."""
 
-from __future__ import annotations
-
 import numpy as np
 import pandas as pd
 import shapely

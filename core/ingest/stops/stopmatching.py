@@ -1,7 +1,5 @@
 """Find, in the user's stops, each stop that the records name."""
 
-from __future__ import annotations
-
 import difflib
 import re
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """A user's stops as they come: a table, a GTFS feed, or a layer's attributes and points."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Text tables as people save them: any common separator, titles above the header, untidy names."""
 
-from __future__ import annotations
-
 import codecs
 import csv
 import io

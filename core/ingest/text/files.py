@@ -1,7 +1,5 @@
 """Find the record files that a user means, and open them whatever they are packed in."""
 
-from __future__ import annotations
-
 import glob
 import gzip
 import io

@@ -1,7 +1,5 @@
 """A mixture of unigrams: each document has one topic. It gives LDA its start."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from ...base.arrays import Array

@@ -1,7 +1,5 @@
 """A segment's name, from when its commuters travel."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from ...base.arrays import Array

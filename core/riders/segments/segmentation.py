@@ -1,7 +1,5 @@
 """Put every commuter in a segment (the paper's section 4.3)."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 
 import numpy as np

@@ -1,7 +1,5 @@
 """How many segments the commuters fall into, and how well those repeat."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Learn from a survey, and give every card its verdict."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 import numpy as np

@@ -1,7 +1,5 @@
 """LightGBM beside its rivals and two rules (the paper's Table 3), and what each indicator contributes."""
 
-from __future__ import annotations
-
 import warnings
 from typing import Any
 

@@ -1,7 +1,5 @@
 """F1 and AUC with their uncertainty, which on a test part of 200 responses is several hundredths."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

@@ -3,8 +3,6 @@
 No test here looks at whether a respondent says that they commute.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Train LightGBM on a survey (the paper's section 4.2)."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from itertools import product
 from typing import Any
