@@ -1,6 +1,5 @@
 """Layouts and the open project belong to the main thread, while an algorithm in the desktop runs on another."""
 
-import gc
 import traceback
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
@@ -45,8 +44,6 @@ def closing_layers() -> Iterator[None]:
         traceback.clear_frames(error.__traceback__)
         raise
     finally:
-        # A report's template holds its maps' layers in a cycle of references.
-        gc.collect()
         _delete_dropped()
         on_main_thread(_delete_dropped)
 

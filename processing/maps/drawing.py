@@ -1,6 +1,7 @@
 """Maps as pictures, by QGIS's own renderer, from the same layers that the project shows."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from qgis.core import (
@@ -56,8 +57,9 @@ def stack(
     return [*regions, layer] if theme.shape == "area" else [layer, ground]
 
 
-def map_drawer(geopackage: Path, tables: Mapping[str, Table], themes: Sequence[Theme], job: Job) -> DrawMap:
-    """Return the function that the report calls to draw a map, so that only the maps it shows are drawn."""
+@contextmanager
+def map_drawer(geopackage: Path, tables: Mapping[str, Table], themes: Sequence[Theme], job: Job) -> Iterator[DrawMap]:
+    """Yield the function that the report calls to draw a map, so that only the maps it shows are drawn."""
     ground, regions = ground_layer(geopackage, tables), region_layers(geopackage, tables)
 
     def draw(name: str, width: int) -> MapPicture:
@@ -66,7 +68,11 @@ def map_drawer(geopackage: Path, tables: Mapping[str, Table], themes: Sequence[T
         layers = stack(theme, themed_layer(geopackage, tables[theme.table], theme), regions, ground)
         return _draw(theme, layers, frame_for(tables, theme), width)
 
-    return draw
+    try:
+        yield draw
+    finally:
+        # The report's template holds `draw` in a cycle of references, which would keep the layers' file open.
+        ground, regions = None, []
 
 
 def _draw(theme: Theme, layers: list[QgsVectorLayer], frame: Frame, width: int) -> MapPicture:

@@ -44,15 +44,16 @@ def write_outcome(outcome: Outcome, path_of: Callable[[str], Path], job: Job) ->
 
 
 def write_report(path: Path, geopackage: Path, result: Result, themes: Sequence[Theme], job: Job) -> None:
-    path.write_text(report_page(result, map_drawer(geopackage, result.tables, themes, job), job), encoding="utf-8")
+    with map_drawer(geopackage, result.tables, themes, job) as draw_map:
+        path.write_text(report_page(result, draw_map, job), encoding="utf-8")
 
 
 def write_comparison(exact: Result, public: Result, path_of: Callable[[str], Path], job: Job) -> None:
     for result in (exact, public):
         themes = Comparison.maps(result)
         _write_tables(result, EXACT_COMPARISON if result.is_exact else COMPARISON, themes, [], path_of)
-    page = comparison_page(public, map_drawer(path_of(COMPARISON.geopackage), public.tables, themes, job), job)
-    path_of("comparison.html").write_text(page, encoding="utf-8")
+    with map_drawer(path_of(COMPARISON.geopackage), public.tables, themes, job) as draw_map:
+        path_of("comparison.html").write_text(comparison_page(public, draw_map, job), encoding="utf-8")
 
 
 def write_diaries(
