@@ -129,10 +129,8 @@ def with_places(subject: Subject, places: Places, job: Job) -> Subject:
     Call this before `answer`, never beside it: classifying zones uses K-means, whose search for BLAS libraries can
     deadlock while other threads compute.
     """
-    zoning, regions = (
-        places.zoning_for(subject.commuters, subject.dataset, job),
-        places.regions_for(subject.commuters, subject.dataset.stops),
-    )
+    zoning = places.zoning_for(subject.commuters, subject.dataset, job)
+    regions = places.regions_for(subject.commuters, subject.dataset.stops)
     return replace(subject, given_zones=zoning.zones, profiles=zoning.profiles, regions=regions)
 
 

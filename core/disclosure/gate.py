@@ -65,7 +65,7 @@ class Gate:
 
     def _blurred(self, column: Column, cells: Cells, shown: Array, published_cards: Array) -> Array:
         values, cells = column.values[shown].astype(float), cells.take(shown)
-        chance = self._chance(cells, np.round(np.nan_to_num(values) * 1e6))
+        chance = self._chance(cells, _millionths(values))
         values = values + PARTS * (2 * chance - 1) * (column.part or values) / cells.cards
         # The rounding step uses the published count, since a step from the true count would reveal it.
         part = np.fmax((column.part or values) / published_cards, 10.0 ** -(column.decimals or 0))
@@ -80,6 +80,11 @@ class Gate:
         return (state >> np.uint64(11)) / 2.0**53
 
 
+def _millionths(values: Array) -> Array:
+    """Return figures as whole millionths, to be hashed. A missing figure counts as 0."""
+    return np.round(np.nan_to_num(values) * 1e6)
+
+
 def _salt(answers: Answers) -> int:
     """A digest of every exact figure, so that any change in what they come from draws all the noise anew.
 
@@ -92,7 +97,7 @@ def _salt(answers: Answers) -> int:
     for figures in answers.figures():
         for column in figures.columns.values():
             if column.cells is not None:
-                numbers = [] if column.heading.role == Role.TRAIT else [np.round(np.nan_to_num(column.values) * 1e6)]
+                numbers = [] if column.heading.role == Role.TRAIT else [_millionths(column.values)]
                 for part in (column.cells.cards, column.cells.keys, *numbers):
                     digest.update(part.astype(np.int64).tobytes())
         if figures.shapes and not callable(figures.shapes.geometry):
