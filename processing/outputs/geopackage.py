@@ -6,12 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
-from qgis.core import (
-    QgsCoordinateTransformContext,
-    QgsMemoryProviderUtils,
-    QgsVectorFileWriter,
-    QgsVectorLayer,
-)
+from qgis.core import QgsCoordinateTransformContext, QgsMemoryProviderUtils, QgsVectorFileWriter, QgsVectorLayer
 
 from ...core.base.database import identifier
 from ...core.base.errors import InputError

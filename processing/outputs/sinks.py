@@ -5,11 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from osgeo import gdal
-from qgis.core import (
-    QgsFeatureSink,
-    QgsProcessingUtils,
-    QgsVectorLayer,
-)
+from qgis.core import QgsFeatureSink, QgsProcessingUtils, QgsVectorLayer
 
 from ...core.model.maps import Theme
 from ...core.model.table import Table
