@@ -1,66 +1,47 @@
 """The `commuters` provider."""
 
+from importlib import import_module
+
 from qgis.core import QgsApplication, QgsProcessingModelAlgorithm, QgsProcessingProvider
 from qgis.PyQt.QtGui import QIcon
 
-from .algorithms.analyse import Analyse
-from .algorithms.chain_journeys import ChainJourneys
-from .algorithms.check_installation import CheckInstallation
-from .algorithms.check_survey import CheckSurvey
-from .algorithms.classify_zones import ClassifyZones
-from .algorithms.commuting_routes import CommutingRoutes
-from .algorithms.compare_classifiers import CompareClassifiers
-from .algorithms.compare_periods import ComparePeriods
-from .algorithms.direct_services import DirectServices
-from .algorithms.excess_commuting import ExcessCommuting
-from .algorithms.group_stops import GroupStops
-from .algorithms.home_work_density import HomeWorkDensity
-from .algorithms.identify_commuters import IdentifyCommuters
-from .algorithms.import_records import ImportRecords
-from .algorithms.indicators import Indicators
-from .algorithms.infer_alightings import InferAlightings
-from .algorithms.install_packages import InstallPackages
-from .algorithms.pack_result import PackResult
-from .algorithms.profile_segments import ProfileSegments
-from .algorithms.profile_zones import ProfileZones
-from .algorithms.report import Report
-from .algorithms.ridership import Ridership
-from .algorithms.sample_cards import SampleCards
-from .algorithms.sample_data import SampleData
-from .algorithms.segment_commuters import SegmentCommuters
-from .algorithms.segments_by_zone_class import SegmentsByZoneClass
-from .algorithms.train_classifier import TrainClassifier
+from .framework import Algorithm
 from .framework.resources import ROOT, icon, tr
 
-ALGORITHMS = (
-    Analyse,
-    SampleData,
-    InstallPackages,
-    CheckInstallation,
-    GroupStops,
-    ImportRecords,
-    InferAlightings,
-    ChainJourneys,
-    Indicators,
-    CheckSurvey,
-    TrainClassifier,
-    CompareClassifiers,
-    IdentifyCommuters,
-    SampleCards,
-    SegmentCommuters,
-    ProfileSegments,
-    HomeWorkDensity,
-    CommutingRoutes,
-    ProfileZones,
-    ClassifyZones,
-    SegmentsByZoneClass,
-    Ridership,
-    ExcessCommuting,
-    DirectServices,
-    ComparePeriods,
-    Report,
-    PackResult,
+# The modules in algorithms/, in the order of docs/reference.md. Each holds a class of its own name, in CamelCase.
+MODULES = (
+    "analyse",
+    "sample_data",
+    "install_packages",
+    "check_installation",
+    "group_stops",
+    "import_records",
+    "infer_alightings",
+    "chain_journeys",
+    "indicators",
+    "check_survey",
+    "train_classifier",
+    "compare_classifiers",
+    "identify_commuters",
+    "sample_cards",
+    "segment_commuters",
+    "profile_segments",
+    "home_work_density",
+    "commuting_routes",
+    "profile_zones",
+    "classify_zones",
+    "segments_by_zone_class",
+    "ridership",
+    "excess_commuting",
+    "direct_services",
+    "compare_periods",
+    "report",
+    "pack_result",
 )
+
+
+def algorithm_in(module: str) -> type[Algorithm]:
+    return getattr(import_module(f".algorithms.{module}", __package__), module.title().replace("_", ""))
 
 
 class Provider(QgsProcessingProvider):
@@ -74,7 +55,7 @@ class Provider(QgsProcessingProvider):
         return icon()
 
     def loadAlgorithms(self) -> None:
-        for algorithm in ALGORITHMS:
+        for algorithm in map(algorithm_in, MODULES):
             self.addAlgorithm(algorithm())
         if QgsApplication.processingRegistry().providerById(self.id()):
             self._load_models()

@@ -6,12 +6,13 @@ from qgis.core import Qgis, QgsApplication
 
 from ..core.analyses import all_settings
 from ..processing.framework.algorithm import GROUPS
-from ..processing.provider import ALGORITHMS
+from ..processing.provider import MODULES, algorithm_in
 
 
 def reference_page() -> str:
     registry = QgsApplication.processingRegistry()
-    algorithms = [registry.createAlgorithmById(f"commuters:{kind.__name__.lower()}") for kind in ALGORITHMS]
+    kinds = list(map(algorithm_in, MODULES))
+    algorithms = [registry.createAlgorithmById(f"commuters:{kind.__name__.lower()}") for kind in kinds]
     lines = [
         "# Reference",
         "",
@@ -20,7 +21,7 @@ def reference_page() -> str:
     settings: dict[str, Any] = {}
     for group, title in GROUPS.items():
         lines += ["", f"## {title}"]
-        for algorithm, kind in zip(algorithms, ALGORITHMS, strict=True):
+        for algorithm, kind in zip(algorithms, kinds, strict=True):
             if group == kind.GROUP:
                 own = {
                     item.name(): item
