@@ -2,8 +2,8 @@
 
 import errno
 import sqlite3
-from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from collections.abc import Sequence
+from contextlib import closing, suppress
 from pathlib import Path
 
 from qgis.core import QgsCoordinateTransformContext, QgsMemoryProviderUtils, QgsVectorFileWriter, QgsVectorLayer
@@ -37,12 +37,9 @@ def _write_table(path: Path, table: Table) -> None:
     options.layerOptions = [f"DESCRIPTION={table.title}. {table.note}"]
     if path.exists():
         options.actionOnExistingFile = QgsVectorFileWriter.ActionOnExistingFile.CreateOrOverwriteLayer
+    features = [] if table.geometry is None else features_of(table)
     writer = QgsVectorFileWriter.create(str(path), *layout_of(table), QgsCoordinateTransformContext(), options)
-    if (
-        writer.hasError()
-        or not writer.addFeatures([] if table.geometry is None else features_of(table))
-        or not writer.flushBuffer()
-    ):
+    if writer.hasError() or not writer.addFeatures(features) or not writer.flushBuffer():
         raise OSError(f"{path.name} could not be written: {writer.errorMessage()}")
 
 
@@ -56,31 +53,23 @@ def _fill_plain_tables(path: Path, tables: Sequence[Table]) -> None:
     try:
         with closing(sqlite3.connect(path)) as connection, connection:
             for table in tables:
-                columns = (
-                    column.astype(object).where(column.notna(), None).tolist() for _, column in table.rows.items()
-                )
-                values = (
-                    f"({', '.join(map(identifier, table.rows))}) VALUES ({', '.join('?' * len(table.rows.columns))})"
-                )
-                with _counted_once(connection, table):
-                    connection.executemany(f"INSERT INTO {identifier(table.name)} {values}", zip(*columns, strict=True))  # nosec B608
+                _insert_rows(connection, table)
     except sqlite3.Error as error:
-        raise OSError(
-            errno.ENOSPC if "full" in str(error) or "I/O" in str(error) else errno.EIO, str(error), path.name
-        ) from None
+        code = errno.ENOSPC if "full" in str(error) or "I/O" in str(error) else errno.EIO
+        raise OSError(code, str(error), path.name) from None
 
 
-@contextmanager
-def _counted_once(connection: sqlite3.Connection, table: Table) -> Iterator[None]:
-    """Suspend the triggers with which GDAL counts a table's rows one by one. They make filling it ten times slower."""
+def _insert_rows(connection: sqlite3.Connection, table: Table) -> None:
+    """Fill a table without the triggers by which GDAL counts rows one by one. They make it ten times slower."""
     query = "SELECT name, sql FROM sqlite_master WHERE type = 'trigger' AND tbl_name = ?"
     triggers = dict(connection.execute(query, [table.name]))
     for name in triggers:
         connection.execute(f"DROP TRIGGER {identifier(name)}")
-    yield
-    connection.execute(
-        "UPDATE gpkg_ogr_contents SET feature_count = ? WHERE table_name = ?", [len(table.rows), table.name]
-    )
+    columns = (column.astype(object).where(column.notna(), None).tolist() for _, column in table.rows.items())
+    values = f"({', '.join(map(identifier, table.rows))}) VALUES ({', '.join('?' * len(table.rows.columns))})"
+    connection.executemany(f"INSERT INTO {identifier(table.name)} {values}", zip(*columns, strict=True))  # nosec B608
+    set_count = "UPDATE gpkg_ogr_contents SET feature_count = ? WHERE table_name = ?"
+    connection.execute(set_count, [len(table.rows), table.name])
     for statement in triggers.values():
         connection.execute(statement)
 
