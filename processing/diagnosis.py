@@ -55,10 +55,8 @@ def try_analysis(feedback: QgsProcessingFeedback) -> tuple[bool, str]:
             found = run(Analyse, **inputs, HOLIDAYS=SAMPLE_HOLIDAY, OUTPUT=str(Path(folder) / "result"))
     except Exception as error:
         places = (f"{Path(frame.filename).name}:{frame.lineno}" for frame in traceback.extract_tb(error.__traceback__))
-        return (
-            False,
-            f"The analysis failed. {type(error).__name__}: {without_folders(str(error))}\n{' > '.join(places)}",
-        )
+        cause = f"{type(error).__name__}: {without_folders(str(error))}"
+        return False, f"The analysis failed. {cause}\n{' > '.join(places)}"
     return True, f"The analysis works: {found['COMMUTERS']:,} of {found['CARDS']:,} made-up cards commute."
 
 

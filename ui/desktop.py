@@ -64,9 +64,8 @@ class Desktop:
     def point_out_missing(self) -> None:
         if missing := installing.lacking():
             text = tr("{} Python packages are missing.").format(len(missing))
-            self.tasks.say(
-                text, Qgis.MessageLevel.Warning, **{tr("Install…"): lambda: self.with_packages(self._say_ready)}
-            )
+            buttons = {tr("Install…"): lambda: self.with_packages(self._say_ready)}
+            self.tasks.say(text, Qgis.MessageLevel.Warning, buttons)
 
     def with_packages(self, action: Callable[[], Any]) -> None:
         """Run `action` now, or else offer to install the missing packages and run it once they are installed."""
@@ -78,10 +77,8 @@ class Desktop:
             "Commuter Patterns needs these Python packages:\n{}\n\nDownload them from the Python Package Index now? They "
             "go into a folder of the plugin's own in your QGIS profile, and change nothing else."
         ).format(", ".join(missing))
-        if (
-            not self.tasks.running
-            and QMessageBox.question(self.iface.mainWindow(), TITLE, question) == QMessageBox.StandardButton.Yes
-        ):
+        yes = QMessageBox.StandardButton.Yes
+        if not self.tasks.running and QMessageBox.question(self.iface.mainWindow(), TITLE, question) == yes:
             self.tasks.stop()
             self.tasks.run("installpackages", {}, lambda _: action(), endless=True)
 
@@ -164,11 +161,8 @@ class Desktop:
         text = tr("{:,} of {:,} cards commute. The maps show exact figures, so keep them private.").format(
             results["COMMUTERS"], results["CARDS"]
         )
-        self.tasks.say(text, Qgis.MessageLevel.Success, **buttons)
+        self.tasks.say(text, Qgis.MessageLevel.Success, buttons)
 
     def _say_ready(self) -> None:
-        self.tasks.say(
-            tr("The packages are installed."),
-            Qgis.MessageLevel.Success,
-            **{tr("Try the sample city"): self.try_sample_city},
-        )
+        buttons = {tr("Try the sample city"): self.try_sample_city}
+        self.tasks.say(tr("The packages are installed."), Qgis.MessageLevel.Success, buttons)

@@ -1,7 +1,7 @@
 """Run an algorithm in the background, with a progress bar and a Cancel button in the message bar."""
 
 import html
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from qgis.core import (
@@ -61,14 +61,14 @@ class Tasks:
             if succeeded:
                 then(results)
             else:
-                self.say(feedback.error, Qgis.MessageLevel.Critical)
+                self.say(feedback.error, Qgis.MessageLevel.Critical, {})
 
         task.executed.connect(finish)
         self.running.append(entry)
         bar.pushWidget(message, Qgis.MessageLevel.Info, 0)
         QgsApplication.taskManager().addTask(task)
 
-    def say(self, text: str, level: Any = Qgis.MessageLevel.Info, **buttons: Callable[[], Any]) -> Any:
+    def say(self, text: str, level: Any, buttons: Mapping[str, Callable[[], Any]]) -> None:
         """Show a message that stays until it is closed, or until one of its buttons is pressed."""
         bar = self.iface.messageBar()
         message = bar.createMessage(TITLE, html.escape(text))
@@ -77,7 +77,6 @@ class Tasks:
             button.clicked.connect(lambda _=False, action=action: (bar.popWidget(message), action()))
             message.layout().addWidget(button)
         bar.pushWidget(message, level, 0)
-        return message
 
     def stop(self) -> None:
         """Cancel all tasks and wait for them to end, as is needed before the plugin is unloaded.

@@ -43,8 +43,7 @@ class InstallPackages(Algorithm):
         """This one algorithm must work without them."""
         if missing := installing.lacking():
             feedback.pushInfo(tr("Installing {} ...").format(", ".join(missing)))
-            feedback.pushInfo(
-                " ".join(installing.install(self.parameterAsFile(values, "WHEELS", context), feedback.isCanceled))
-            )
+            installed = installing.install(self.parameterAsFile(values, "WHEELS", context), feedback.isCanceled)
+            feedback.pushInfo(" ".join(installed))
         feedback.pushInfo(tr("All packages are installed."))
         return {"FOLDER": str(installing.packages_folder())}

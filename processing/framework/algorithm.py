@@ -116,33 +116,25 @@ class Algorithm(QgsProcessingAlgorithm):
         except MemoryError:
             message = tr("The run ran out of memory. Close other programs, or lower MEMORY_MB.")
         except ImportError as error:
-            remedy = (
-                tr("macOS lets only the QGIS app load the plugin's packages. Run this there, or in its Python console.")
-                if re.search("code signature|Team ID", str(error))
-                else tr(
-                    "Delete the folder commuter_patterns/packages in your QGIS profile, restart, and install again."
+            remedy = "Delete the folder commuter_patterns/packages in your QGIS profile, restart, and install again."
+            if re.search("code signature|Team ID", str(error)):
+                remedy = (
+                    "macOS lets only the QGIS app load the plugin's packages. Run this there, or in its Python console."
                 )
-            )
-            message = tr("A Python package could not be loaded: {}. {}").format(error, remedy)
+            message = tr("A Python package could not be loaded: {}. {}").format(error, tr(remedy))
         except OSError as error:
-            full = error.errno in (errno.ENOSPC, errno.EFBIG)
-            remedy = (
-                tr("Free some disk space.")
-                if full
-                else tr("Check the path and its permissions, and close programs that use it.")
-            )
-            message = f"{error.filename or tr('A file')}: {error.strerror or error}. {remedy}"
+            remedy = "Check the path and its permissions, and close programs that use it."
+            if error.errno in (errno.ENOSPC, errno.EFBIG):
+                remedy = "Free some disk space."
+            message = f"{error.filename or tr('A file')}: {error.strerror or error}. {tr(remedy)}"
         raise QgsProcessingException(message)
 
     def run_with_packages(
         self, parameters: dict[str, Any], context: QgsProcessingContext, feedback: QgsProcessingFeedback
     ) -> dict[str, Any]:
         if missing := installing.lacking():
-            raise InputError(
-                tr(
-                    'Python packages are missing: {}. Run "Install Python packages" (commuters:installpackages) first.'
-                ).format(", ".join(missing))
-            )
+            text = 'Python packages are missing: {}. Run "Install Python packages" (commuters:installpackages) first.'
+            raise InputError(tr(text).format(", ".join(missing)))
         packages.require_loaded_versions()
         # DuckDB remembers the state of the thread that imports it. QGIS reuses a task's thread with a new state, and
         # the second task would then crash.
@@ -160,10 +152,9 @@ class Algorithm(QgsProcessingAlgorithm):
                 tr("The run needs more memory than MEMORY_MB allows. Raise it, or lower THREADS.")
             ) from None
         except duckdb.IOException as error:
-            cause = re.search(
-                "No space left on device|File too large|Permission denied|Too many open files", str(error)
-            )
-            remedy = tr(
+            known = "No space left on device|File too large|Permission denied|Too many open files"
+            cause = found[0] if (found := re.search(known, str(error))) else tr("A file could not be read or written")
+            remedy = (
                 "Check the free disk space beside the output, the permissions, and that the inputs are still there."
             )
-            raise InputError(f"{cause[0] if cause else tr('A file could not be read or written')}. {remedy}") from None
+            raise InputError(f"{cause}. {tr(remedy)}") from None

@@ -74,15 +74,12 @@ class Call:
 
     def choices(self) -> dict[str, str]:
         """Return the fields, options and points that the user chose, which are needed to repeat the run."""
-        definitions = [
-            item for item in self.algorithm.parameterDefinitions() if item.type() in ("field", "enum", "point")
-        ]
-        given = [
-            item
-            for item in definitions
-            if self.is_given(item.name()) and self.parameters[item.name()] != item.defaultValue()
-        ]
-        return {item.name(): item.valueAsString(self.parameters[item.name()], self.context)[0] for item in given}
+        chosen = {}
+        for item in self.algorithm.parameterDefinitions():
+            name, value = item.name(), self.parameters.get(item.name())
+            if item.type() in ("field", "enum", "point") and self.is_given(name) and value != item.defaultValue():
+                chosen[name] = item.valueAsString(value, self.context)[0]
+        return chosen
 
     def table(self, name: str, kind: str) -> steptables.StepTable:
         """Open the step table in a parameter and adopt its settings, except those that this algorithm asks for."""
