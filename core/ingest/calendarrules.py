@@ -105,13 +105,9 @@ class CalendarRules:
         status = np.full(len(days), WORKING, object)
         status[np.isin(weekday(days), self.weekend)] = WEEKEND
         # The user's own lists come last, so that they overrule the country's.
-        for chosen, name in (
-            (country.holidays, HOLIDAY),
-            (country.makeup_days, WORKING),
-            (self.holidays, HOLIDAY),
-            (self.makeup_days, WORKING),
-        ):
-            status[np.isin(days, chosen)] = name
+        for source in (country, self):
+            status[np.isin(days, source.holidays)] = HOLIDAY
+            status[np.isin(days, source.makeup_days)] = WORKING
         return status
 
 

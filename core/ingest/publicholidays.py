@@ -2,7 +2,6 @@
 
 import datetime
 from collections import Counter
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from ..base.errors import InputError
@@ -42,18 +41,14 @@ def country_days(country: str, years: list[int]) -> CountryDays:
     parts: list[str | None] = [spelled[typed_part.casefold()]] if typed_part else [*whole.subdivisions] or [None]
 
     def days_of(part: str | None, categories: list[str] | None = None) -> list[int]:
-        return _numbers(holidays.country_holidays(code.upper(), part, years, categories=categories))
+        return list(map(day_number, holidays.country_holidays(code.upper(), part, years, categories=categories)))
 
     kept_by = Counter(day for part in parts for day in days_of(part))
     certain = {day for day, count in kept_by.items() if 2 * count > len(parts)}
     others = [name for name in OTHER_CATEGORIES if name in whole.supported_categories]
     possible = {*kept_by, *(day for part in parts if others for day in days_of(part, others))}
-    return CountryDays(sorted(certain), sorted(possible - certain), _numbers(whole.weekend_workdays))
+    return CountryDays(sorted(certain), sorted(possible - certain), list(map(day_number, whole.weekend_workdays)))
 
 
 def day_number(date: datetime.date) -> int:
     return (date - datetime.date(1970, 1, 1)).days
-
-
-def _numbers(dates: Iterable[datetime.date]) -> list[int]:
-    return [day_number(date) for date in dates]

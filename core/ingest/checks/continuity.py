@@ -46,10 +46,9 @@ def check_continuity(legs: Legs, days: Array, dataset: Dataset) -> Continuity:
 
     stretches = _stretches(common, range(len(days)), CARD_BREAK if len(days) >= LONG_STRETCH_DAYS else 0.05)
     status = NEW_CARD_IDS
-    chosen = max(stretches, key=lambda stretch: (len(stretch), stretch.start))
     if len(stretches) == 1:
         stretches, status = _stretches_of_places(legs, column, len(days), dataset), NEW_STOP_IDS
-        chosen = max(stretches, key=lambda stretch: (len(stretch), stretch.start))
+    chosen = max(stretches, key=lambda stretch: (len(stretch), stretch.start))
     own = (column >= chosen.start) & (column < chosen.stop)
 
     if len(stretches) > 2 and len(chosen) < LONG_STRETCH_DAYS:

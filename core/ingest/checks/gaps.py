@@ -5,7 +5,6 @@ judged on their other days.
 """
 
 from collections import defaultdict
-from dataclasses import replace
 
 import numpy as np
 
@@ -87,24 +86,17 @@ def worked_weekend_days(activity: Activity, working: Array, weekend: Array) -> A
 
 def find_gaps(activity: Activity, days: Array, sample: Legs, settings: Settings) -> list[Gap]:
     """The lines and stops that are missing on some of the days, the largest loss first."""
-    gaps = []
+    day, gaps = service_day(sample.board_time, settings), []
     for kind in ("route", "stop"):
         missed = _missed(activity.by(kind, days), days, kind)
-        gaps += [
-            Gap(kind, int(code), days[missed[code] > 0].tolist(), round(missed[code].sum()))
-            for code in np.flatnonzero(missed.any(axis=1))
-        ]
-    routes_by_days: dict[tuple[int, ...], list[int]] = defaultdict(list)
-    for gap in gaps:
-        if gap.kind == "route":
-            routes_by_days[tuple(gap.days)].append(gap.code)
-    day = service_day(sample.board_time, settings)
-    for missing, routes in routes_by_days.items():
-        if _riders_carry_on(sample, day, routes, np.setdiff1d(days, missing), np.array(missing)):
-            gaps = [
-                replace(gap, is_replaced=True) if gap.kind == "route" and gap.code in routes else gap for gap in gaps
-            ]
-    return sorted(gaps, key=lambda gap: -gap.boardings)
+        codes_by_days = defaultdict(list)
+        for code in np.flatnonzero(missed.any(axis=1)).tolist():
+            codes_by_days[tuple(days[missed[code] > 0].tolist())].append(code)
+        for missing, codes in codes_by_days.items():
+            present = np.setdiff1d(days, missing)
+            is_replaced = kind == "route" and _riders_carry_on(sample, day, codes, present, np.array(missing))
+            gaps += [Gap(kind, code, list(missing), round(missed[code].sum()), is_replaced) for code in codes]
+    return sorted(gaps, key=lambda gap: (-gap.boardings, gap.kind, gap.code))
 
 
 def _riders_carry_on(sample: Legs, day: Array, routes: list[int], present: Array, missing: Array) -> bool:
