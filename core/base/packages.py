@@ -73,14 +73,17 @@ def lacking(folder: Path, requirements: Path = REQUIREMENTS) -> list[str]:
 
 def activate(folder: Path) -> None:
     """Put our folder last on the path, so that QGIS's own packages win, and only the newer copies before them."""
-    deactivate(folder)
-    sys.path[:] = [str(folder / NEWER_COPIES), *sys.path, str(folder)]
+    sys.path[:] = [str(folder / NEWER_COPIES), *_path_without(folder), str(folder)]
     # Python remembers a folder that was not there.
     importlib.invalidate_caches()
 
 
 def deactivate(folder: Path) -> None:
-    sys.path[:] = [entry for entry in sys.path if not Path(entry).is_relative_to(folder)]
+    sys.path[:] = _path_without(folder)
+
+
+def _path_without(folder: Path) -> list[str]:
+    return [entry for entry in sys.path if not Path(entry).is_relative_to(folder)]
 
 
 def require_loaded_versions() -> None:
@@ -173,22 +176,19 @@ def _release(version: str) -> list[int]:
 
 
 def _shipped_versions(folder: Path) -> dict[str, str]:
-    search_path = [entry for entry in sys.path if not Path(entry).is_relative_to(folder)]
     # Of two copies the first on the path is the one imported.
     return {
         _normal(found.name): found.version
-        for found in reversed(list(metadata.distributions(path=search_path)))
+        for found in reversed(list(metadata.distributions(path=_path_without(folder))))
         if found.name and re.fullmatch(r"[\d.]+(post\d+)?", found.version or "")
     }
 
 
 def _environment(folder: Path) -> dict[str, str]:
-    search_path = [
-        entry for entry in os.environ.get("PYTHONPATH", "").split(os.pathsep) if entry and Path(entry) != folder
-    ]
+    search_path = os.environ.get("PYTHONPATH", "").split(os.pathsep)
     return {
         **os.environ,
-        "PYTHONPATH": os.pathsep.join(search_path),
+        "PYTHONPATH": os.pathsep.join(entry for entry in search_path if entry and Path(entry) != folder),
         "PYTHONUTF8": "1",
         # Debian's guard also stops a dry run, though nothing is written to the system's folders.
         "PIP_BREAK_SYSTEM_PACKAGES": "1",

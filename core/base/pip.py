@@ -4,6 +4,7 @@ import re
 import subprocess  # nosec B404
 import sys
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from .errors import CancelledError, InputError
@@ -28,10 +29,8 @@ def run_pip(
                 process.kill()
                 process.wait()
                 raise CancelledError
-            try:
+            with suppress(subprocess.TimeoutExpired):
                 process.wait(0.2)
-            except subprocess.TimeoutExpired:
-                continue
     if process.returncode:
         raise _failure(log.read_text(encoding="utf-8", errors="replace"), python)
 
@@ -58,11 +57,7 @@ def interpreter(prefix: Path = Path(sys.prefix), executable: Path = Path(sys.exe
         prefix / "python.exe",
         # In newer macOS bundles, the script that sets Python's home.
         prefix.parent / "MacOS" / "python",
-        *(
-            folder / name
-            for folder in (prefix / "bin", executable.parent / "bin")
-            for name in (f"python{version}", "python3")
-        ),
+        *(folder / "bin" / name for folder in (prefix, executable.parent) for name in (f"python{version}", "python3")),
     ]
     for candidate in candidates:
         if candidate.is_file():
