@@ -72,10 +72,7 @@ def card_changes(before: Side, after: Side, families: tuple[Array, Array], move_
         # A home and a workplace that have only been swapped do not count as a move.
         return stayed & far(end, end) & settled & (far("home", "work") | far("work", "home"))
 
-    one, other = (
-        look_up(family, np.maximum(side.columns["segment"], 0) - 1)
-        for family, side in zip(families, (before, after), strict=True)
-    )
+    one, other = family_of(before.columns["segment"], families[0]), family_of(after.columns["segment"], families[1])
     flags = {
         "stayed": stayed,
         "stopped_riding": (was == 1) & (now == UNKNOWN),
@@ -120,10 +117,11 @@ def joined(before: StepTable, after: StepTable, job: Job) -> tuple[Array, Side, 
             connection,
             f"SELECT coalesce(later.spelling, earlier.spelling) AS id, {', '.join(values)} FROM wanted {sides} ORDER BY id",  # nosec B608
         ).fetchnumpy()
-    earlier, later = (
-        {column: np.asarray(rows[f"{name}_{column}"]) for column in JOINED} for name in ("earlier", "later")
-    )
-    return np.asarray(rows["id"], object), Side(earlier, before.dataset.stops), Side(later, after.dataset.stops)
+
+    def side(name: str, table: StepTable) -> Side:
+        return Side({column: np.asarray(rows[f"{name}_{column}"]) for column in JOINED}, table.dataset.stops)
+
+    return np.asarray(rows["id"], object), side("earlier", before), side("later", after)
 
 
 def match_segments(before: Array, after: Array) -> tuple[Array, Array]:
@@ -132,15 +130,18 @@ def match_segments(before: Array, after: Array) -> tuple[Array, Array]:
     The inputs are departures by segment, weekday and hour. A segment joins the family of the most similar one in the
     other period, if they are alike enough, so segments that were split or merged count as the same.
     """
-    one, other = (
-        np.sqrt(hours / hours.sum(axis=1, keepdims=True)) for hours in (before.sum(axis=1), after.sum(axis=1))
-    )
+    one, other = (np.sqrt(own.sum(axis=1) / own.sum(axis=(1, 2))[:, None]) for own in (before, after))
     likeness = one @ other.T
     likest = (likeness == likeness.max(axis=0, initial=0)) | (likeness == likeness.max(axis=1, initial=0)[:, None])
     links = np.zeros((len(one) + len(other),) * 2, bool)
     links[: len(one), len(one) :] = likest & (likeness >= ALIKE)
     family = connected_components(links, directed=False)[1]
     return family[: len(one)], family[len(one) :]
+
+
+def family_of(segment: Array, families: Array, unknown: int = UNKNOWN) -> Array:
+    """Return each card's family from `match_segments`, or `unknown` for a card without a segment."""
+    return look_up(families, np.maximum(segment, 0) - 1, unknown)
 
 
 def noise(

@@ -1,6 +1,5 @@
 """A comparison's tables of change: by outcome, segment, zone and route."""
 
-from collections.abc import Callable
 from functools import partial
 from typing import Any, TypeAlias
 
@@ -16,7 +15,7 @@ from ...model.table import SHARE
 from ...model.zones import Zones, zone_labels, zone_shapes, zones_of_stops
 from ...riders.commuters import ENDS, Commuters
 from ..places.ends import Ends
-from .cardchanges import CHANGES, Side
+from .cardchanges import CHANGES, Side, family_of
 from .totals import count_noise, with_readings
 
 SAME_STOP_METRES = 200
@@ -29,19 +28,16 @@ def card_change(cells: Cells, noise: Cells, move_metres: float) -> Figures:
     `cells` counts each change between the periods, and `noise` between the later period's odd and even days.
     """
 
-    def share_of(column: str) -> Callable[[pd.DataFrame], Any]:
-        def share(rows: pd.DataFrame) -> Any:
-            counts = rows[column].set_axis(list(CHANGES))
-            return ratio(rows[column], np.array([counts[list(whole)].sum() for _, whole in CHANGES.values()]))
-
-        return share
+    def share_of(column: str, rows: pd.DataFrame) -> Any:
+        counts = rows[column].set_axis(list(CHANGES))
+        return ratio(rows[column], np.array([counts[list(whole)].sum() for _, whole in CHANGES.values()]))
 
     columns = {
         "outcome": label("Outcome", [title for title, _ in CHANGES.values()]),
         "commuters": count("Commuters", cells),
-        "share": derived("Share", share_of("commuters"), 4, SHARE),
+        "share": derived("Share", partial(share_of, "commuters"), 4, SHARE),
         "noise": count("From noise alone", noise),
-        "noise_share": derived("Share from noise alone", share_of("noise"), 4, SHARE),
+        "noise_share": derived("Share from noise alone", partial(share_of, "noise"), 4, SHARE),
     }
     note = (
         f"Losses are shares of the earlier commuters, gains of the later, and the rest of those in both. A move is over "
@@ -57,7 +53,7 @@ def segment_change(sides: Both, names: list[list[str]], families: tuple[Array, A
         joined = pd.Series(own, dtype=object).groupby(family).agg(" + ".join).reindex(range(size))
         columns[f"name_{side}"] = label(f"Name {side}", joined.to_numpy(object))
     for side, commuters, family in zip(("before", "after"), sides, families, strict=True):
-        row = look_up(family, np.maximum(commuters["segment"], 0) - 1, size)
+        row = family_of(commuters["segment"], family, size)
         columns[side] = count(side.title(), Grouping(row, commuters["card_key"], size).cells())
     for name, decimals in (("change", 0), ("noise", 0), ("reading", None)):
         columns[name] = derived(name.title(), partial(_reading_column, name, comparable), decimals)
@@ -133,6 +129,6 @@ def on_stops(commuters: Commuters, own: Stops, others: Stops) -> Commuters:
         raise InputError(
             "The two results share no stop, so they are not of one network. Give two periods of the same city."
         )
-    for end in ("home_stop", "work_stop"):
+    for end in ENDS:
         commuters = commuters.with_column(end, look_up(nearest, commuters[end]))
     return commuters

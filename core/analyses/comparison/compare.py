@@ -92,12 +92,9 @@ def compare_periods(before: Period, after: Period, move_metres: float, job: Job)
     with job.stage("Following the cards", 0.25):
         card_ids, one, other = cardchanges.joined(before.cards, after.cards, job)
         changes = cardchanges.card_changes(one, other, families, move_metres)
-        facts: ComparisonFacts = {
-            "version": VERSION,
-            "settings": {"min_cards": min_cards},
-            "min_cards": min_cards,
-            "move_metres": move_metres,
-        }
+        facts = ComparisonFacts(
+            version=VERSION, settings={"min_cards": min_cards}, min_cards=min_cards, move_metres=move_metres
+        )
         facts["ids_reissued"] = cardchanges.were_reissued(changes)
         left_out = _uncovered(before, after, card_ids, changes, facts, job)
     left_out |= (one.columns["undetermined"] == 1) | (other.columns["undetermined"] == 1)
@@ -142,12 +139,12 @@ def _refuse_unlike(before: Summary, after: Summary) -> None:
             f"BEFORE begins on {before['working_dates'][0]} and AFTER on {after['working_dates'][0]}, so every gain would "
             "read as a loss. Swap the two."
         )
-    one, other = (
-        f"the rule at {summary['settings']['commute_percent']:g}%"
-        if summary["identification"]["method"] == "rule"
-        else "a classifier"
-        for summary in (before, after)
-    )
+
+    def method(summary: Summary) -> str:
+        is_rule = summary["identification"]["method"] == "rule"
+        return f"the rule at {summary['settings']['commute_percent']:g}%" if is_rule else "a classifier"
+
+    one, other = method(before), method(after)
     if one != other:
         raise InputError(
             f"The earlier commuters were found by {one} and the later by {other}, which alone would look like change. "
