@@ -35,17 +35,14 @@ def estimate_matrix(shown: pd.DataFrame, zones: pd.DataFrame, total: int, mean_k
     km, rest = _distances(zones["geometry"].to_numpy(), mean_km), total - known.sum()
     cells = np.zeros(km.shape, np.float32)
     if rest > 0:
-        homes, jobs = (
-            _remainders(zones[name], np.bincount(zone, known, len(ids)), total)
-            for name, zone in (("homes", home), ("jobs", work))
-        )
+        homes = _remainders(zones["homes"], np.bincount(home, known, len(ids)), total)
+        jobs = _remainders(zones["jobs"], np.bincount(work, known, len(ids)), total)
         is_open = np.ones(km.shape, bool)
         is_open[home, work] = False
 
         def fitted(decay: float) -> Array:
-            return _fit(
-                np.exp(km * np.float32(-decay / max(mean_km, 0.1))).clip(1e-15, 1e15) * is_open, homes, jobs, rest
-            )
+            weights = np.exp(km * np.float32(-decay / max(mean_km, 0.1))).clip(1e-15, 1e15) * is_open
+            return _fit(weights, homes, jobs, rest)
 
         def excess_km(decay: float) -> float:
             return float(np.vdot(fitted(decay), km) + known @ km[home, work]) / total - mean_km
