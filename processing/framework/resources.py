@@ -12,5 +12,5 @@ def tr(text: str) -> str:
     return str(QCoreApplication.translate("CommuterPatterns", text))
 
 
-def icon(name: str = "plugin") -> QIcon:
-    return QIcon(str(ROOT / "resources" / "icons" / f"{name}.svg"))
+def icon() -> QIcon:
+    return QIcon(str(ROOT / "resources" / "icons" / "plugin.svg"))
