@@ -131,16 +131,13 @@ class DirectServices(Analysis):
             "timed_share": mean("Share with an exit time", cells, best["hour_timed"] / journeys, 2, SHARE, part=1),
             **self._usual_ways(best["corridor"].to_numpy()),
         }
+
+        def top(rows: pd.DataFrame) -> pd.DataFrame:
+            return rows.sort_values("rank")[: TOP_CORRIDORS.of(settings)]
+
+        name, title = "direct_services", "Where a direct service would save most"
         return [
-            Figures(
-                "direct_services",
-                "Where a direct service would save most",
-                columns,
-                self._note,
-                listed_by=["hour_riders"],
-                arrange=lambda rows: rows.sort_values("rank")[: TOP_CORRIDORS.of(settings)],
-                shapes=self.ends.lines(),
-            )
+            Figures(name, title, columns, self._note, listed_by=["hour_riders"], arrange=top, shapes=self.ends.lines())
         ]
 
     def _best_hours(self) -> pd.DataFrame:

@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any, TypedDict, cast
 
 import numpy as np
+import pandas as pd
 
 from ..base.arrays import UNKNOWN
 from ..base.hexagons import SIZES
@@ -41,25 +42,26 @@ class Flows(Analysis):
         segment_flow = np.where(flow == UNKNOWN, UNKNOWN, flow * len(names) + own_segment)
         keys, by_flow = Grouping.by(segment_flow, commuters["card_key"])
         flow, segment = np.divmod(keys, len(names))
+
+        def rank(rows: pd.DataFrame) -> pd.Series:
+            return rows.groupby("segment")["commuters"].rank("first", ascending=False)
+
+        def busiest(rows: pd.DataFrame) -> pd.DataFrame:
+            return rows[rows["rank"] <= top].sort_values(["segment", "rank"])
+
+        def note(rows: pd.DataFrame) -> str:
+            return _note(ends.kind, 0, rows["commuters"][rows["segment"] == 0].sum(), len(self.commuters))
+
         columns = {
             "segment": label("Segment", segment),
-            "rank": derived(
-                "Rank", lambda rows: rows.groupby("segment")["commuters"].rank("first", ascending=False), 0
-            ),
+            "rank": derived("Rank", rank, 0),
             "commuters": count("Commuters", by_flow.cells()),
             "distance_km": by_flow.mean("Mean straight distance", commuters["commute_km"], 1, "km"),
             **ends.labels(flow),
             "segment_name": label("Segment name", names[segment]),
         }
-        routes = Figures(
-            "routes",
-            "Busiest commuting routes",
-            columns,
-            lambda rows: _note(ends.kind, 0, rows["commuters"][rows["segment"] == 0].sum(), len(self.commuters)),
-            listed_by=["commuters"],
-            arrange=lambda rows: rows[rows["rank"] <= top].sort_values(["segment", "rank"]),
-            shapes=ends.lines(),
-        )
+        title = "Busiest commuting routes"
+        routes = Figures("routes", title, columns, note, listed_by=["commuters"], arrange=busiest, shapes=ends.lines())
         sizes = Grouping(own_segment, commuters["card_key"], len(names)).cells()
         about = {
             "commuters": count("", sizes),

@@ -75,15 +75,13 @@ class HomesAndWorkplaces(Analysis):
             "worker_share": derived("Share of workplaces", lambda rows: rows["workers"] / max(commuters, 1), 4, SHARE),
             **balance,
         }
-        return Figures(
-            "regions",
-            "Homes and workplaces by region",
-            columns,
-            lambda rows: _coverage(regions.kind, commuters, rows.dropna(subset="region_id")),
-            np.arange(len(regions) + 1) < len(regions),
-            ("residents", "workers"),
-            shapes=Shapes("MultiPolygon", regions.plane.crs, np.append(regions.geometry, None)),
-        )
+
+        def note(rows: pd.DataFrame) -> str:
+            return _coverage(regions.kind, commuters, rows.dropna(subset="region_id"))
+
+        title, is_region = "Homes and workplaces by region", np.arange(len(regions) + 1) < len(regions)
+        shapes = Shapes("MultiPolygon", regions.plane.crs, np.append(regions.geometry, None))
+        return Figures("regions", title, columns, note, is_region, ("residents", "workers"), shapes=shapes)
 
     def _city(self) -> Figures:
         subject, everyone = self.subject, self.subject.by(np.zeros(len(self.commuters), int), 1)

@@ -139,14 +139,11 @@ class Ridership(Analysis):
             "stop_name": label("Stop name", look_up(self.dataset.stops.group_names, stop - 1, "Unknown")),
             "transfers": amount("Transfers a day", Cells.of(totals), totals["rows"].to_numpy() / days, 2),
         }
-        return Figures(
-            "transfers",
-            "Busiest transfers",
-            columns,
-            note,
-            listed_by=["transfers"],
-            arrange=lambda rows: rows.sort_values("transfers", ascending=False, kind="stable")[:TOP_TRANSFERS],
-        )
+
+        def busiest(rows: pd.DataFrame) -> pd.DataFrame:
+            return rows.sort_values("transfers", ascending=False, kind="stable")[:TOP_TRANSFERS]
+
+        return Figures("transfers", "Busiest transfers", columns, note, listed_by=["transfers"], arrange=busiest)
 
     def _route_names(self, shifted_codes: Array) -> Array:
         return look_up(self.dataset.vocabulary("route"), shifted_codes - 1, "Unknown")

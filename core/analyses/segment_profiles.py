@@ -69,18 +69,18 @@ class SegmentProfiles(Analysis):
         }
         if student := self.dataset.type_codes(["student"]):
             students = segments.cells(np.isin(commuters["card_type"], student))
+
+            def in_segment(rows: pd.DataFrame) -> pd.Series:
+                return ratio(rows["_students"], rows["commuters"]).clip(upper=1)
+
+            def of_all(rows: pd.DataFrame) -> pd.Series:
+                return (rows["_students"] / rows["_all"].clip(lower=1)).clip(upper=1)
+
             columns |= {
                 "_students": count("", students),
                 "_all": count("", Cells(*(np.full(len(students), own.sum()) for own in students.columns().values()))),
-                "student_share": derived(
-                    "Students in it", lambda rows: ratio(rows["_students"], rows["commuters"]).clip(upper=1), 4, SHARE
-                ),
-                "share_of_students": derived(
-                    "Share of all student commuters",
-                    lambda rows: (rows["_students"] / rows["_all"].clip(lower=1)).clip(upper=1),
-                    4,
-                    SHARE,
-                ),
+                "student_share": derived("Students in it", in_segment, 4, SHARE),
+                "share_of_students": derived("Share of all student commuters", of_all, 4, SHARE),
             }
         note = "Departures are the median commuter's; a spread is the range that holds the middle half of their days."
         return Figures("segments", self.TITLE, columns, note, always=True)
