@@ -91,25 +91,23 @@ def _diary(card: dict[str, Any], cards: Cards, legs: Legs, dataset: Dataset) -> 
     day = service_day(np.repeat(journeys.depart_time, journeys.legs), dataset.settings)
     timed = own.alight_time != NO_TIME
     alighted = np.where(timed, own.alight_time, 0).astype("datetime64[s]").astype(str)
-    rows = pd.DataFrame(
-        {
-            "card_id": card["card_id"],
-            "journey": np.repeat(np.arange(1, len(journeys) + 1), journeys.legs),
-            "purpose": np.repeat(purpose, journeys.legs),
-            "route": look_up(dataset.vocabulary("route"), own.route, None),
-            "board_time": own.board_time.astype("datetime64[s]").astype(str),
-            "board_stop": look_up(dataset.stops.name, own.board_stop, None),
-            "alight_time": np.where(timed, alighted, None),
-            "alight_stop": look_up(dataset.stops.name, own.alight_stop, None),
-            "inferred": own.inferred > 0,
-            "day": day,
-            "board_hour": (own.board_time - day.astype(np.int64) * DAY) / HOUR,
-            "alight_hour": np.where(timed, (own.alight_time - day.astype(np.int64) * DAY) / HOUR, np.nan),
-            "from": own.board_stop,
-            "to": own.alight_stop,
-        }
-    )
-    return Diary(card, rows)
+    columns = {
+        "card_id": card["card_id"],
+        "journey": np.repeat(np.arange(1, len(journeys) + 1), journeys.legs),
+        "purpose": np.repeat(purpose, journeys.legs),
+        "route": look_up(dataset.vocabulary("route"), own.route, None),
+        "board_time": own.board_time.astype("datetime64[s]").astype(str),
+        "board_stop": look_up(dataset.stops.name, own.board_stop, None),
+        "alight_time": np.where(timed, alighted, None),
+        "alight_stop": look_up(dataset.stops.name, own.alight_stop, None),
+        "inferred": own.inferred > 0,
+        "day": day,
+        "board_hour": (own.board_time - day.astype(np.int64) * DAY) / HOUR,
+        "alight_hour": np.where(timed, (own.alight_time - day.astype(np.int64) * DAY) / HOUR, np.nan),
+        "from": own.board_stop,
+        "to": own.alight_stop,
+    }
+    return Diary(card, pd.DataFrame(columns))
 
 
 def diary_theme(layer: Table) -> Theme:

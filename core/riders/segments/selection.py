@@ -34,14 +34,12 @@ def try_counts(counts: Array, candidates: Sequence[int], seed: int, job: Job) ->
         topics, split = task
         order = np.random.default_rng([seed, split]).permutation(len(counts))
         one, other = counts[order[::2]], counts[order[1::2]]
-        models = [
-            DenseLDA(topics, random_state=seed + turn).fit(half, outline(half))
-            for turn, half in enumerate((one, other))
-        ]
-        bound_one, held_one = models[1].document_bound(one)
-        bound_other, held_other = models[0].document_bound(other)
-        by_first = np.append(models[0].predict(one), held_other.argmax(axis=1))
-        by_second = np.append(held_one.argmax(axis=1), models[1].predict(other))
+        first = DenseLDA(topics, random_state=seed).fit(one, outline(one))
+        second = DenseLDA(topics, random_state=seed + 1).fit(other, outline(other))
+        bound_one, held_one = second.document_bound(one)
+        bound_other, held_other = first.document_bound(other)
+        by_first = np.append(first.predict(one), held_other.argmax(axis=1))
+        by_second = np.append(held_one.argmax(axis=1), second.predict(other))
         return topics, perplexity(bound_one + bound_other, float(counts.sum())), adjusted_rand(by_first, by_second)
 
     trials = job.map(trial, [(topics, split) for topics in reversed(candidates) for split in range(splits)])

@@ -75,10 +75,7 @@ class Classifier:
     def check_fits(self, dataset: Dataset) -> None:
         here = exit_shares(dataset)
         if any(abs(here[name] - share) > EXIT_SHARE_GAP for name, share in self.exits.items()):
-            then, now = (
-                f"{shares['recorded']:.0%} recorded and {shares['inferred']:.0%} inferred"
-                for shares in (self.exits, here)
-            )
+            then, now = map("{recorded:.0%} recorded and {inferred:.0%} inferred".format_map, (self.exits, here))
             raise InputError(
                 f"The model was trained on legs whose exits were {then}; in these records they are {now}. That changes "
                 "the indicators, so its verdicts would be wrong. Train it on records like these, or leave MODEL out."

@@ -54,7 +54,7 @@ def give_verdicts(
         raise InputError(
             f"No leg on a working day is left. {balance_sentence(dataset.facts)} Check the format and the calendar."
         )
-    facts = _facts(sums, dataset.settings.commute_percent)
+    facts = _facts(sums, judge)
     if classifier:
         method = {"method": "classifier", "working_days": classifier.working_days}
         facts["identification"] = method | classifier.training
@@ -86,7 +86,7 @@ def _sums(cards: Columns, judge: Judge) -> pd.DataFrame:
     return pd.DataFrame(sums).astype(np.int64).groupby(cards["commuter"]).sum().reindex(VERDICTS, fill_value=0)
 
 
-def _facts(sums: pd.DataFrame, percent: float) -> VerdictFacts:
+def _facts(sums: pd.DataFrame, judge: Judge) -> VerdictFacts:
     """Return the summary's counts of commuters, and their shares of cards, of journeys and of daily riders.
 
     The shares are among cards that could be judged. Their ranges count none of the undetermined as commuters, then all.
@@ -108,7 +108,5 @@ def _facts(sums: pd.DataFrame, percent: float) -> VerdictFacts:
             name: [share(column, part, VERDICTS) for part in ([1], [1, UNKNOWN])] for name, column in shares.items()
         },
         "commuters_at_most": int(total["at_most"]),
-        "commuters_by_rule": {
-            f"{percent + step:g}%": int(total[f"rule_{step}"]) for step in (-RULE_MARGIN, 0, RULE_MARGIN)
-        },
+        "commuters_by_rule": {f"{line.percent:g}%": int(total[f"rule_{step}"]) for step, line in judge.rules.items()},
     }

@@ -156,13 +156,12 @@ def _contradictions(survey: pd.DataFrame, card: Columns, stated: dict[str, Array
         metres = np.fmin(*(dataset.stops.metres(stop, card[end]) for end in ("home_stop", "work_stop")))
         return metres > STATION_APART_METRES
 
+    def minutes_off(said: Array, end: str) -> Array:
+        return np.abs((said - card[f"{end}_departure"] + 720) % 1440 - 720) - card[f"{end}_spread"]
+
     def off(said: Array) -> Array:
         # Either end of the day will do, since a night worker's first trip is our last.
-        gaps = [
-            np.abs((said - card[f"{end}_departure"] + 720) % 1440 - 720) - card[f"{end}_spread"]
-            for end in ("first", "last")
-        ]
-        return np.minimum(*gaps) > MINUTES_APART
+        return np.minimum(minutes_off(said, "first"), minutes_off(said, "last")) > MINUTES_APART
 
     return {
         "days": np.abs(np.minimum(said_days, week) - days) > DAYS_APART,
