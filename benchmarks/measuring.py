@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from ..core.base.database import literal
+from ..core.model.settings import SAMPLE_FEED
 
 LEGS_PER_CARD = 21
 
@@ -50,18 +51,17 @@ def measure(command: Sequence[str]) -> Measured:
 
 def algorithm(name: str, **parameters: Any) -> Measured:
     target = name if name.endswith(".model3") else f"commuters:{name}"
-    return measure(
-        ["qgis_process", "--json", "run", target, *(f"--{key}={value}" for key, value in parameters.items())]
-    )
+    given = [(key, own) for key, value in parameters.items() for own in (value if isinstance(value, list) else [value])]
+    return measure(["qgis_process", "--json", "run", target, *(f"--{key}={value}" for key, value in given)])
 
 
 def contender(name: str, city: Path, work: Path) -> Measured:
     return measure([sys.executable, "-m", f"{__package__}.contenders", name, str(city), str(work)])
 
 
-def floor(records: Path) -> Measured:
+def floor(records: Path, text_columns: Sequence[str] = ("card_id", "route", "board_stop", "alight_stop")) -> Measured:
     """DuckDB parsing every column and keeping nothing. Only the query is timed, not the start of Python."""
-    ids = ", ".join(f"{name}: 'VARCHAR'" for name in ("card_id", "route", "board_stop", "alight_stop"))
+    ids = ", ".join(f"{name}: 'VARCHAR'" for name in text_columns)
     run = measure(
         [sys.executable, "-c", _FLOOR, f"SELECT max(COLUMNS(*)) FROM read_csv({literal(records)}, types = {{{ids}}})"]
     )
@@ -77,7 +77,7 @@ def sample_city(folder: Path, million_legs: float, seed: int) -> Path:
     """Made once, and kept for the next benchmark."""
     cards = round(million_legs * 1e6 / LEGS_PER_CARD)
     city = folder / f"city-{cards}-{seed}"
-    if not (city / "records.csv").exists():
+    if not (city / SAMPLE_FEED).exists():
         print(f"Making a city of {cards:,} cards in {city} ...", file=sys.stderr)
         algorithm("sampledata", CARDS=cards, SEED=seed, OUTPUT=city)
     return city

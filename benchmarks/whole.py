@@ -1,4 +1,4 @@
-"""All of `analyse`, stage by stage, against the floor; then a rerun with another K."""
+"""All of `analyse`, stage by stage, against the floor; then a rerun with another K, and runs with a timetable and with no lines."""
 
 import json
 import shutil
@@ -6,8 +6,8 @@ import statistics
 from pathlib import Path
 from typing import Any
 
-from ..core.model.settings import SAMPLE_HOLIDAY, SAMPLE_INPUTS
-from .measuring import algorithm, floor, median, show, stage_seconds
+from ..core.model.settings import SAMPLE_FEED, SAMPLE_HOLIDAY, SAMPLE_INPUTS
+from .measuring import Measured, algorithm, floor, median, show, stage_seconds
 
 
 def city_inputs(city: Path) -> dict[str, Any]:
@@ -15,23 +15,31 @@ def city_inputs(city: Path) -> dict[str, Any]:
 
 
 def run(city: Path, work: Path, repeats: int) -> None:
-    floors, analyses, reruns = [], [], []
+    floors, analyses, reruns, timetabled, lineless = [], [], [], [], []
     for _ in range(repeats):
         shutil.rmtree(work / "result", ignore_errors=True)
         floors.append(floor(city / "records.csv"))
         analyses.append(algorithm("analyse", **city_inputs(city), OUTPUT=work / "result"))
         reruns.append(algorithm("analyse", **city_inputs(city), SEGMENTS=5, OUTPUT=work / "result"))
+        for runs, options in ((timetabled, {"TIMETABLE": city / SAMPLE_FEED}), (lineless, {"INFER_LINES": False})):
+            shutil.rmtree(work / "result")
+            runs.append(algorithm("analyse", **city_inputs(city), **options, OUTPUT=work / "result"))
     summary = json.loads((work / "result" / "summary.json").read_text(encoding="utf-8"))
     print(
         f"{summary['rows_read']:,} rows, {summary['cards']:,} cards, {(city / 'records.csv').stat().st_size / 1e9:.1f} GB of CSV"
     )
     show("DuckDB parses the file (the floor)", floors)
     show("analyse", analyses, floors)
-    stages = {
-        stage: statistics.median(stage_seconds(one)[stage] for one in analyses) for stage in stage_seconds(analyses[0])
-    }
-    for stage, seconds in (
-        stages | {"Starting QGIS, loading packages, finishing": median(analyses) - sum(stages.values())}
-    ).items():
-        print(f"  {stage:<48}{seconds:8.1f} s")
+    _show_stages(analyses)
     show("analyse again, with SEGMENTS=5", reruns, analyses, "the first run")
+    show("analyse with INFER_LINES=false, so no network", lineless, floors)
+    _show_stages(lineless)
+    show("analyse with TIMETABLE", timetabled, lineless, "no network")
+    _show_stages(timetabled)
+
+
+def _show_stages(runs: list[Measured]) -> None:
+    stages = {stage: statistics.median(stage_seconds(one)[stage] for one in runs) for stage in stage_seconds(runs[0])}
+    stages["Starting QGIS, loading packages, finishing"] = median(runs) - sum(stages.values())
+    for stage, seconds in stages.items():
+        print(f"  {stage:<48}{seconds:8.1f} s")

@@ -21,9 +21,14 @@ from .model import steptables
 from .model.calendar import iso
 from .model.dataset import Dataset
 from .model.facts import Summary
+from .model.networkfile import NETWORK, save_network
+from .model.periods import Periods
 from .model.result import VERSION, Result
 from .model.settings import Settings
 from .model.table import Table
+from .network.choosing import derived_network
+from .network.derived.fromlayer import LineLayer
+from .network.placing import Placer
 from .reuse import Source, trace_cards, traced_earlier
 from .riders.diaries import Diary, choose_diaries
 from .riders.segments.segmentation import segment
@@ -47,6 +52,7 @@ class Inputs:
     classifier: Classifier | None = None
     described: list[dict[str, Any]] = field(default_factory=list)
     choices: dict[str, str] = field(default_factory=dict)
+    lines: LineLayer | None = None
 
 
 @dataclass(frozen=True)
@@ -75,6 +81,9 @@ def analyse(
     # Whatever can be refused without the records is refused before the long work.
     with job.stage("Preparing the zones", 0.03):
         places = inputs.source.stops and Places.of(inputs.places, inputs.source.stops.ungrouped(), settings, job)
+        Periods.of(settings)
+        if inputs.lines and inputs.source.stops:
+            inputs.lines.near(inputs.source.stops.ungrouped())
         if inputs.survey is not None:
             require_both_answers(inputs.survey["commuter"].dropna().to_numpy(int))
     if not (traced := traced_earlier(inputs.source, settings, staging.folder, job)):
@@ -101,8 +110,15 @@ def analyse(
     with job.stage("Segmenting commuters", 0.2):
         commuters, dataset = segment(cards, dataset, job)
         cards = commuters.add_to(cards, "segment")
+    with job.stage(None if traced.placer else "Laying out the lines", 0.05):
+        network = traced.placer.network if traced.placer else derived_network(inputs.lines, traced.legs, dataset, job)
+        if network and not traced.placer:
+            save_network(staging.path(NETWORK), network)
+        placer = traced.placer or (network and Placer(network, dataset))
     with job.stage("Counting by place, line and hour", 0.45):
-        subject = with_places(Subject(dataset, cards, commuters, traced.legs, survey=survey), places, job)
+        subject = with_places(
+            Subject(dataset, cards, commuters, traced.legs, survey=survey, placer=placer), places, job
+        )
         with job.stage(None, 0.9):
             answers = answer(analyses.load(), subject, job, inputs.choices)
         dataset = dataset.with_messages(job)
@@ -115,9 +131,12 @@ def analyse(
         outcome = Outcome(dataset, answers.exact(), disclose(answers), private_tables, diaries)
         save_profiles(staging.path(SEGMENT_PROFILES), outcome.public)
 
-    path = staging.path(steptables.CARDS)
+    path, cards, added = staging.path(steptables.CARDS), answers.added_to(cards), list(answers.card_columns)
+    # The analyses' sums and the network's indexes are large, and writing needs room of its own.
+    zones = subject.zones
+    del answers, subject, placer, network, traced
     with job.meanwhile(
-        lambda aside: steptables.write_table(path, "segments", cards, dataset, aside, zones=subject.zones)
+        lambda aside: steptables.write_table(path, "segments", cards, dataset, aside, zones=zones, numbers=added)
     ):
         present(outcome)
     return outcome
@@ -143,7 +162,7 @@ def answer(
     beside = [analysis for analysis in running if analysis not in adding and not analysis.RUNS_ALONE]
 
     def visit(index: int) -> None:
-        part = Part(index, subject.cards.read(index), subject.legs, subject.dataset)
+        part = Part(index, subject.cards.read(index), subject.legs, subject.dataset, subject.placer)
         for analysis in adding:
             analysis.add(part)
 
@@ -152,7 +171,8 @@ def answer(
         figures = {analysis: analysis.finish(job) for analysis in adding}
     figures |= finished.result() | {analysis: analysis.finish(job) for analysis in running if analysis.RUNS_ALONE}
     summary = summarise(subject.dataset.with_messages(job), choices or {})
-    return Answers(summary, {type(analysis): figures[analysis] for analysis in running})
+    card_columns = {name: own for analysis in adding for name, own in analysis.card_columns().items()}
+    return Answers(summary, {type(analysis): figures[analysis] for analysis in running}, card_columns)
 
 
 def _is_there(need: Any) -> bool:

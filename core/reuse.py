@@ -12,17 +12,22 @@ from typing import Any
 
 import pandas as pd
 
+from .base.arrays import NO_TIME
 from .base.job import Job
 from .base.packages import plugin_version
 from .base.partitions import Columns, Parts, spool, spooled
-from .ingest.importing import CentreCheck, import_records
+from .ingest.importing import CentreCheck, Import, import_records
 from .ingest.records.formats import Layout
 from .ingest.records.tides import trip_files
 from .ingest.stops.stoptable import StopTable
 from .model import legcache, steptables
 from .model.dataset import Dataset, describe_input
 from .model.legs import Cards, Legs
+from .model.network import Network
+from .model.networkfile import NETWORK, load_network, save_network
 from .model.settings import Settings, settings_of
+from .network.choosing import FeedSource
+from .network.placing import Placer
 from .riders import percard
 from .riders.services import Services, calls_in
 from .riders.verdicts.judge import require_enough_days
@@ -38,29 +43,54 @@ class Source:
     layouts: Sequence[Layout]
     stops: StopTable | None = None
     check_centre: CentreCheck | None = None
+    timetable: FeedSource | None = None
 
     def fingerprint(self, settings: Settings) -> str:
         """Return a hash of the files, stops and settings that shape the legs and the indicators."""
         files, stops = [*self.records, *(file.path for file in trip_files(self.records))], None
+        files += [path for feed in self.timetable.feeds for path in feed.paths] if self.timetable else []
         if table := self.stops:
-            files += [file.path for file in table.feed.values()]
             fields = list(table.fields.columns), table.fields.to_numpy().tolist()
             stops = [table.source, table.id_fields, *fields, table.lon.tolist(), table.lat.tolist()]
         shaping = {name: getattr(settings, name) for name in (*settings_of(*SHAPING_STEPS), "table_encoding")}
         described = [describe_input("records", path) for path in files]
-        text = repr([plugin_version(), steptables.VERSION, described, self.layouts, stops, shaping])
+        text = repr([plugin_version(), steptables.VERSION, described, self.layouts, stops, self.timetable, shaping])
         return hashlib.sha256(text.encode(errors="replace")).hexdigest()
 
 
 @dataclass(frozen=True)
 class Traced:
-    """The legs and the table of cards made from the records. `reused` lists the files kept from an earlier run."""
+    """The legs and the table of cards made from the records. `reused` lists the files kept from an earlier run.
+
+    There is a `placer` if the run has a timetable.
+    """
 
     dataset: Dataset
     cards: Parts[Columns]
     legs: Parts[tuple[Cards, Legs]]
     unmatched_stops: pd.DataFrame
+    placer: Placer | None
     reused: Sequence[str] = ()
+
+
+def import_on_timetable(
+    source: Source, settings: Settings, job: Job, other_inputs: Sequence[dict[str, Any]] = (), partitions: int = 0
+) -> tuple[Import, Network | None]:
+    """Read the records, and any timetable for their days. A feed's faults are found before the long work."""
+    timetable = source.timetable and source.timetable.read(source.stops, job)
+    records = import_records(
+        source.records,
+        source.layouts,
+        source.stops,
+        settings,
+        job,
+        other_inputs,
+        partitions,
+        source.check_centre,
+        timetable and timetable.trip_ids(),
+    )
+    with job.stage("Matching the timetable" if timetable else None, 0):
+        return records, timetable and timetable.network(records.dataset, records.sample, job)
 
 
 def trace_cards(
@@ -69,9 +99,7 @@ def trace_cards(
     # The fingerprint is taken first, so that a file which changes while it is read is read again next time.
     fingerprint, notes_before, guesses_before = source.fingerprint(settings), len(job.notes), len(job.guesses)
     with job.stage(None, 0.6):
-        records = import_records(
-            source.records, source.layouts, source.stops, settings, job, (), partitions, source.check_centre
-        )
+        records, network = import_on_timetable(source, settings, job, partitions=partitions)
     # Refuse too short a period before the long work. Cleaning can leave out more days, so this is checked again.
     require_enough_days(records.dataset)
     # Inferring exits needs the stops of every line, so a first pass collects those and a second follows the cards.
@@ -85,22 +113,26 @@ def trace_cards(
             records.write_dropped(path_of(DROPPED))
     with job.stage("Following each card", 1):
         legs, tallies = legcache.kept(path_of, len(calls)), percard.Tallies()
-        complete = legs
-        if settings.infer_exits and dataset.facts["legs_with_recorded_end"] < dataset.facts["legs"]:
-            complete = legcache.keep(percard.infer(legs, Services.of(calls, dataset), tallies), path_of)
+        complete, placer = legs, network and Placer(network, dataset)
+        lacks_times = placer and (records.sample.alight_time == NO_TIME).any()
+        if settings.infer_exits and (dataset.facts["legs_with_recorded_end"] < dataset.facts["legs"] or lacks_times):
+            complete = legcache.keep(percard.infer(legs, Services.of(calls, dataset, placer), tallies), path_of)
         names = [_cards_name(index) for index in range(legs.count)]
         paths = [path_of(name) for name in names]
         cards = spool(percard.describe(percard.chain(complete, dataset, tallies), dataset), job, paths)
     dataset = replace(tallies.added_to(dataset), notes=job.notes[notes_before:], guesses=job.guesses[guesses_before:])
+    if network:
+        save_network(path_of(NETWORK), network)
+    kept = [DROPPED, *names, *map(legcache.name_of, range(legs.count)), *[NETWORK] * bool(network)]
     index = {
         "fingerprint": fingerprint,
         "parts": legs.count,
-        "files": {name: _stamp(path_of(name)) for name in (DROPPED, *names, *map(legcache.name_of, range(legs.count)))},
+        "files": {name: _stamp(path_of(name)) for name in kept},
         "unmatched_stops": records.unmatched_stops.to_dict("list"),
         "study": dataset.to_json(),
     }
     path_of(INDEX).write_text(json.dumps(index), encoding="utf-8")
-    return Traced(dataset, cards, legs, records.unmatched_stops)
+    return Traced(dataset, cards, legs, records.unmatched_stops, placer)
 
 
 def traced_earlier(source: Source, settings: Settings, folder: Path, job: Job) -> Traced | None:
@@ -122,7 +154,8 @@ def traced_earlier(source: Source, settings: Settings, folder: Path, job: Job) -
         job.note(note)
     cards = spooled([folder / _cards_name(part) for part in range(index["parts"])], job)
     legs = legcache.kept(folder.joinpath, index["parts"])
-    return Traced(dataset, cards, legs, pd.DataFrame(index["unmatched_stops"]), [INDEX, *index["files"]])
+    placer = Placer(load_network(folder / NETWORK), dataset) if NETWORK in index["files"] else None
+    return Traced(dataset, cards, legs, pd.DataFrame(index["unmatched_stops"]), placer, [INDEX, *index["files"]])
 
 
 def _cards_name(index: int) -> str:

@@ -32,6 +32,7 @@ MODULES = (
     "classify_zones",
     "segments_by_zone_class",
     "ridership",
+    "link_loads",
     "excess_commuting",
     "direct_services",
     "compare_periods",

@@ -11,7 +11,19 @@ FORBIDDEN = {
     "ui": {".plugin"},
 }
 # Each may import only from those before it.
-CORE_ORDER = ["base", "model", "ingest", "riders", "analyses", "disclosure", "render", "reuse", "pipeline", "sample"]
+CORE_ORDER = [
+    "base",
+    "model",
+    "ingest",
+    "network",
+    "riders",
+    "analyses",
+    "disclosure",
+    "render",
+    "reuse",
+    "pipeline",
+    "sample",
+]
 # Qt comes through qgis.PyQt, our own modules by relative import, and the last two break inside QGIS.
 FORBIDDEN_EVERYWHERE = {"PyQt5", "PyQt6", "commuter_patterns", "pyarrow", "numba"}
 

@@ -19,6 +19,9 @@ if TYPE_CHECKING:
 # In the order of the report.
 ANALYSES = [
     ".homes_and_workplaces",
+    ".link_loads",
+    ".street_loads",
+    ".network_distances",
     ".flows",
     ".matrix",
     ".segment_profiles",

@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Collection, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar, cast
@@ -20,6 +20,7 @@ from ..model.maps import Theme
 from ..model.result import Result
 from ..model.table import Table
 from ..model.zones import Zones, zones_of_stops
+from ..network.placing import Placer
 from ..riders.commuters import Commuters
 from ..riders.verdicts.surveycheck import CheckedSurvey
 from .part import Part
@@ -30,6 +31,7 @@ class Subject:
     """Everything that an analysis can read: the dataset, cards, commuters, legs, zones and survey.
 
     `profiles` is the table of zone profiles. `wanted` names optional tables, which are made only on request.
+    There is a `placer` if the run has a network, which it holds.
     """
 
     dataset: Dataset
@@ -41,6 +43,7 @@ class Subject:
     profiles: Table | None = None
     survey: CheckedSurvey | None = None
     wanted: Collection[str] = ()
+    placer: Placer | None = None
 
     @property
     def zones(self) -> Zones:
@@ -90,6 +93,10 @@ class Analysis:
     def finish(self, job: Job) -> list[Figures]:
         raise NotImplementedError
 
+    def card_columns(self) -> Mapping[str, Mapping[int, Array]]:
+        """Return any columns of numbers to add to the private table of cards, each by the index of its partition."""
+        return {}
+
     @staticmethod
     def estimates(result: Result) -> list[Table]:
         """Return any further tables, worked out from the result's own."""
@@ -121,6 +128,11 @@ class Answers:
 
     summary: Summary
     by_analysis: dict[type[Analysis], list[Figures]]
+    card_columns: Mapping[str, Mapping[int, Array]] = field(default_factory=dict)
+
+    def added_to(self, cards: Parts[Columns]) -> Parts[Columns]:
+        columns = self.card_columns
+        return Parts(cards.count, lambda index: cards.read(index) | {name: own[index] for name, own in columns.items()})
 
     def figures(self) -> Iterator[Figures]:
         return (figures for own in self.by_analysis.values() for figures in own)

@@ -2,18 +2,31 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple, cast
 
 import numpy as np
 
 from ..base.arrays import UNKNOWN, Array, look_up
 from ..base.partitions import Columns, Parts, take
+from ..model.calendar import service_day
 from ..model.dataset import Dataset
 from ..model.figures import card_keys
 from ..model.legcache import rows_of
 from ..model.legs import Cards, Journeys, Legs
+from ..network.placing import Placer, Requests, Stretches
 from ..riders.commutes import true_ends
+from ..riders.exits import is_doubtful
 from ..riders.journeys import chain_journeys, continues_journey
 from ..riders.workdays import Workdays, working_journeys
+
+
+class Placed(NamedTuple):
+    """Some `rows` of a partition's legs, without their doubtful exits, and the stretches of those that could be placed."""
+
+    rows: Array
+    legs: Legs
+    requests: Requests
+    stretches: Stretches
 
 
 @dataclass(frozen=True)
@@ -28,6 +41,7 @@ class Part:
     cards: Columns
     all_legs: Parts[tuple[Cards, Legs]] | None
     dataset: Dataset
+    placer: Placer | None = None
 
     @cached_property
     def keys(self) -> Array:
@@ -73,6 +87,20 @@ class Part:
         home, work, night_worker = (self.commuters[name] for name in ("home_stop", "work_stop", "night_worker"))
         leaves, reaches = true_ends(self.journeys, self.workdays, home, work, night_worker, self.dataset)
         return leaves[self.workdays.rows], reaches[self.workdays.rows]
+
+    @cached_property
+    def placed(self) -> Placed:
+        """The legs of working days on the network. An analysis that reads them must have "placer" among its NEEDS."""
+        placer, legs = cast(Placer, self.placer), self.legs
+        rows = np.flatnonzero(self.dataset.calendar.index(service_day(legs.board_time, self.dataset.settings)) >= 0)
+        legs = legs.take(rows)
+        legs.alight_stop[is_doubtful(legs, self.dataset)] = UNKNOWN
+        requests = placer.requests(legs)
+        return Placed(rows, legs, requests, placer.place(requests))
+
+    def of_commuter_legs(self, column: Array) -> Array:
+        """Keep the rows of a column of `legs` that are among `commuter_legs`."""
+        return column[self._commuter_rows]
 
     @cached_property
     def _legs_and_rows(self) -> tuple[Legs, Array]:

@@ -31,13 +31,37 @@ class Rows:
     def __len__(self) -> int:
         return len(getattr(self, fields(self)[0].name))
 
+    @classmethod
+    def joined(cls: type[R], parts: Sequence[R]) -> R:
+        return cls(*(_joined([getattr(part, field.name) for part in parts]) for field in fields(cls)))
+
     def take(self: R, rows: Array) -> R:
         """The rows at some positions, or where a mask is true."""
         if rows.dtype == bool:
             if rows.all():
                 return self
             rows = np.flatnonzero(rows)
-        return type(self)(**{name: column.take(rows, axis=0) for name, column in self.columns().items()})
+        return type(self)(**{name: _taken(column, rows) for name, column in self.columns().items()})
+
+
+def constant(value: Any, rows: int) -> Array:
+    """A read-only column that holds one value throughout. It takes no memory, and stays so when rows are taken from it."""
+    return np.broadcast_to(value, rows)
+
+
+def is_constant(column: Array) -> bool:
+    return column.strides == (0,) and len(column) > 0
+
+
+def _joined(columns: Sequence[Array]) -> Array:
+    filled = [column for column in columns if len(column)]
+    if filled and all(is_constant(column) and column[0] == filled[0][0] for column in filled):
+        return constant(filled[0][0], sum(map(len, filled)))
+    return np.concatenate(columns)
+
+
+def _taken(column: Array, rows: Array) -> Array:
+    return constant(column[0], len(rows)) if is_constant(column) else column.take(rows, axis=0)
 
 
 def begins_run(*keys: Array) -> Array:
@@ -218,3 +242,8 @@ def quantiles_per_card(card: Array, value: Array, cards: int, levels: Sequence[f
 def shuffle_key(card_ids: Array, seed: int) -> Array:
     """Return a hash of each card id. Sorting by it gives a random order that depends only on the ids and the seed."""
     return pd.util.hash_array(card_ids, hash_key=f"{seed:016}", categorize=False)
+
+
+def sampled_cards(card_ids: Array, every: int) -> Array:
+    """Return True for about one card in `every`, chosen by its id alone."""
+    return shuffle_key(card_ids, 0) % np.uint64(every) == 0 if every > 1 else np.ones(len(card_ids), bool)

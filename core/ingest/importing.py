@@ -34,7 +34,6 @@ from .records.partitioning import Partitions, partition
 from .records.rowcounts import RowCounts
 from .records.servicedates import on_calendar_dates, uses_service_dates
 from .records.timestyles import choose_time_styles
-from .stops.gtfs import route_stops
 from .stops.hops import Hops
 from .stops.stopmatching import match_stops
 from .stops.stoptable import StopTable
@@ -69,13 +68,14 @@ class Import:
     """Partitioned records, cleaned a partition at a time as `parts` is read.
 
     Call `finish` afterwards. It counts the rows kept and dropped, and leaves out days that the records do not cover.
+    `sample` holds all the legs of some cards.
     """
 
     dataset: Dataset
     unmatched_stops: pd.DataFrame
     _partitions: list[Bin]
     _decoding: _Decoding
-    _sample: Legs
+    sample: Legs
     _days: pd.DataFrame
     _activity: Activity
     _job: Job
@@ -110,7 +110,7 @@ class Import:
                 respelled=respelled,
             )
             self._job.guess("Card ids in two spellings", "One card", why, "The export")
-        dataset = settle_coverage(self.dataset, self._days, self._activity, self._sample, self._job)
+        dataset = settle_coverage(self.dataset, self._days, self._activity, self.sample, self._job)
         facts = cast(RecordFacts, {name: int(count) for name, count in counts.items() if name != "fates"})
         return replace(dataset, facts=dataset.facts | facts | {"rows_kept": kept, "rows_dropped": dropped})
 
@@ -156,10 +156,12 @@ def import_records(
     other_inputs: Sequence[dict[str, Any]] = (),
     partitions: int = 0,
     check_centre: CentreCheck | None = None,
+    trip_ids: Array | None = None,
 ) -> Import:
     """Read the record files into partitions, match their stops and choose the working days.
 
-    If the records bring their own coordinates, `check_centre` is given the city's centre and may refuse it.
+    If the records bring their own coordinates, `check_centre` is given the city's centre and may refuse it. The records'
+    trips and directions are read only if the `trip_ids` of a timetable are given.
     """
     rules = CalendarRules.of(settings)
     for zone in {settings.time_zone, *(layout.time_zone for layout in layouts)} - {""}:
@@ -172,7 +174,7 @@ def import_records(
         if not stop_table and not any(batch.shape.has("board_lat") for batch in lines.batches):
             raise InputError("The records hold no coordinates. Give a stop layer, table or GTFS feed as STOPS.")
         batches = choose_time_styles(lines.batches, settings, job)
-        parted = partition(batches, settings, job, placing=stop_table is None, count=partitions)
+        parted = partition(batches, settings, job, placing=stop_table is None, count=partitions, trip_ids=trip_ids)
 
     with job.stage("Matching stops and days", 1):
         counts, layout = parted.counts, batches[0].shape.layout
@@ -183,8 +185,11 @@ def import_records(
         routes, route_codes = _vocabulary(counts.uses("route"), fold=False, renamed=lines.line_of)
         modes, mode_codes = _vocabulary(counts.uses("mode"), fold=True)
         card_types, type_codes = _vocabulary(counts.uses("card_type"), fold=True)
+        trips, trip_codes = _vocabulary(counts.uses("trip"), fold=False)
+        directions, direction_codes = _vocabulary(counts.uses("direction"), fold=True)
         stop_codes = pd.Series(np.arange(len(uses)), uses.index)
         codes = _recoding(counts, stop=stop_codes, route=route_codes, mode=mode_codes, card_type=type_codes)
+        codes |= _recoding(counts, trip=trip_codes, direction=direction_codes)
         sample_ids, sample = sample_of(parted, job)
         rows = as_records(sample, codes)
         rows = rows.take(np.lexsort([rows.alight_time, rows.alight_stop, rows.board_stop, rows.board_time, rows.card]))
@@ -218,8 +223,7 @@ def import_records(
                 "Even the shortest rides take an hour, at a walking pace, so the times of exits are on another clock or "
                 "are when tickets end. They were taken as unknown. Ask for an export with both times on one clock."
             )
-        served = route_stops(stop_table, matched.code_of_row, routes, legs, job) if stop_table else []
-        dataset = replace(dataset, route_stops=served, times_rides=not hides_ride_times(legs))
+        dataset = replace(dataset, trips=trips, directions=directions, times_rides=not hides_ride_times(legs))
 
     if not dataset.times_rides:
         job.note(

@@ -1,16 +1,18 @@
 """Classes of values with round breaks, and their labels."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
 import pandas as pd
 
 from ..base.arrays import Array
-from .colours import BALANCE
+from .colours import BALANCE, OUTLINE
 from .maps import Band
 
 LINE_WIDTHS_MM = (0.35, 0.8, 1.4, 2.2)
+THINNEST_BAND_MM = 0.12
 _ROUND = np.array([1, 1.5, 2, 2.5, 3, 4, 5, 6, 8, 10])
 
 
@@ -43,6 +45,26 @@ def flow_bands(values: Array, colour: str, levels: Sequence[float] = ()) -> list
     else:
         labels = _labels(sorted(breaks))
     return [Band(text, colour, *span, width) for text, span, width in zip(labels, spans, LINE_WIDTHS_MM, strict=False)]
+
+
+def bandwidths(values: Array, colour: str, widest_mm: float) -> tuple[list[Band], float]:
+    """Return the classes of a map whose lines are as wide as their values, and the millimetres for each unit.
+
+    The classes serve the legend, and part off the lines that are too thin to see.
+    """
+    if not (values > 0).any():
+        return [], 0
+    top = float(values.max())
+    breaks, mm = (
+        sorted({_rounded(top * part) for part in (THINNEST_BAND_MM / widest_mm, 0.12, 0.3, 0.6)}),
+        widest_mm / top,
+    )
+    spans = pairwise([0, *breaks, top])
+    bands = [
+        Band(text, colour, low, high, mm * (low + high) / 2)
+        for text, (low, high) in zip(_labels(breaks), spans, strict=True)
+    ]
+    return [replace(bands[0], colour=OUTLINE, width_mm=0), *bands[1:-1], replace(bands[-1], high=np.inf)], mm
 
 
 def diverging_bands(values: Array, below: str, above: str) -> list[Band]:

@@ -60,6 +60,8 @@ class Dataset:
     segments: SegmentFacts = field(default_factory=SegmentFacts)
     gaps: list[Gap] = field(default_factory=list)
     times_rides: bool = True
+    trips: list[str] = field(default_factory=list)
+    directions: list[str] = field(default_factory=list)
 
     @property
     def working_days(self) -> int:
@@ -70,9 +72,8 @@ class Dataset:
         return [[item for item in self.inputs if item["role"] == "records"], self.facts["rows_kept"], self.calendar]
 
     def vocabulary(self, name: str) -> Array:
-        """The text behind the codes of a `stop`, `route`, `mode` or `card_type` column."""
-        words = {"stop": self.stops.stop_id, "route": self.routes, "mode": self.modes, "card_type": self.card_types}
-        return np.array(words[name], object)
+        """The text behind the codes of a `stop`, `route`, `mode`, `card_type`, `trip` or `direction` column."""
+        return np.array(self.stops.stop_id if name == "stop" else getattr(self, f"{name}s"), object)
 
     def type_codes(self, names: Iterable[str]) -> list[int]:
         wanted = {name.casefold() for name in names}

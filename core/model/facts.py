@@ -28,6 +28,7 @@ class RecordFacts(TypedDict, total=False):
     exits_inferred: bool
     inferred_ends: dict[str, int]
     inference_check: dict[str, float] | None
+    timed_ends: int
     journeys: int
 
 

@@ -153,6 +153,7 @@ class Figures:
     arrange: Callable[[pd.DataFrame], pd.DataFrame] | None = None
     shapes: Shapes | None = None
     matrix: tuple[str, ...] = ()
+    is_long: bool = False
 
     @classmethod
     def given(cls, table: Table, role: Role = Role.LABEL) -> Figures:
@@ -177,7 +178,15 @@ class Figures:
         stored = {name: column for name, column in self.columns.items() if not name.startswith("_")}
         shown = pd.DataFrame({name: _rounded(rows[name], column) for name, column in stored.items()})
         own = {name: column.heading for name, column in stored.items()}
-        table = Table(self.name, self.title, shown.reset_index(drop=True), note, headings=own, matrix=self.matrix)
+        table = Table(
+            self.name,
+            self.title,
+            shown.reset_index(drop=True),
+            note,
+            headings=own,
+            matrix=self.matrix,
+            is_long=self.is_long,
+        )
         if not (shapes := self.shapes):
             return table
         geometry = shapes.geometry(rows) if callable(shapes.geometry) else shapes.geometry[rows.index]

@@ -14,7 +14,7 @@ from ..base.arrays import NO_TIME, UNKNOWN, Array
 from ..base.errors import InputError
 from ..base.job import Job
 from ..base.partitions import Columns, Parts, load_columns, save_columns
-from .legs import Cards, Legs
+from .legs import OPTIONAL, Cards, Legs, with_optional
 from .steptables import StepTable
 
 FOLDER = "legs"
@@ -29,7 +29,8 @@ def keep(legs: Parts[tuple[Cards, Legs]], path_of: Callable[[str], Path]) -> Par
 
     def read(index: int) -> tuple[Cards, Legs]:
         cards, rides = legs.read(index)
-        save_columns(path_of(name_of(index)), cards.columns() | rides.columns(), packing=True)
+        columns = {name: own for name, own in rides.columns().items() if name not in OPTIONAL or (own != UNKNOWN).any()}
+        save_columns(path_of(name_of(index)), cards.columns() | columns, packing=True)
         return cards, rides
 
     return Parts(legs.count, read)
@@ -40,7 +41,7 @@ def kept(path_of: Callable[[str], Path], count: int) -> Parts[tuple[Cards, Legs]
         path = path_of(name_of(index))
         try:
             columns = load_columns(path)
-            columns = _from_version_1(columns) if "duration" in columns else columns
+            columns = with_optional(_from_version_1(columns) if "duration" in columns else columns)
             cards, legs = ({column.name: columns[column.name] for column in fields(table)} for table in (Cards, Legs))
             return Cards(**cards), Legs(**legs)
         except (ValueError, KeyError, EOFError, FileNotFoundError):
@@ -55,7 +56,12 @@ def legs_for(cards: StepTable, legs: StepTable | None, job: Job) -> Parts[tuple[
     """Return the legs behind a table of cards: `legs` if given, or else those kept in the table's result folder."""
     if legs is None:
         folder = cards.path.parent.parent
-        if cards.path.name != "cards.parquet" or not (folder / name_of(0)).exists():
+        if cards.is_in_result and not (folder / name_of(0)).exists():
+            raise InputError(
+                f'The result in {folder} no longer keeps its legs. Run "Analyse commuters" into that folder again, or '
+                "give a table of legs as LEGS."
+            )
+        if not cards.is_in_result:
             raise InputError(
                 f"{cards.path.name} is not in a result folder that keeps its legs. Give the table of legs as LEGS."
             )

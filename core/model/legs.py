@@ -1,12 +1,19 @@
 """The tables that hold rides, from the rows of an export to journeys. Times are local seconds since 1970."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import IntEnum
 from typing import Annotated, get_type_hints
 
-from ..base.arrays import Array, Rows
+import numpy as np
+
+from ..base.arrays import UNKNOWN, Array, Rows, constant
 
 HOUR, DAY = 3600, 86_400
+# Riders of these modes change lines behind the gates, so the line that they entered on says little about their exit.
+GATED_MODES = ("metro", "subway", "underground", "rail", "train", "mrt", "地铁")
+# Columns that are read only beside a timetable, and stored only where the records have them.
+OPTIONAL = ("trip", "direction")
 
 
 class Kind(IntEnum):
@@ -55,6 +62,11 @@ def stored_columns(table: type[Rows]) -> dict[str, str]:
     return {name: hint.__metadata__[0] for name, hint in hints.items() if hasattr(hint, "__metadata__")}
 
 
+def with_optional(columns: Mapping[str, Array]) -> dict[str, Array]:
+    """Fill in the `OPTIONAL` columns that some rides lack, as unknown."""
+    return {name: constant(np.int32(UNKNOWN), len(columns["card"])) for name in OPTIONAL} | dict(columns)
+
+
 @dataclass(frozen=True)
 class Cards(Rows):
     """A partition's cards, sorted by id. A card's position here is its code in the other tables."""
@@ -72,6 +84,8 @@ class Rides(Rows):
     board_stop: Annotated[Array, "stop"]
     alight_time: Annotated[Array, "time"]
     alight_stop: Annotated[Array, "stop"]
+    trip: Annotated[Array, "trip"]
+    direction: Annotated[Array, "direction"]
 
 
 @dataclass(frozen=True)

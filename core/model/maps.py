@@ -46,8 +46,9 @@ class Names:
 class Theme:
     """The description of one map: the table and field that it shows, with its legend and labels.
 
-    `shape` is "area", "flow" or "point". With a `segment`, only that segment's rows are shown. A row whose `empty`
-    fields are all 0 has no commuters, and `missing` is the legend's text for other rows without a value.
+    `shape` is "area", "flow", "point", or "band" for a line that is `mm_per_unit` wide for each unit of its value. With a
+    `segment`, only that segment's rows are shown. A row whose `empty` fields are all 0 has no commuters, and `missing`
+    is the legend's text for other rows without a value.
     """
 
     name: str
@@ -62,6 +63,7 @@ class Theme:
     segment: int | None = None
     labels: Sequence[Names] = ()
     empty: Sequence[str] = ()
+    mm_per_unit: float = 0
 
 
 def theme_of(table: Table, name: str, title: str, field: str, unit: str, bands: list[Band], **more: Any) -> Theme:

@@ -20,6 +20,8 @@ from .table import Heading, Role, Table, headings
 VERSION = 2
 # Format 1 did not store its columns' headings.
 LABELS_OF_VERSION_1 = Path(__file__).parents[2] / "resources" / "migrations" / "labels-1.json"
+# The tables that are left out of the GeoPackage beyond so many rows.
+MAY_BE_CSV_ALONE = {"matrix_estimated": 1_000_000, "link_half_hours": 200_000}
 _REQUIRED = {
     "rows_read",
     "rows_kept",
@@ -45,15 +47,17 @@ class Files:
     workbook: str
     project: str = ""
     matrices: str = ""
+    long_tables: str = ""
 
 
-PUBLIC = Files("summary.json", "results.gpkg", "tables.xlsx", "results.qgz", "matrices")
+PUBLIC = Files("summary.json", "results.gpkg", "tables.xlsx", "results.qgz", "matrices", "long-tables")
 EXACT = Files(
     "private/complete.json",
     "private/complete.gpkg",
     "private/complete.xlsx",
     "private/complete.qgz",
     "private/matrices",
+    "private/long-tables",
 )
 
 
@@ -108,7 +112,7 @@ def has_exact(folder: Path) -> bool:
 
 
 def open_result(folder: Path, files: Files = PUBLIC) -> Result:
-    """Read a result's summary and its GeoPackage's tables. A matrix that was written only as CSV is left out."""
+    """Read a result's summary and its GeoPackage's tables. A table that was written only as CSV is left out."""
     summary, path = read_summary(folder, files), folder / files.geopackage
     try:
         with closing(sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro", uri=True)) as connection:
@@ -116,7 +120,7 @@ def open_result(folder: Path, files: Files = PUBLIC) -> Result:
             tables = {
                 name: _read_table(connection, name, about)
                 for name, about in summary["tables"].items()
-                if name in stored or not name.startswith("matrix")
+                if name in stored or name not in MAY_BE_CSV_ALONE
             }
     except (sqlite3.Error, pd.errors.DatabaseError):
         raise InputError(f"{path} is missing, damaged or lacks a table. Run the analysis again.") from None

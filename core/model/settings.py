@@ -25,6 +25,7 @@ SAMPLE_INPUTS = {
     "STATIONS": "stations.csv",
     "SURVEY": "survey.csv",
 }
+SAMPLE_FEED = "feed.zip"
 SAMPLE_CARDS, MIN_SAMPLE_CARDS, MAX_SAMPLE_CARDS = 30_000, 200, 15_000_000
 
 
@@ -303,6 +304,18 @@ class Settings:
         (0, 1_000_000),
     )
 
+    infer_lines: bool = _setting(
+        "lines",
+        True,
+        "Work out lines from the records",
+        "With no timetable and no layer of lines, find each line's order of stops where the records show it.",
+    )
+    peak_hours: str = _setting(
+        "lines",
+        "7-10, 16-19",
+        "Peak hours",
+        "The morning and the evening peak, which divide the day into five periods.",
+    )
     min_cards: int = _setting(
         "maps",
         5,

@@ -2,7 +2,7 @@
 
 import json
 import zlib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any, TypeVar
@@ -16,7 +16,7 @@ from ..base.errors import InputError
 from ..base.job import Job
 from ..base.partitions import Columns, Parts
 from .dataset import Dataset, describe_input
-from .legs import Cards, Inference, Journeys, Legs, Rides, stored_columns
+from .legs import OPTIONAL, Cards, Inference, Journeys, Legs, Rides, stored_columns, with_optional
 from .zones import Zones, zones_of_stops
 
 R = TypeVar("R", Legs, Journeys)
@@ -27,7 +27,9 @@ CARDS = "private/cards.parquet"
 METADATA_KEY = "commuter_patterns"
 
 _CARD = {"card_id": "card", "card_type": "card_type"}
-DROPPED = {"card_id": "card", "reason": "fate", **stored_columns(Rides)}
+DROPPED = {"card_id": "card", "reason": "fate"} | {
+    name: kind for name, kind in stored_columns(Rides).items() if name not in OPTIONAL
+}
 LEGS, JOURNEYS = (_CARD | stored_columns(table) for table in (Legs, Journeys))
 ADDED_IN_2 = ("commuting_journeys", "rest_day_shifts", "doubtful_days", "visible_days", "visible_travel_days")
 INDICATORS = {
@@ -63,6 +65,10 @@ class StepTable:
     part_rows: list[int]
     version: int = VERSION
 
+    @property
+    def is_in_result(self) -> bool:
+        return self.path.as_posix().endswith(CARDS)
+
     def cards(self, job: Job) -> Parts[Columns]:
         """Return the partitions of a table that has one row per card, each read on demand."""
 
@@ -77,6 +83,7 @@ class StepTable:
         def read(index: int) -> tuple[Cards, R]:
             card_ids, columns = self._read(index, job)
             columns["inferred"] = np.maximum(columns["inferred"], Inference.NONE).astype(np.int8)
+            columns = with_optional(columns)
             cards = Cards(card_ids, columns["card_type"][begins_run(columns["card"])])
             return cards, table(**{column.name: columns[column.name] for column in fields(table)})
 
@@ -89,7 +96,7 @@ class StepTable:
         try:
             with job.connection() as connection:
                 absent = () if self.version > 1 else ADDED_IN_2
-                kinds = {name: kind for name, kind in KINDS[self.kind][0].items() if name not in absent}
+                kinds = {name: kind for name, kind in _stored(self.kind, self.dataset).items() if name not in absent}
                 return coding.read_coded(connection, source, kinds, vocabularies(self.dataset), "file_row_number")
         except (duckdb.Error, UnicodeError):
             job.check()
@@ -130,16 +137,18 @@ def write_table(
     job: Job,
     finish: Callable[[], Dataset] | None = None,
     zones: Zones | None = None,
+    numbers: Iterable[str] = (),
 ) -> Dataset:
     """Write the partitions in order as one step table, and return the dataset that was stored with it.
 
     If reading the partitions adds facts, `finish` is called afterwards to get the final dataset.
 
     A table of cards also gets the coordinates of each home and workplace, and with `zones` their zones, for mapping.
+    `numbers` names further columns to write for the user, which no step reads back.
     """
     paths = [job.new_path(".parquet") for _ in range(parts.count)]
 
-    kinds = dict(KINDS[kind][0])
+    kinds = _stored(kind, dataset) | dict.fromkeys(numbers, "number")
     words = vocabularies(dataset)
     of_stop = {"lon": dataset.stops.lon, "lat": dataset.stops.lat}
     if zones:
@@ -195,8 +204,12 @@ def flatten(part: tuple[Cards, Rows]) -> Columns:
 
 
 def vocabularies(dataset: Dataset) -> dict[str, Any]:
-    words = {name: dataset.vocabulary(name) for name in ("stop", "route", "mode", "card_type")}
+    words = {name: dataset.vocabulary(name) for name in ("stop", "route", "mode", "card_type", *OPTIONAL)}
     return words | {"inference": np.array([rule.name.lower() if rule else None for rule in Inference], object)}
+
+
+def _stored(kind: str, dataset: Dataset) -> dict[str, str]:
+    return {name: own for name, own in KINDS[kind][0].items() if name not in OPTIONAL or len(dataset.vocabulary(name))}
 
 
 def _cards_from_version_1(cards: Columns, dataset: Dataset) -> Columns:

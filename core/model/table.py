@@ -40,6 +40,7 @@ class Table:
     """A finished table, or a layer if it has a shapely geometry for each row. `note` says what it shows and omits.
 
     A `matrix` names its columns of origins, destinations and values, and is also written as CSV for transport models.
+    A table that `is_long` in a large city is then written as CSV, and left out of the workbook.
     """
 
     name: str
@@ -51,6 +52,7 @@ class Table:
     crs: str = ""
     headings: Mapping[str, Heading] = field(default_factory=dict)
     matrix: tuple[str, ...] = ()
+    is_long: bool = False
 
     def heading(self, column: str) -> Heading:
         return self.headings.get(column) or plain_heading(column)

@@ -1,6 +1,7 @@
 """The report's charts, as SVG. Their text stays text, so the reader's own fonts draw names in any script."""
 
 import io
+import textwrap
 import threading
 import warnings
 from collections.abc import Callable
@@ -177,3 +178,49 @@ def class_spread(rows: pd.DataFrame) -> Figure:
     axes.xaxis.set_major_formatter(PercentFormatter(1))
     axes.invert_yaxis()
     return figure
+
+
+@chart
+def load_profile(rows: pd.DataFrame) -> Figure:
+    """One line's rows of `load_profiles`, with a panel for each direction. Links off its main course follow after a gap."""
+    directions = list(rows.groupby("direction"))
+    figure = Figure((7.5, 2.75 * len(directions) + 0.25))
+    top = np.nanmax([rows["riders"].max(), 1]) * 1.05
+    for number, (_, own) in enumerate(directions):
+        height = figure.get_figheight()
+        axes = figure.add_axes((0.1, 1 - (2.75 * number + 1.85) / height, 0.87, 1.3 / height))
+        _draw_profile(axes, own, top)
+        if not number:
+            axes.legend(loc="lower left", bbox_to_anchor=(0, 1.17), ncols=4, borderpad=0, fontsize=9)
+    return figure
+
+
+def _draw_profile(axes: Any, rows: pd.DataFrame, top: float) -> None:
+    is_apart = np.append(False, rows["from_stop"].to_numpy(object)[1:] != rows["to_stop"].to_numpy(object)[:-1])
+    at = np.arange(len(rows)) + 2 * np.cumsum(is_apart)
+    size = at[-1] + 1
+
+    def spread(column: str) -> Any:
+        return np.bincount(at, rows[column].fillna(0).to_numpy(float), size)
+
+    for column, colour, name in (
+        ("riders", "#c3c9cf", "Riders aboard"),
+        ("commuters", "#7f9bbd", "Commuters among them"),
+    ):
+        axes.stairs(spread(column), np.arange(size + 1), fill=True, color=colour, label=name)
+    width = min(300 / size / 3, 3)
+    axes.vlines(at + 0.13, 0, rows["boardings"].fillna(0), color=EVERYONE, linewidth=width, label="Boardings")
+    axes.vlines(
+        at + 0.87, 0, rows["alightings"].fillna(0), color=segment_colour(2), linewidth=width, label="Alightings"
+    )
+    names = dict(zip(at + 1, rows["to_name"], strict=True)) | dict(zip(at, rows["from_name"], strict=True))
+    ticks = sorted(names)
+    ticks = [ticks[round(own)] for own in np.linspace(0, len(ticks) - 1, min(len(ticks), 22))]
+    labels = [
+        textwrap.shorten(names[tick], 26, placeholder="…") if " " in names[tick][:25] else names[tick][:26]
+        for tick in ticks
+    ]
+    axes.set_xticks(ticks, labels, rotation=40, ha="right", rotation_mode="anchor", fontsize=7)
+    axes.set(xlim=(-0.5, size + 0.5), ylim=(0, top), ylabel="A day")
+    axes.set_title(f"Towards {rows['towards'].iloc[0]}", loc="left", fontsize=9, pad=3)
+    axes.yaxis.set_major_formatter(StrMethodFormatter("{x:,g}"))

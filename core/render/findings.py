@@ -1,9 +1,13 @@
 """The report's opening, and every map of a result, gathered from the analyses whose tables it has."""
 
+from typing import cast
+
 from .. import analyses
 from ..analyses.contract import Analysis
+from ..analyses.link_loads import Facts as NetworkFacts
 from ..model.facts import VerdictFacts
 from ..model.maps import Theme
+from ..model.network import RECORDS
 from ..model.result import Result
 
 
@@ -17,6 +21,12 @@ def themes_of(result: Result) -> dict[type[Analysis], list[Theme]]:
 
 def all_themes(result: Result) -> list[Theme]:
     return [theme for themes in themes_of(result).values() for theme in themes]
+
+
+def travel_map(result: Result) -> str:
+    """Name the map that best shows where commuters travel: along the lines if those were given, or else as flows."""
+    has_lines = "street_loads" in result.tables and cast(NetworkFacts, result.summary)["network"]["source"] != RECORDS
+    return "streets_0" if has_lines else "routes_0"
 
 
 def findings(result: Result) -> list[str]:

@@ -36,6 +36,9 @@ def frame_for(tables: Mapping[str, Table], theme: Theme) -> Frame:
     counts = [name for name in of_people if not name.endswith(("_km2", "_change"))]
     table, margin = ground, 0.04
     weights = ground.rows[counts].fillna(0).sum(axis=1).to_numpy(float)
+    if theme.shape == "band" and len(tables[theme.table].rows):
+        table = tables[theme.table]
+        weights = table.rows["riders"].fillna(0).to_numpy(float) * shapely.length(table.geometry)
     if theme.shape == "flow" and len(tables[theme.table].rows) >= FEW_ROUTES:
         table, margin = tables[theme.table], 0.14
         weights = np.abs(table.rows[theme.field].fillna(0).to_numpy(float)) + 1e-9

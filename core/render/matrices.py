@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 
 from ..analyses.places.estimation import MAX_ESTIMATED_ZONES
-from ..base import database
 from ..base.arrays import Array, numbered
 from ..base.job import Job
 from ..model.result import Result
 from ..model.table import Role
+from .csvtables import write_csv
 from .spreadsheet import as_text
 
 
@@ -24,13 +24,11 @@ def write_matrices(result: Result, path_of: Callable[[str], Path], job: Job) -> 
         zones = {end: ids.get_indexer(table.rows[end]) for end in ends}
         names = as_text(ids.to_series()).to_numpy(object)
         stem = f"{result.files.matrices}/{table.name}"
-        with job.connection() as connection:
-            columns = {
-                name: pd.Categorical.from_codes(zones[name], pd.Index(names)) if name in zones else table.rows[name]
-                for name in table.rows
-            }
-            database.register(connection, "long_matrix", columns)
-            connection.execute(f"COPY long_matrix TO {database.literal(path_of(f'{stem}.csv'))} (FORMAT csv, HEADER)")
+        write_csv(
+            path_of(f"{stem}.csv"),
+            table.rows.assign(**{end: pd.Categorical.from_codes(zones[end], ids) for end in ends}),
+            job,
+        )
         if len(ids) <= MAX_ESTIMATED_ZONES:
             everyone = (table.rows["segment"] == 0).to_numpy(bool) if "segment" in table.rows else slice(None)
             # In a published count, an absent pair is not known to be 0.

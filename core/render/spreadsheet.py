@@ -9,11 +9,13 @@ import pandas as pd
 import xlsxwriter
 
 from ..base.errors import InputError
+from ..model.result import PUBLIC
 from ..model.table import SHARE, Table
 
 SHEET_ROWS = 1_000_000
 # A longer matrix is of no use in a sheet, and takes long to write there.
 MATRIX_ROWS = 50_000
+LONG_TABLE_CELLS = 100_000
 # Other programs read these, so they keep their plain column names.
 FOR_MACHINES = ("zone_segments", "survey")
 
@@ -21,6 +23,10 @@ FOR_MACHINES = ("zone_segments", "survey")
 def as_text(cells: Any) -> Any:
     """Put an apostrophe before any text that a spreadsheet would run as a formula. Numbers are left alone."""
     return cells.replace(r"^(?![+-]?[\d.]+$)([=+\-@\t\r])", r"'\1", regex=True)
+
+
+def fits_workbook(table: Table) -> bool:
+    return len(table.rows) <= MATRIX_ROWS if table.matrix else not table.is_long or table.rows.size <= LONG_TABLE_CELLS
 
 
 def write_spreadsheet(path: Path, tables: Sequence[Table]) -> None:
@@ -36,17 +42,20 @@ def write_spreadsheet(path: Path, tables: Sequence[Table]) -> None:
             "header": book.add_format({"bold": True, "bottom": 1, "text_wrap": True, "valign": "top"}),
             "share": book.add_format({"num_format": "0.0%"}),
         }
-        too_long = {table.name for table in tables if table.matrix and len(table.rows) > MATRIX_ROWS}
         if len(tables) > 1:
-            elsewhere = " It is too long for a sheet: see the folder matrices."
-            listed = [(table.name, table.title, table.note + elsewhere * (table.name in too_long)) for table in tables]
+            listed = [(table.name, table.title, table.note + _where_else(table)) for table in tables]
             contents = Table("contents", "", pd.DataFrame(listed, columns=["sheet", "table", "note"]))
             _write_sheet(book.add_worksheet(contents.name), contents, contents.rows, styles)
-        for table in (table for table in tables if table.name not in too_long):
+        for table in filter(fits_workbook, tables):
             for page, start in enumerate(range(0, max(len(table.rows), 1), SHEET_ROWS), 1):
                 sheet = book.add_worksheet(table.name + (f" {page}" if start else ""))
                 _write_sheet(sheet, table, table.rows[start : start + SHEET_ROWS], styles)
     path.write_bytes(workbook.getbuffer())
+
+
+def _where_else(table: Table) -> str:
+    folder = PUBLIC.matrices if table.matrix else PUBLIC.long_tables
+    return "" if fits_workbook(table) else f" It is too long for a sheet: see the folder {folder}."
 
 
 def _write_sheet(sheet: Any, table: Table, rows: pd.DataFrame, styles: dict[str, Any]) -> None:

@@ -36,12 +36,13 @@ FIRST_OF_DAY_WEIGHT, NEXT_DAY_WEIGHT, LATER_WEIGHT = 0.6, 0.55, 0.15
 HABIT_WEIGHTS, FAVOURITE_WEIGHT = (1.0, 0.3), 1.0
 FAVOURITES = 5
 PART_OF_DAY_HOURS = 3
+WEAK_RULES, TRUSTED_SHARE = (Inference.NEXT_DAY, Inference.GUESS), 0.6
 
 
 def infer_alightings(legs: Legs, services: Services) -> Legs:
     """Return the legs with missing alighting stops inferred where possible.
 
-    Alighting times are never inferred. Stops that were inferred earlier are inferred anew.
+    Stops that were inferred earlier are inferred anew, and lose any time that a timetable gave them.
     """
     lacking = (legs.alight_stop == UNKNOWN) | (legs.inferred != Inference.NONE)
     needs = np.zeros(legs.card[-1] + 1 if len(legs) else 0, bool)
@@ -49,6 +50,8 @@ def infer_alightings(legs: Legs, services: Services) -> Legs:
     rows = np.flatnonzero(needs[legs.card])
     if not len(rows):
         return legs
+    if services.dataset.facts.get("timed_ends"):
+        legs = replace(legs, alight_time=np.where(lacking, NO_TIME, legs.alight_time))
     stop, rule = legs.alight_stop.copy(), legs.inferred.copy()
     stop[lacking], rule[lacking] = UNKNOWN, Inference.NONE
     own = replace(legs, alight_stop=stop, inferred=rule).take(rows)
@@ -63,9 +66,22 @@ def check_inference(legs: Legs, services: Services) -> dict[str, int]:
     no_stops, no_times = np.full_like(legs.alight_stop, UNKNOWN), np.full_like(legs.alight_time, NO_TIME)
     hidden = replace(legs, alight_stop=no_stops, alight_time=no_times)
     known = (stops.group_of(legs.alight_stop) != UNKNOWN) & (legs.inferred == Inference.NONE)
-    found = infer_alightings(hidden, services).alight_stop[known] if known.any() else legs.alight_stop[known]
-    right = stops.metres(found, legs.alight_stop[known]) <= SAME_PLACE_METRES
-    return {"legs": int(known.sum()), "inferred": int((found != UNKNOWN).sum()), "right": int(right.sum())}
+    found = (infer_alightings(hidden, services) if known.any() else legs).take(known)
+    right = stops.metres(found.alight_stop, legs.alight_stop[known]) <= SAME_PLACE_METRES
+    counted = {"legs": known, "inferred": found.alight_stop != UNKNOWN, "right": right}
+    for rule in WEAK_RULES:
+        counted |= {rule.name: found.inferred == rule, f"{rule.name} right": right & (found.inferred == rule)}
+    return {name: int(rows.sum()) for name, rows in counted.items()}
+
+
+def is_doubtful(legs: Legs, dataset: Dataset) -> Array:
+    """Return True for each exit that a weak rule gave, unless that rule was mostly right on the user's own exits."""
+    check = dataset.facts.get("inference_check") or {}
+    return np.isin(legs.inferred, [rule for rule in WEAK_RULES if check.get(right_share_name(rule), 0) < TRUSTED_SHARE])
+
+
+def right_share_name(rule: Inference) -> str:
+    return f"{rule.name.lower()}_right_share"
 
 
 class _Clue(NamedTuple):
@@ -83,12 +99,12 @@ def _fill(legs: Legs, services: Services) -> None:
     """
     dataset = services.dataset
     day, service = service_day(legs.board_time, dataset.settings), service_of(legs, dataset)
-    opens = begins_run(legs.card, day)
+    opens, exits = begins_run(legs.card, day), services.exits_for(legs)
     next_stop = np.where(ends_run(begins_run(legs.card)), UNKNOWN, following(legs.board_stop))
 
     def reached(rows: Array, place: Array) -> Array:
         """The stop of each leg's service that is nearest the place, unless the leg began there."""
-        stop, start = services.nearest(service[rows], place), legs.board_stop[rows]
+        stop, start = exits(rows, place), legs.board_stop[rows]
         stays = same_known(dataset.stops.group_of(stop), dataset.stops.group_of(start)) & (legs.route[rows] != UNKNOWN)
         return np.where(stays | (dataset.stops.metres(stop, start) < SHORTEST_RIDE_METRES), UNKNOWN, stop)
 

@@ -5,12 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..base.arrays import shuffle_key
+from ..base.arrays import sampled_cards
 from ..base.partitions import Columns, Parts
 from ..model.dataset import Dataset
 from ..model.legs import Cards, Inference, Journeys, Legs
+from .arrivals import with_arrivals
 from .cardtable import describe_cards
-from .exits import check_inference, infer_alightings
+from .exits import WEAK_RULES, check_inference, infer_alightings, right_share_name
 from .journeys import chain_journeys
 from .services import Services
 
@@ -39,7 +40,12 @@ class Tallies:
             facts |= {"inferred_ends": inferred, "exits_inferred": bool(inferred), "inference_check": None}
             if (check := totals["check"])["legs"] >= MIN_CHECKED_LEGS:
                 shares = {f"{name}_share": round(check[name] / check["legs"], 4) for name in ("inferred", "right")}
+                for rule in (own for own in WEAK_RULES if check[own.name] >= MIN_CHECKED_LEGS):
+                    shares[right_share_name(rule)] = round(check[f"{rule.name} right"] / check[rule.name], 4)
                 facts["inference_check"] = {"legs": check["legs"], **shares}
+            facts.pop("timed_ends", None)
+        if "arrivals" in totals:
+            facts["timed_ends"] = totals["arrivals"]["timed_ends"]
         return replace(dataset, facts=facts)
 
 
@@ -53,9 +59,12 @@ def infer(legs: Parts[tuple[Cards, Legs]], services: Services, tallies: Tallies)
 
     def step(part: tuple[Cards, Legs]) -> tuple[Cards, Legs]:
         cards, rides = part
-        sampled = shuffle_key(cards.card_id, 0) % np.uint64(every) == 0
+        sampled = sampled_cards(cards.card_id, every)
         tallies.add("check", check_inference(rides.take(sampled[rides.card]), services))
         rides = infer_alightings(rides, services)
+        if services.placer:
+            rides, timed = with_arrivals(rides, services.placer)
+            tallies.add("arrivals", {"timed_ends": timed})
         counts = np.bincount(rides.inferred, minlength=len(Inference)).tolist()
         tallies.add("ends", {rule.name.lower(): counts[rule] for rule in Inference if rule})
         return cards, rides

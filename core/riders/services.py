@@ -2,19 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.spatial import cKDTree
 
 from ..base.arrays import UNKNOWN, Array, distinct_values, look_up, numbered
 from ..model.dataset import Dataset
-from ..model.legs import Legs
+from ..model.legs import GATED_MODES, Legs
 from ..model.stopgroups import TOLERANCE
+from ..network.placing import Placer
 
-# Riders of these modes change lines behind the gates, so the line that they entered on says little about their exit.
-GATED_MODES = ("metro", "subway", "underground", "rail", "train", "mrt", "地铁")
 # The service's code times this is a fourth coordinate, so that a search never finds another service's stops.
 _APART = 1e8
 
@@ -42,14 +41,36 @@ class Services:
     dataset: Dataset
     stop: Array
     tree: cKDTree
+    placer: Placer | None = None
 
     @classmethod
-    def of(cls, calls: Iterable[Array], dataset: Dataset) -> Services:
+    def of(cls, calls: Iterable[Array], dataset: Dataset, placer: Placer | None = None) -> Services:
         """Index each service's stops, from the `calls_in` of every partition and from any GTFS feed."""
         pairs = np.column_stack(np.divmod(distinct_values(np.concatenate(list(calls))), len(dataset.stops) + 1)) - 1
         service, stop = np.unique(np.vstack([pairs, np.array(dataset.route_stops, int).reshape(-1, 2)]), axis=0).T
         usable = (service != UNKNOWN) & (dataset.stops.group_of(stop) != UNKNOWN)
-        return cls(dataset, stop[usable], cKDTree(_points(service[usable], stop[usable], dataset)))
+        return cls(dataset, stop[usable], cKDTree(_points(service[usable], stop[usable], dataset)), placer)
+
+    def exits_for(self, legs: Legs) -> Callable[[Array, Array], Array]:
+        """Return a function that gives, for some rows of the legs, the stop at which each would end to reach a place.
+
+        On a timetable that stop lies downstream. Other legs can end at any stop of their service.
+        """
+        service, placer = service_of(legs, self.dataset), self.placer
+        if not placer:
+            return lambda rows, place: self.nearest(service[rows], place)
+        requests = placer.requests(legs)
+        is_served = placer.serves(requests)
+
+        def exits(rows: Array, place: Array) -> Array:
+            found, on_timetable = np.empty(len(rows), np.int32), is_served[rows]
+            found[on_timetable] = placer.exit_near(
+                replace(requests.take(rows[on_timetable]), destination=place[on_timetable])
+            )
+            found[~on_timetable] = self.nearest(service[rows[~on_timetable]], place[~on_timetable])
+            return found
+
+        return exits
 
     def nearest(self, service: Array, target: Array) -> Array:
         """Return the service's stop nearest to each target stop, or -1 if none is within a walk.

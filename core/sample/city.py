@@ -5,24 +5,33 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from ..base import coding
-from ..base.arrays import NO_TIME, UNKNOWN, Array
+from ..base.arrays import NO_TIME, UNKNOWN, Array, look_up
 from ..base.job import Job
 from ..base.partitions import Columns, concatenate, take
-from ..model.calendar import weekday
+from ..model.calendar import service_day, weekday
 from ..model.legs import DAY, HOUR
-from ..model.settings import SAMPLE_HOLIDAY, SAMPLE_INPUTS
+from ..model.network import Network
+from ..model.settings import DEFAULTS, SAMPLE_FEED, SAMPLE_HOLIDAY, SAMPLE_INPUTS
 from ..model.steptables import join_parts
+from ..network.feeds.reading import Feed
 from . import landuse
-from .network import METRO, Network, build_network
+from .feedtown import FeedTown
+from .feedwriter import stop_table, write_feed
+from .grid import build_grid
+from .gridtown import GridTown
 from .people import CARD_TYPES, NIGHT_SHIFT, PATTERNS, SENIOR, Pattern, People, draw_people, some_time_later
 from .questionnaire import take_survey
+from .town import Town
 from .travel import Month, Travel
 
 BLOCK_CARDS = 40_000
 MONTHS = (("2025-05-01", "2025-06-03"), ("2025-07-01", "2025-07-26"))
-FILES = (*SAMPLE_INPUTS.values(), "truth.parquet")
+TRUE_LOADS = "truth-loads.csv"
+RIDER_FILES = ("records.csv", "stops.csv", "survey.csv", SAMPLE_FEED, "truth.parquet", TRUE_LOADS)
+FILES = tuple(dict.fromkeys([*SAMPLE_INPUTS.values(), *RIDER_FILES]))
 _RECORDS = {"card_id": "card", "card_type": "card_type", "mode": "mode", "route": "route"}
 _RECORDS |= {"board_time": "time", "board_stop": "stop", "alight_time": "time", "alight_stop": "stop"}
 _TRUTH = {"card_id": "card", "card_type": "card_type", "commuter": "flag", "pattern": "pattern", "days_a_week": "count"}
@@ -36,56 +45,57 @@ def write_city(
     job: Job,
     patterns: Sequence[Pattern] = PATTERNS[:6],
     later: bool = False,
+    feeds: Sequence[Feed] = (),
 ) -> int:
     """Write `FILES`, a block of cards at a time, and return the number of record rows.
 
-    `later` gives the same city and riders two months on.
+    With `feeds` the riders live on that network, and only `RIDER_FILES` are written. `later` gives the same city and
+    riders two months on.
     """
     rng = np.random.default_rng([seed, 0])
-    network = build_network(cards, rng)
-    land = landuse.build_land_use(network, rng)
-    stops = network.stop_table()
-    stops.to_csv(path_of("stops.csv"), index=False)
-    stops[stops["mode"] == "metro"].to_csv(path_of("stations.csv"), index=False)
-    landuse.write_zones(path_of("zones.geojson"), network, land, rng)
-    landuse.write_regions(path_of("regions.geojson"), network)
-    landuse.write_sales(path_of("house-sales.csv"), network, land, cards, rng)
-
     days = np.arange(*MONTHS[later], dtype="datetime64[D]").astype(np.int64)
     month = Month(days, (weekday(days) < 5) & (days != np.datetime64(SAMPLE_HOLIDAY).astype(np.int64)))
+    with job.stage("Laying out the town", 0.1):
+        town: Town = FeedTown(feeds, month, rng, job) if feeds else _grid_town(path_of, cards, month, rng)
+        network = town.network
+        write_feed(path_of(SAMPLE_FEED), network, job)
+    if feeds:
+        stop_table(network).to_csv(path_of("stops.csv"), index=False)
+
     patterns = (*patterns, NIGHT_SHIFT)
     words = {
         "card_type": np.array(CARD_TYPES, object),
         "mode": np.array(["bus", "metro"], object),
-        "route": network.route_names(),
-        "stop": np.append(network.stop_ids(), "DEPOT"),
+        "route": network.lines.name,
+        "stop": np.append(network.platforms.stop_id, "DEPOT"),
         "pattern": np.array([pattern.name for pattern in patterns], object),
     }
     starts = range(0, cards, BLOCK_CARDS)
     truths, blocks = ([job.new_path(suffix) for _ in starts] for suffix in (".parquet", ".csv"))
 
-    def write_block(index: int) -> int:
+    def write_block(index: int) -> tuple[int, Array]:
         rng = np.random.default_rng([seed, 1, index])
-        people = draw_people(min(BLOCK_CARDS, cards - starts[index]), network, land, patterns, rng)
+        people = draw_people(min(BLOCK_CARDS, cards - starts[index]), town, patterns, rng)
         if later:
             rng = np.random.default_rng([seed, 2, index])
-            people = some_time_later(people, network, land, rng)
+            people = some_time_later(people, town, rng)
         card_ids = _card_ids(starts[index], len(people) + 1)
-        rides = Travel(network, land, patterns, month, rng).rides(people)
-        truth = _truth(people, len(patterns) - 1)
+        rides, stretches = Travel(town, patterns, month, rng).rides(people)
+        truth = _truth(people, len(patterns) - 1, town.platform_of_place)
         if index == 0:
             counts = np.bincount(rides["person"], minlength=len(people))
-            survey = take_survey(people, card_ids[:-1], truth["commuter"], counts, network, rng)
+            survey = take_survey(people, card_ids[:-1], truth["commuter"], counts, town, rng)
             survey.to_csv(path_of("survey.csv"), index=False)
         records = _as_exported(rides, people, network, rng)
         with job.connection() as connection:
             coding.write_decoded(connection, truths[index], truth, _TRUTH, words | {"card": card_ids})
             options = f"FORMAT csv, HEADER {not index}"
             coding.write_decoded(connection, blocks[index], records, _RECORDS, words | {"card": card_ids}, options)
-        return len(records["route"])
+        return len(records["route"]), _aboard(stretches, month, network)
 
     with job.stage("Making up the riders", 0.9):
-        rows = sum(job.map(write_block, range(len(starts))))
+        rows, aboard = map(sum, zip(*job.map(write_block, range(len(starts))), strict=True))
+        _true_loads(aboard / month.is_working.sum(), network).to_csv(path_of(TRUE_LOADS), index=False)
     with job.stage("Writing the records", 0.9), path_of("records.csv").open("wb") as records:
         for block in blocks:
             job.check()
@@ -96,13 +106,43 @@ def write_city(
     return rows
 
 
+def _grid_town(path_of: Callable[[str], Path], cards: int, month: Month, rng: np.random.Generator) -> GridTown:
+    """Make up a town, and write its stops and layers."""
+    grid = build_grid(cards, rng)
+    land, prices = landuse.build_land_use(grid, rng)
+    stops = grid.stop_table()
+    stops = stops[stops.pop("exists")]
+    stops.to_csv(path_of("stops.csv"), index=False)
+    stops[stops["mode"] == "metro"].to_csv(path_of("stations.csv"), index=False)
+    landuse.write_zones(path_of("zones.geojson"), grid, land, rng)
+    landuse.write_regions(path_of("regions.geojson"), grid)
+    landuse.write_sales(path_of("house-sales.csv"), grid, land, prices, cards, rng)
+    return GridTown(grid, land, month, rng)
+
+
+def _aboard(stretches: Columns, month: Month, network: Network) -> Array:
+    """Count the riders who leave each call on working days."""
+    counts = np.isin(service_day(stretches["time"], DEFAULTS), month.days[month.is_working])
+    first, last = stretches["first"][counts], stretches["last"][counts]
+    around = network.pattern_of_call[first[last < first]]
+    on, off = np.append(first, network.first_call[around]), np.append(last, network.last_call[around])
+    return np.cumsum(np.bincount(on, minlength=len(network.calls)) - np.bincount(off, minlength=len(network.calls)))
+
+
+def _true_loads(aboard: Array, network: Network) -> pd.DataFrame:
+    ids, call = network.platforms.stop_id[network.calls.platform], np.flatnonzero(aboard)
+    line = network.lines.name[network.patterns.line[network.pattern_of_call[call]]]
+    loads = pd.DataFrame({"line": line, "from_stop": ids[call], "to_stop": ids[call + 1], "riders": aboard[call]})
+    return loads.groupby(["line", "from_stop", "to_stop"], as_index=False).sum().round(3)
+
+
 def _card_ids(start: int, count: int) -> Array:
     """Distinct ten-digit ids, some with leading zeros. The last of a block is its staff card."""
     serial = np.append(np.arange(start, start + count - 1), 10**8 + start // BLOCK_CARDS)
     return np.char.zfill(((serial + 1) * 2_654_435_761 % 10**10).astype(str), 10).astype(object)
 
 
-def _truth(people: People, night_shift: int) -> Columns:
+def _truth(people: People, night_shift: int, platform_of_place: Array) -> Columns:
     return {
         "card_id": np.arange(len(people)),
         "card_type": people.card_type,
@@ -110,8 +150,8 @@ def _truth(people: People, night_shift: int) -> Columns:
         "pattern": people.pattern,
         "days_a_week": people.days_a_week,
         "night_worker": people.pattern == night_shift,
-        "home_stop": 3 * people.home,
-        "work_stop": np.where(people.work == UNKNOWN, UNKNOWN, 3 * people.work),
+        "home_stop": platform_of_place[people.home],
+        "work_stop": look_up(platform_of_place, people.work),
     }
 
 
@@ -123,10 +163,10 @@ def _as_exported(rides: Columns, people: People, network: Network, rng: np.rando
         return rng.choice(count, int(np.ceil(count * share)), replace=False)
 
     rides = rides | {"card_id": rides["person"], "card_type": people.card_type[rides["person"]]}
-    rides["mode"] = (rides["route"] % 3 == METRO).astype(np.int8)
+    rides["mode"] = network.lines.is_rail[rides["route"]].astype(np.int8)
     no_exit = some(0.004)
     rides["alight_stop"][no_exit], rides["alight_time"][no_exit] = UNKNOWN, NO_TIME
-    rides["board_stop"][some(0.0003)] = 3 * len(network.row)
+    rides["board_stop"][some(0.0003)] = len(network.platforms)
     doubled, turned_back, no_card, no_time, staff = (
         take(rides, some(share)) for share in (0.002, 0.001, 0.0003, 0.0002, 0.0005)
     )

@@ -6,8 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..base.arrays import UNKNOWN, Array, Rows
-from .landuse import LandUse
-from .network import Network
+from .town import Town
 
 REGULAR, STUDENT, SENIOR = 0, 1, 2
 CARD_TYPES = ("regular", "student", "senior")
@@ -55,7 +54,7 @@ BUSY_SHARE, SENIOR_SHARE = 0.025, 0.073
 
 @dataclass(frozen=True)
 class People(Rows):
-    """The made-up riders. Their places are junctions, and `outings` is the chance of a trip on a day without work."""
+    """The made-up riders. `outings` is the chance of a trip on a day without work."""
 
     card_type: Array
     home: Array
@@ -74,9 +73,7 @@ class People(Rows):
     way: Array
 
 
-def draw_people(
-    count: int, network: Network, land: LandUse, patterns: Sequence[Pattern], rng: np.random.Generator
-) -> People:
+def draw_people(count: int, town: Town, patterns: Sequence[Pattern], rng: np.random.Generator) -> People:
     """Draw `count` riders. `patterns` ends with the night shift, which keeps its share whatever the others are."""
     days = rng.choice([*WORK_DAYS, 0], count, p=[*WORK_DAYS.values(), 1 - sum(WORK_DAYS.values())])
     shares = np.array([pattern.share for pattern in patterns])
@@ -93,12 +90,12 @@ def draw_people(
     # A few seniors keep a commuter's routine, which only their card type gives away.
     card_type[rng.random(count) < np.where(days > 0, 0.01, SENIOR_SHARE / 0.8)] = SENIOR
     is_busy = (days == 0) & (rng.random(count) < BUSY_SHARE / 0.78)
-    home = rng.choice(len(land.homes), count, p=land.homes)
+    home = rng.choice(len(town.land.homes), count, p=town.land.homes)
     return People(
         card_type=card_type,
         home=home,
-        work=np.where(days > 0, destinations(home, land.jobs, trait("reach"), network, rng), UNKNOWN),
-        haunt=destinations(home, land.outings, np.full(count, 0.6), network, rng),
+        work=np.where(days > 0, town.destinations(home, town.land.jobs, trait("reach"), rng), UNKNOWN),
+        haunt=town.destinations(home, town.land.outings, np.full(count, 0.6), rng),
         pattern=pattern,
         days_a_week=days,
         weekdays=choose_weekdays(days, rng),
@@ -118,7 +115,7 @@ def choose_weekdays(days: Array, rng: np.random.Generator) -> Array:
     return (rng.random((len(days), 5)) + HOME_DAY_PULL).argsort(axis=1).argsort(axis=1) < days[:, None]
 
 
-def some_time_later(people: People, network: Network, land: LandUse, rng: np.random.Generator) -> People:
+def some_time_later(people: People, town: Town, rng: np.random.Generator) -> People:
     """The same people, of whom a few have moved home, changed jobs or given up work."""
     chances = [MOVES_HOME, CHANGES_JOB, GIVES_UP_WORK, 1 - MOVES_HOME - CHANGES_JOB - GIVES_UP_WORK]
     change = rng.choice(4, len(people), p=chances)
@@ -126,27 +123,8 @@ def some_time_later(people: People, network: Network, land: LandUse, rng: np.ran
     reach, days = np.ones(len(people)), np.where(change == 2, 0, people.days_a_week)
     return replace(
         people,
-        home=np.where(change == 0, destinations(people.work, land.homes, reach, network, rng), people.home),
-        work=np.where(change == 1, destinations(people.home, land.jobs, reach, network, rng), people.work),
+        home=np.where(change == 0, town.destinations(people.work, town.land.homes, reach, rng), people.home),
+        work=np.where(change == 1, town.destinations(people.home, town.land.jobs, reach, rng), people.work),
         days_a_week=days,
         weekdays=people.weekdays & (days > 0)[:, None],
     )
-
-
-def destinations(origin: Array, appeal: Array, reach: Array, network: Network, rng: np.random.Generator) -> Array:
-    """A junction for each origin, at least two blocks off. People like near places, and those without a transfer."""
-    options = rng.choice(len(appeal), (4, len(origin)), p=appeal)
-    column, row = network.column[options], network.row[options]
-    direct = rng.random(len(origin)) < 0.5
-    along_row = np.abs(column - network.column[origin]) > np.abs(row - network.row[origin])
-    column = np.where(direct & ~along_row, network.column[origin], column)
-    row = np.where(direct & along_row, network.row[origin], row)
-    options = network.junction(column, row)
-    blocks = np.hypot(column - network.column[origin], row - network.row[origin])
-    liking = rng.gumbel(size=options.shape) - blocks / (reach * min(network.radius, 25))
-    liking[(blocks < 2) | (options == UNKNOWN)] = -np.inf
-    chosen = options[liking.argmax(axis=0), np.arange(len(origin))]
-    again = np.flatnonzero(np.isinf(liking.max(axis=0)))
-    if len(again):
-        chosen[again] = destinations(origin[again], appeal, reach[again], network, rng)
-    return chosen

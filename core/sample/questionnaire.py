@@ -5,15 +5,15 @@ import pandas as pd
 
 from ..base.arrays import Array
 from ..model.table import clock
-from .network import Network
 from .people import SENIOR, People
+from .town import Town
 
 RESPONSES = 1200
 WRONG_ANSWER, WRONG_CARD, MISTYPED_CARD, ANSWERS_TWICE = 0.04, 0.04, 0.03, 0.01
 
 
 def take_survey(
-    people: People, card_ids: Array, commutes: Array, rides: Array, network: Network, rng: np.random.Generator
+    people: People, card_ids: Array, commutes: Array, rides: Array, town: Town, rng: np.random.Generator
 ) -> pd.DataFrame:
     """Return a survey of some riders. It is taken at stations, so those with more `rides` are likelier to be asked."""
     weight = rides * (people.card_type != SENIOR)
@@ -27,7 +27,7 @@ def take_survey(
     def stated(hours: Array) -> Array:
         return clock(np.round(rng.normal(hours, 0.2) * 4) * 15)
 
-    names = network.stop_table().groupby(lambda stop: stop // 3)["stop_name"].first().to_numpy()
+    names = town.network.platforms.name[town.platform_of_place]
     days = np.clip(np.round(rng.normal(who.days_a_week + who.outings * (5 - who.days_a_week), 0.5)), 0, 7)
     works = who.days_a_week > 0
     card_id = np.where(some(WRONG_CARD), rng.choice(card_ids, count), card_ids[person])

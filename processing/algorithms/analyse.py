@@ -17,7 +17,8 @@ class Analyse(Algorithm):
 
     It needs the records, and the stops unless the records hold coordinates. With a survey it trains a classifier,
     with a saved one it applies that, and with neither it uses a rule: travel between home and workplace on 45% of
-    working days. Commuters are then divided into segments by when they travel.
+    working days. Commuters are then divided into segments by when they travel. With a timetable or a layer of lines, it
+    also gives the load on each link of each line.
 
     The exact figures, and all that names a card, go into the folder private. Everything else in the output can be
     handed on: its small counts are left out, and the others are blurred by a card or two.
@@ -31,6 +32,7 @@ class Analyse(Algorithm):
         elsewhere = settings_of("regions", "profiles", "periods")
         return [
             *parameters.records(),
+            *parameters.lines(),
             *parameters.zones(),
             parameters.survey(optional=True),
             parameters.model(),
@@ -47,15 +49,14 @@ class Analyse(Algorithm):
         from ...core.ingest.quality import balance_sentence
         from ...core.model.result import EXACT, PUBLIC
         from ...core.pipeline import Inputs, analyse
-        from ...core.render.findings import all_themes, findings
-        from ...core.reuse import Source
-        from ..inputs import land, reading
+        from ...core.render.findings import all_themes, findings, travel_map
+        from ..inputs import network, reading
         from ..outputs import loading, results
 
         survey, classifier = reading.survey_or_classifier(call)
-        stops, places = reading.stops(call), reading.places(call)
-        source = Source(*reading.records(call), stops, land.refuse_swapped)
-        inputs = Inputs(source, places, survey, classifier, call.described_inputs(), call.choices())
+        places, lines = reading.places(call), network.line_layer(call)
+        source = network.source(call)
+        inputs = Inputs(source, places, survey, classifier, call.described_inputs(), call.choices(), lines)
         with ExitStack() as open_layers, call.into_folder(results.ALWAYS_WRITTEN) as (staging, job):
             write = partial(results.write_outcome, path_of=staging.path, job=job)
             found = analyse(inputs, call.settings, staging, job, write)
@@ -64,7 +65,7 @@ class Analyse(Algorithm):
 
         themes = {theme.name: theme for theme in all_themes(found.exact)}
         group = loading.group_name(call.output(), True)
-        for height, theme in enumerate(themes[name] for name in ("workplaces", "homes", "routes_0")):
+        for height, theme in enumerate(themes[name] for name in ("workplaces", "homes", travel_map(found.exact))):
             table = found.exact.tables[theme.table]
             loading.load_later(call, call.output() / EXACT.geopackage, table, theme, height, group)
         summary = found.public.summary

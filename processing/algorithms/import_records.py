@@ -1,3 +1,4 @@
+from dataclasses import replace
 from typing import Any
 
 from ...core.model.settings import settings_of
@@ -29,20 +30,20 @@ class ImportRecords(Algorithm):
         ]
 
     def execute(self, call: Call) -> dict[str, Any]:
-        from ...core.ingest.importing import import_records
         from ...core.ingest.quality import balance_sentence
         from ...core.model import steptables
+        from ...core.network.matching import route_stops
+        from ...core.reuse import import_on_timetable
         from ...core.riders.verdicts.judge import note_card_types
-        from ..inputs import land, reading
+        from ..inputs import network
 
-        stops = reading.stops(call)
-        paths, layouts = reading.records(call)
+        source = network.source(call)
         outputs: dict[str, Any] = {"OUTPUT": str(call.output())}
         with call.into_file() as (path, job):
             with job.stage(None, 0.4):
-                records = import_records(
-                    paths, layouts, stops, call.settings, job, call.described_inputs(), check_centre=land.refuse_swapped
-                )
+                records, timetable = import_on_timetable(source, call.settings, job, call.described_inputs())
+            if timetable:
+                records.dataset = replace(records.dataset, route_stops=route_stops(timetable, records.dataset))
             with job.stage("Cleaning and writing the legs", 1):
                 legs = records.parts.then(steptables.flatten)
                 facts = steptables.write_table(path, "legs", legs, records.dataset, job, records.finish).facts

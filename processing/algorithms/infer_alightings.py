@@ -11,7 +11,7 @@ class InferAlightings(Algorithm):
     rode. Failing that, it ends where the card usually goes from there, or near the next day's first boarding. The
     column inferred names the rule. The weakest ends are marked guess, and never count toward a card's commuting.
 
-    A route's stops come from the records, and from the GTFS feed if one was imported as the stops. Where some exits
+    A route's stops come from the records, and from the GTFS feed if one was imported with them. Where some exits
     are known, a sample of them is hidden and inferred again, to measure the accuracy on your own data.
     """
 
@@ -22,7 +22,8 @@ class InferAlightings(Algorithm):
     def declare(self) -> list[Any]:
         return [
             parameters.table("LEGS", "Legs", "Import records"),
-            *parameters.settings("walk_metres", *settings_of("machine")),
+            *parameters.timetable("One or more GTFS feeds. With them, exits lie downstream and get a time."),
+            *parameters.settings("walk_metres", "table_encoding", *settings_of("machine")),
             parameters.table_output("Legs with inferred ends"),
             *parameters.figures(INFERRED="Ends inferred", ACCURACY="Share of hidden ends put within 500 m"),
         ]
@@ -31,15 +32,19 @@ class InferAlightings(Algorithm):
         from ...core.ingest.quality import inference_advice
         from ...core.model import steptables
         from ...core.model.legs import Legs
+        from ...core.network.placing import Placer
         from ...core.riders import percard
         from ...core.riders.services import Services, calls_in
+        from ..inputs.network import timetable_of
 
         table, tallies = call.table("LEGS", "legs"), percard.Tallies()
         dataset = table.dataset
         with call.into_file() as (path, job):
             legs = table.rows(Legs, job)
+            network = timetable_of(call, table, legs, job)
             with job.stage(None, 0.2):
-                services = Services.of(legs.then(lambda part: calls_in(part[1], dataset)).collect(job), dataset)
+                calls = legs.then(lambda part: calls_in(part[1], dataset)).collect(job)
+                services = Services.of(calls, dataset, network and Placer(network, dataset))
             inferred = percard.infer(legs, services, tallies).then(steptables.flatten)
             written = steptables.write_table(path, "legs", inferred, dataset, job, lambda: tallies.added_to(dataset))
         facts = written.facts

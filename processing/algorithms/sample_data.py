@@ -8,11 +8,15 @@ from ..framework.resources import tr
 
 
 class SampleData(Algorithm):
-    """Makes up a city to try the plugin on: a month of records, stops, zones, regions, house sales and a survey.
+    """Makes up a city to try the plugin on: a month of records, stops, a timetable, zones, house sales and a survey.
 
     Its riders follow the six patterns of the Beijing dataset, and it has what troubles real data: transfers, night
     workers, people who work some days at home, busy riders who do not commute, dirty rows and wrong answers.
-    2025-05-01 is its holiday. truth.parquet says who really commutes, and from where to where.
+    2025-05-01 is its holiday. truth.parquet says who really commutes, and from where to where, and truth-loads.csv how
+    many really ride each link.
+
+    Given a timetable of your own, it puts the made-up riders on that network, so that you can try the plugin on your
+    lines before you have any card data.
 
     A card makes about 21 rows, and a million rows take about 75 MB.
     """
@@ -29,17 +33,23 @@ class SampleData(Algorithm):
             parameters.described(
                 later, 'The same riders two months on, some of whom have moved, to try "Compare periods" on.'
             ),
-            *parameters.settings("seed", *settings_of("machine")),
+            *parameters.timetable("GTFS feeds to put the riders on. Left empty, the city is made up too."),
+            *parameters.settings("seed", "table_encoding", *settings_of("machine")),
             parameters.folder_output(
-                "Folder for the city", "It gets records.csv, stops.csv, zones.geojson and the rest."
+                "Folder for the city", "It gets records.csv, stops.csv, feed.zip, zones.geojson and the rest."
             ),
             *parameters.figures(ROWS="Rows of records"),
         ]
 
     def execute(self, call: Call) -> dict[str, Any]:
-        from ...core.sample.city import FILES, write_city
+        from ...core.sample.city import FILES, RIDER_FILES, write_city
+        from ..inputs import network
 
-        with call.into_folder(FILES) as (staging, job):
+        source = network.feeds(call)
+        with call.into_folder(RIDER_FILES if source else FILES) as (staging, job):
+            timetable = source and source.read(None, job)
             cards, later = call.value("CARDS", "Int"), call.value("LATER", "Bool")
-            rows = write_city(staging.path, cards, call.settings.seed, job, later=later)
+            rows = write_city(
+                staging.path, cards, call.settings.seed, job, later=later, feeds=timetable.feeds if timetable else ()
+            )
         return {"OUTPUT": str(call.output()), "ROWS": rows}

@@ -1,6 +1,7 @@
 """Run only some analyses, for an algorithm that has just those, with the same code as the whole run uses."""
 
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from typing import Any
 
 from ...core import analyses
@@ -11,10 +12,12 @@ from ...core.base.partitions import spool
 from ...core.disclosure.gate import disclose
 from ...core.model.result import Result
 from ...core.model.table import Table
+from ...core.network.placing import Placer
 from ...core.pipeline import answer, with_places
 from ...core.render.findings import all_themes
 from ...core.riders.commuters import gather_commuters
 from ..inputs import reading
+from ..inputs.network import network_of
 from ..outputs import sinks
 from .call import Call
 
@@ -24,17 +27,22 @@ def run_analyses(call: Call, kind: str, *modules: str, wanted: Collection[str] =
 
     The table must be of the given `kind`, or come from a later step.
     """
+    with call.job() as job:
+        kinds, subject = subject_for(call, kind, modules, job)
+        return result_of(call, kinds, replace(subject, wanted=wanted), job)
+
+
+def subject_for(call: Call, kind: str, modules: Sequence[str], job: Job) -> tuple[list[type[Analysis]], Subject]:
+    """Load the analyses in `modules`, and read what they need."""
     table, kinds = call.table("CARDS", kind), analyses.load(*modules)
     dataset, needs = table.dataset, {need for analysis in kinds for need in analysis.NEEDS}
-    with call.job() as job:
-        places = (
-            Places.of(reading.places(call), dataset.stops, dataset.settings, job) if "given_zones" in needs else None
-        )
-        legs = reading.legs_of(call, table, job) if "legs" in needs else None
-        with job.stage(None, 0.3):
-            cards = spool(table.cards(job), job) if legs else table.cards(job)
-            subject = Subject(dataset, cards, gather_commuters(cards, dataset.settings.seed, job), legs, wanted=wanted)
-        return result_of(call, kinds, with_places(subject, places, job) if places else subject, job)
+    places = Places.of(reading.places(call), dataset.stops, dataset.settings, job) if "given_zones" in needs else None
+    legs = reading.legs_of(call, table, job) if "legs" in needs else None
+    placer = Placer(network_of(call, table, legs, job), dataset) if legs and "placer" in needs else None
+    with job.stage(None, 0.3):
+        cards = spool(table.cards(job), job) if legs else table.cards(job)
+        subject = Subject(dataset, cards, gather_commuters(cards, dataset.settings.seed, job), legs, placer=placer)
+    return kinds, with_places(subject, places, job) if places else subject
 
 
 def result_of(call: Call, kinds: Sequence[type[Analysis]], subject: Subject, job: Job) -> Result:

@@ -110,14 +110,16 @@ def cards(made_by: str) -> Any:
 
 def layer(name: str, title: str, help_text: str, kind: Any = SourceType.Vector, optional: bool = True) -> list[Any]:
     """Return a layer parameter, and a second parameter for its datum, which may be one of China's shifted ones."""
-    datum = QgsProcessingParameterEnum(
+    source = QgsProcessingParameterFeatureSource(name, tr(title), [kind], optional=optional)
+    return [described(source, help_text), datum(name, title)]
+
+
+def datum(name: str, title: str) -> Any:
+    choice = QgsProcessingParameterEnum(
         f"{name}_DATUM", tr(f"{title}: datum"), list(DATUMS), defaultValue=DATUMS[0], usesStaticStrings=True
     )
-    datum_help = "Choose gcj02 for coordinates from Amap or Tencent, and bd09 for Baidu's. Others need no change."
-    return [
-        described(QgsProcessingParameterFeatureSource(name, tr(title), [kind], optional=optional), help_text),
-        described(datum, datum_help, True),
-    ]
+    help_text = "Choose gcj02 for coordinates from Amap or Tencent, and bd09 for Baidu's. Others need no change."
+    return described(choice, help_text, advanced=True)
 
 
 def field(name: str, title: str, parent: str, help_text: str, several: bool = False) -> Any:
@@ -166,13 +168,29 @@ def records() -> list[Any]:
             optional=True,
         ),
         *stops(optional=True),
+        *timetable(
+            "One or more GTFS feeds, each a zip or a folder. A whole feed that is given as the stops need not be given again."
+        ),
+    ]
+
+
+def timetable(help_text: str = "One or more GTFS feeds, each a zip or a folder.") -> list[Any]:
+    feeds = QgsProcessingParameterMultipleLayers("TIMETABLE", tr("Timetable"), SourceType.File, optional=True)
+    return [described(feeds, help_text), datum("TIMETABLE", "Timetable")]
+
+
+def lines() -> list[Any]:
+    id_help = "The field that holds what the records call a line; found by itself if left empty."
+    return [
+        *layer("LINES", "Lines", "For a city without a GTFS feed: a layer with the course of each line.", LINES),
+        described(field("LINES_ID_FIELD", "Line name field", "LINES", id_help), id_help, advanced=True),
     ]
 
 
 def stops(optional: bool) -> list[Any]:
     help_text = "A layer, a table with latitude and longitude columns, or a GTFS feed."
     if optional:
-        help_text += " Records that hold coordinates need none."
+        help_text += " Records that hold coordinates need none, and nor does a run with a timetable."
     return [
         *layer("STOPS", "Stops", help_text, optional=optional),
         field(

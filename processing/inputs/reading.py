@@ -70,7 +70,7 @@ def stops_in(source: Any) -> StopTable:
 def stop_table(call: Call) -> StopTable:
     id_fields = call.value("STOP_ID_FIELD", "Strings")
     if path := _text_table(call, "STOPS"):
-        table = read_stop_table(path, id_fields, call.value("STOPS_DATUM", "EnumString"), _encoding(call))
+        table = read_stop_table(path, id_fields, call.value("STOPS_DATUM", "EnumString"), encoding(call))
     else:
         layer = features(call, "STOPS")
         table = StopTable(layer.source, layer.fields, *layer.centres(), id_fields)
@@ -119,7 +119,7 @@ def features(call: Call, name: str) -> Features:
     """Read a layer parameter into WGS 84. A table without geometry gets points from its latitude and longitude."""
     datum = call.value(f"{name}_DATUM", "EnumString")
     if path := _text_table(call, name):
-        table = read_table(TableFile(path, encoding=_encoding(call)), (*LAT_NAMES, *LON_NAMES))
+        table = read_table(TableFile(path, encoding=encoding(call)), (*LAT_NAMES, *LON_NAMES))
         return Features(path.name, table, shapely.points(*datums.to_wgs84(*coordinates_in(table, path.name), datum)))
     source = _source(call, name)
     title = source.sourceName()
@@ -148,7 +148,7 @@ def features(call: Call, name: str) -> Features:
 def survey(call: Call) -> pd.DataFrame:
     path = call.path("SURVEY")
     if path.suffix.lower() not in SPREADSHEET_SUFFIXES:
-        return read_survey(path, _encoding(call))
+        return read_survey(path, encoding(call))
     sheet = QgsVectorLayer(f"{path}|option:HEADERS=FORCE|option:FIELD_TYPES=STRING", path.name, "ogr")
     if not sheet.isValid():
         raise InputError(f"QGIS cannot open {path.name}. Save the survey as CSV in UTF-8.")
@@ -256,5 +256,5 @@ def _is_filtered(call: Call, name: str) -> bool:
     )
 
 
-def _encoding(call: Call) -> str:
+def encoding(call: Call) -> str:
     return encoding_named(call.settings.table_encoding)

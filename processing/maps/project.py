@@ -11,6 +11,7 @@ from ...core.analyses.contract import Analysis
 from ...core.model.maps import Theme
 from ...core.model.result import Result
 from ...core.model.table import Table
+from ...core.render.findings import travel_map
 from ...core.render.framing import frame_for
 from ...core.render.page import title_of
 from ..framework.resources import tr
@@ -58,7 +59,7 @@ def write_project(
         for layer in stacks[theme.name]:
             record.addLayerRecord(QgsMapThemeCollection.MapThemeLayerRecord(layer))
         project.mapThemeCollection().insert(theme.title, record)
-    printed = [theme for name in ("homes", "workplaces", "routes_0") for theme in themes if theme.name == name]
+    printed = [theme for name in ("homes", "workplaces", travel_map(result)) for theme in themes if theme.name == name]
     panels = [Panel(theme, layers[theme.name], stacks[theme.name], frame_for(tables, theme)) for theme in printed]
     add_layout(project, title, result.summary, panels)
     written, problem = project.write(), project.error()

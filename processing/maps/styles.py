@@ -15,9 +15,11 @@ from qgis.core import (
     QgsLineSymbol,
     QgsMarkerSymbol,
     QgsPalLayerSettings,
+    QgsProperty,
     QgsRuleBasedLabeling,
     QgsRuleBasedRenderer,
     QgsSingleSymbolRenderer,
+    QgsSymbolLayer,
     QgsTextFormat,
     QgsVectorLayer,
 )
@@ -28,6 +30,7 @@ from ...core.model.maps import LABEL_CHARACTERS, Band, Theme
 from ...core.model.table import Table, plain_heading
 from ..framework.resources import tr
 
+BAND_GAP_MM = 0.2
 # A third point, set off to the right of the way, bends each flow so that the two directions part.
 CURVE = (
     "with_variable('a', start_point(@geometry), with_variable('b', end_point(@geometry), make_line(@a, "
@@ -69,7 +72,7 @@ def apply(layer: QgsVectorLayer, table: Table, themes: Sequence[Theme]) -> None:
     renderer = QgsRuleBasedRenderer(root)
     if themes[0].shape != "area":
         # Flows are drawn with the busiest on top, and circles with the smallest.
-        order = QgsFeatureRequest.OrderByClause(f'"{themes[0].field}"', themes[0].shape == "flow")
+        order = QgsFeatureRequest.OrderByClause(f'"{themes[0].field}"', themes[0].shape != "point")
         renderer.setOrderBy(QgsFeatureRequest.OrderBy([order]))
         renderer.setOrderByEnabled(True)
     layer.setRenderer(renderer)
@@ -121,7 +124,13 @@ def _classes(theme: Theme) -> list[tuple[Any, str, str]]:
     """Return a symbol, a filter expression and a label for each class of the legend. No feature is in two classes."""
     classes = [(_symbol(theme, band), _within(theme.field, band), band.label) for band in theme.bands]
     if theme.missing:
-        classes.append((_hatched(), f'"{theme.field}" IS NULL', tr(theme.missing)))
+        classes.append(
+            (
+                _hairline("#c9ced3") if theme.shape == "band" else _hatched(),
+                f'"{theme.field}" IS NULL',
+                tr(theme.missing),
+            )
+        )
     if not theme.empty:
         return classes
     empty = " AND ".join(f'"{field}" = 0' for field in theme.empty)
@@ -140,6 +149,8 @@ def _within(field: str, band: Band) -> str:
 def _symbol(theme: Theme, band: Band) -> Any:
     if theme.shape == "flow":
         return _arrow(band)
+    if theme.shape == "band":
+        return _band(theme, band) if band.width_mm else _hairline(band.colour)
     if theme.shape == "point":
         style = {"color": band.colour, "size": str(0.3 + 2 * band.width_mm)}
         return QgsMarkerSymbol.createSimple(style | {"outline_color": "#ffffff", "outline_width": "0.15"})
@@ -158,6 +169,23 @@ def _hatched() -> QgsFillSymbol:
     lines.setLineWidth(0.12)
     lines.setColor(QColor(WITHHELD))
     symbol.appendSymbolLayer(lines)
+    return symbol
+
+
+def _hairline(colour: str) -> QgsLineSymbol:
+    return QgsLineSymbol.createSimple({"color": colour, "width": "0.12"})
+
+
+def _band(theme: Theme, band: Band) -> QgsLineSymbol:
+    """A line as wide as its value, on the right of its course, so that the two directions lie side by side."""
+    symbol = QgsLineSymbol.createSimple(
+        {"color": band.colour, "width": str(band.width_mm), "capstyle": "flat", "joinstyle": "round"}
+    )
+    width, line = f'"{theme.field}" * {theme.mm_per_unit!r}', symbol.symbolLayer(0)
+    line.setDataDefinedProperty(QgsSymbolLayer.Property.StrokeWidth, QgsProperty.fromExpression(width))
+    line.setDataDefinedProperty(
+        QgsSymbolLayer.Property.Offset, QgsProperty.fromExpression(f"{width} / 2 + {BAND_GAP_MM / 2}")
+    )
     return symbol
 
 

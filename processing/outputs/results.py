@@ -12,6 +12,7 @@ from ...core.model.result import PUBLIC, Files, Result, write_summary
 from ...core.model.steptables import CARDS
 from ...core.model.table import Table
 from ...core.pipeline import Outcome
+from ...core.render.csvtables import write_long_tables
 from ...core.render.diarypicture import diary_picture
 from ...core.render.findings import themes_of
 from ...core.render.matrices import write_matrices
@@ -73,6 +74,7 @@ def _write_result(result: Result, path_of: Callable[[str], Path], job: Job) -> l
     _write_tables(result, files, themes, list(run_tables(result.summary).values()), path_of)
     job.check()
     write_matrices(result, path_of, job)
+    write_long_tables(result, path_of, job)
     on_main_thread(lambda: write_project(path_of(files.project), path_of(files.geopackage), result, by_analysis))
     return themes
 

@@ -11,7 +11,7 @@ from ...base.bins import Bin
 from ...base.job import Job
 from ...base.partitions import Columns, concatenate, take
 from ...base.texts import sorted_codes
-from ...model.legs import Kind, Records
+from ...model.legs import OPTIONAL, Kind, Records, with_optional
 from ..text.delimited import BLANKS
 from .batches import TIME_COLUMNS
 from .cardids import same_cards, spread_sql
@@ -43,10 +43,13 @@ def as_records(columns: Columns, codes: Mapping[str, Array]) -> Records:
     `codes` maps the codes that each vocabulary gave while reading to the final ones.
     """
     columns = columns | {name: codes[VOCABULARIES[name]].take(columns[name]) for name in columns.keys() & VOCABULARIES}
-    absent = {name: np.int32(UNKNOWN) for name in VOCABULARIES}
+    absent = {name: np.int32(UNKNOWN) for name in VOCABULARIES if name not in OPTIONAL}
     absent |= {"alight_time": np.int64(NO_TIME), "sequence": np.int8(0)}
     rows = len(columns["card"])
-    return Records(**columns, **{name: np.full(rows, value) for name, value in absent.items() if name not in columns})
+    return Records(
+        **with_optional(columns),
+        **{name: np.full(rows, value) for name, value in absent.items() if name not in columns},
+    )
 
 
 def sample_of(partitions: Partitions, job: Job) -> tuple[Array, Columns]:

@@ -30,6 +30,8 @@ COLUMNS = {
     "alight_lat": ("alight_latitude",),
     "alight_lon": ("alight_longitude", "alight_lng"),
     "sequence": (),
+    "trip": ("trip_id", "trip_id_scheduled"),
+    "direction": ("direction_id",),
 }
 # A tap has one time and one place, whether it is an entry or an exit.
 TAP_NAMES = {"time": "board_time", "stop": "board_stop", "lat": "board_lat", "lon": "board_lon"}

@@ -9,7 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from ...base.arrays import NO_TIME, packed_times
+from ...base import database
+from ...base.arrays import NO_TIME, Array, packed_times
 from ...base.bins import Bin, Dealer, as_rows, dealing
 from ...base.errors import InputError
 from ...base.job import Job
@@ -23,7 +24,7 @@ from .linecheck import refuse_lost_lines
 from .rowcounts import COORDINATES, NO_DEGREES, VOCABULARIES, RowCounts
 from .scanning import in_parallel_if_possible, query, scanning
 from .sharedids import split_shared_ids
-from .translation import Translation
+from .translation import TRIPS, Translation
 
 PARTITION_ROWS = 1_000_000
 # Guesses are checked on whole cards with about this many rows.
@@ -56,13 +57,16 @@ class Partitions:
     unreadable_time: Callable[[str], InputError]
 
 
-def partition(batches: Sequence[Batch], settings: Settings, job: Job, placing: bool, count: int = 0) -> Partitions:
+def partition(
+    batches: Sequence[Batch], settings: Settings, job: Job, placing: bool, count: int = 0, trip_ids: Array | None = None
+) -> Partitions:
     rows = sum(batch.estimated_rows for batch in batches)
     _check_disk(batches, job)
     # Beyond one, the number of partitions is even, so that neither of two threads is left to work alone at the end.
     count = count or min(1 if rows < PARTITION_ROWS / 4 else -(-rows // (2 * PARTITION_ROWS)) * 2, MAX_PARTITIONS)
     translations = [
-        Translation(batch.shape, [styles[0] for styles in batch.shape.styles], settings, placing) for batch in batches
+        Translation(batch.shape, [styles[0] for styles in batch.shape.styles], settings, placing, trip_ids is not None)
+        for batch in batches
     ]
     columns = sorted({name for translation in translations for name in translation.columns()})
 
@@ -75,11 +79,11 @@ def partition(batches: Sequence[Batch], settings: Settings, job: Job, placing: b
                     if not parallel:
                         # Look for faults before streaming, since the stream cuts DuckDB's error messages short.
                         refuse_lost_lines(portion, job)
-                    with (
-                        scanning(portion, parallel, job) as connection,
-                        closing(stream(connection, _rows_sql(translation, columns, count))) as blocks,
-                    ):
-                        job.drain(lambda block: _deal(block, counts, dealer), blocks, lambda: counts.rows / rows)
+                    with scanning(portion, parallel, job) as connection:
+                        if "trip" in columns:
+                            database.register(connection, TRIPS, {"id": trip_ids})
+                        with closing(stream(connection, _rows_sql(translation, columns, count))) as blocks:
+                            job.drain(lambda block: _deal(block, counts, dealer), blocks, lambda: counts.rows / rows)
                     if parallel:
                         refuse_lost_lines(portion, job, counts.rows - rows_before)
         return dealer.bins(), counts

@@ -10,11 +10,12 @@ from ...base.arrays import NO_TIME, Array
 from ...base.partitions import Columns
 from ...base.texts import Texts, Vocabulary
 from ...base.totals import Totals
-from ...model.legs import DAY, HOUR, Kind
+from ...model.legs import DAY, HOUR, OPTIONAL, Kind
 from ..text.delimited import tidy_ids
 from .times import EARLIEST
 
 VOCABULARIES = {"board_stop": "stop", "alight_stop": "stop", "route": "route", "mode": "mode", "card_type": "card_type"}
+VOCABULARIES |= {name: name for name in OPTIONAL}
 # In millionths of a degree.
 COORDINATES, NO_DEGREES = ("board_lat", "board_lon", "alight_lat", "alight_lon"), 2**31 - 1
 CELL, CELLS = 1000, 400_000

@@ -39,8 +39,9 @@ def in_parallel_if_possible(read: Callable[[bool], T]) -> T:
 def scanning(portion: Batch, parallel: bool, job: Job) -> Iterator[Connection]:
     """Yield a DuckDB connection in which the portion's files are the view `records`."""
     with job.connection(all_threads=True) as connection, explained(portion, parallel):
-        # That optimiser would lift the slow ways to read a time out of their branches, and run them on every row.
-        connection.execute("SET disabled_optimizers = 'common_subexpressions'")
+        # The first optimiser would lift the slow ways to read a time out of their branches, and run them on every row.
+        # The other two cannot tell how long a file is, and would hold all of it in memory to join a small table to it.
+        connection.execute("SET disabled_optimizers = 'common_subexpressions,join_order,build_side_probe_side'")
         connection.execute(f"CREATE VIEW records AS FROM {portion.shape.table_sql(portion.paths, parallel)}")
         yield connection
 

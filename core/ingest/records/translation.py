@@ -13,13 +13,15 @@ from .batches import TIME_COLUMNS, Shape
 from .formats import RowRule, Source
 
 ID_SEPARATOR = ":"
+TRIPS = "timetable_trips"
 
 
 @dataclass(frozen=True)
 class Translation:
     """Builds the SQL that turns the columns of one shape of file into ours.
 
-    `styles` holds the chosen style of each time column. With `placing`, coordinates are kept beside stop ids.
+    `styles` holds the chosen style of each time column. With `placing`, coordinates are kept beside stop ids. Trips
+    and directions are read only `on_timetable`, whose trips must then be the table `TRIPS`.
 
     A stop, route, mode or card type that is a plain column comes as it was typed: tidying each distinct word
     afterwards takes far less than tidying every row.
@@ -29,6 +31,7 @@ class Translation:
     styles: Sequence[times.Style]
     settings: Settings
     placing: bool = False
+    on_timetable: bool = False
 
     def prepared(self, table: str) -> str:
         """Return SQL for the file's rows with shared values added: each row's rule, its times and its coordinates."""
@@ -50,6 +53,12 @@ class Translation:
                 columns[name] = _renamed(self.text(name, tidy=bool(codes)), codes)
         if self.shape.has("route"):
             columns["route"] = self.text("route", tidy=False)
+        if self.on_timetable and self.shape.has("direction"):
+            columns["direction"] = self.text("direction", tidy=False)
+        if self.on_timetable and self.shape.has("trip"):
+            # Many exports call each row's own number its trip, and those must not all be kept as words.
+            trip = self.text("trip")
+            columns["trip"] = f"CASE WHEN ({trip}) IN (SELECT id::VARCHAR FROM {TRIPS}) THEN {trip} END"  # nosec B608
         if self.shape.has("sequence"):
             columns["sequence"] = f"TRY_CAST({self.text('sequence')} AS BIGINT)"
         columns |= {name: f"read_{name}" for name in filter(self.shape.has, TIME_COLUMNS)}

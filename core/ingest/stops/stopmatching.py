@@ -29,12 +29,11 @@ LOST_ZEROS_SHARE = 0.002
 class MatchedStops:
     """The stops of a dataset, and the records' stops that have no position.
 
-    `code_of` maps each spelling in the records to a stop's code, and `code_of_row` each row of the stop table.
+    `code_of` maps each spelling in the records to a stop's code.
     """
 
     stops: Stops
     code_of: pd.Series
-    code_of_row: pd.Series
     unmatched: pd.DataFrame
 
 
@@ -95,8 +94,7 @@ def match_stops(
         )
     unmatched = pd.DataFrame({"stop": missing.index, "rows": missing.to_numpy()})
     unmatched["nearest_spelling"] = _nearest_spellings(list(missing.index), list(known.index), job)
-    of_row = table.ids(id_fields).map(known["stop"]).map(code) if table else pd.Series(dtype=float)
-    return MatchedStops(stops, code_of, of_row, unmatched)
+    return MatchedStops(stops, code_of, unmatched)
 
 
 def _unplace_strays(rows: pd.DataFrame, hops: Hops, job: Job) -> None:

@@ -1,7 +1,7 @@
 """A user's stops as they come: a table, a GTFS feed, or a layer's attributes and points."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -81,7 +81,7 @@ class StopTable:
             )
         return lon, lat
 
-    def _station_rows(self, lon: Array, lat: Array, job: Job) -> Array:
+    def station_rows(self, lon: Array, lat: Array, job: Job) -> Array:
         """Each row's station, or -1. In GTFS a platform's parent is its station, and a boarding area's is its platform."""
         ids = self.column(["stop_id"])
         row_of = pd.Series(ids.index, ids.to_numpy())[~ids.duplicated().to_numpy()].drop("", errors="ignore")
@@ -106,7 +106,7 @@ class StopTable:
     def by_id(self, id_fields: Sequence[str], settings: Settings, job: Job) -> pd.DataFrame:
         """One row for each id, with `name`, `lon`, `lat`, `given` (its group) and `stop` (its station, or itself)."""
         ids, (lon, lat) = self.ids(id_fields), self.positions()
-        station = pd.Series(look_up(ids.to_numpy(), self._station_rows(lon, lat, job), ""), dtype=object)
+        station = pd.Series(look_up(ids.to_numpy(), self.station_rows(lon, lat, job), ""), dtype=object)
         # GTFS asks no position of a generic node or a boarding area, and a platform can use its station's.
         needs_position = ~self.column(["location_type"]).isin(["3", "4"]) & (station == "")
         if lost := int((np.isnan(lon) & needs_position).sum()):
@@ -179,14 +179,29 @@ def read_stop_table(
 ) -> StopTable:
     """Read stops from a text table, or from a GTFS feed given as a zip, a folder or its stops.txt."""
     is_feed = path.is_dir() or path.suffix.lower() == ".zip"
-    if path.suffix.lower() == ".zip":
-        files = tables_in(path)
-    else:
-        folder = path if path.is_dir() else path.parent
-        files = [TableFile(file) for file in folder.glob("*.txt")] if is_feed or path.name == "stops.txt" else []
-    feed = {file.name: TableFile(file.path, file.member, encoding) for file in files}
+    feed = files_of_feed(path, encoding) if is_feed or path.name == "stops.txt" else {}
     if is_feed and "stops.txt" not in feed and len(feed) != 1:
         raise InputError(f"{path.name} holds no stops.txt, so it is no GTFS feed. Give the stop table or layer itself.")
     file = feed.get("stops.txt", next(iter(feed.values()))) if is_feed else TableFile(path, encoding=encoding)
+    return replace(stops_in_file(file, id_fields, datum), feed=feed)
+
+
+def stops_in_file(file: TableFile, id_fields: Sequence[str] = (), datum: str = "wgs84") -> StopTable:
     table = read_table(file, (*ID_NAMES, *LAT_NAMES, *LON_NAMES, *id_fields))
-    return StopTable(str(file), table, *datums.to_wgs84(*coordinates_in(table, str(file)), datum), id_fields, feed)
+    return StopTable(str(file), table, *datums.to_wgs84(*coordinates_in(table, str(file)), datum), id_fields)
+
+
+def files_of_feed(path: Path, encoding: str = "utf-8") -> dict[str, TableFile]:
+    """Return a GTFS feed's files by name, given its zip, its folder or one of the files in that."""
+    if path.suffix.lower() == ".zip":
+        files = tables_in(path)
+    else:
+        files = [TableFile(file) for file in (path if path.is_dir() else path.parent).glob("*.txt")]
+    return {file.name: TableFile(file.path, file.member, encoding) for file in files}
+
+
+def stops_of_all(tables: Sequence[StopTable]) -> StopTable:
+    """Join the stops of several feeds into one table."""
+    fields = pd.concat([table.fields for table in tables], ignore_index=True).fillna("")
+    lon, lat = (np.concatenate([getattr(table, axis) for table in tables]) for axis in ("lon", "lat"))
+    return StopTable(" and ".join(table.source for table in tables), fields, lon, lat)

@@ -25,7 +25,7 @@ _STREETS = (
 
 
 @dataclass(frozen=True)
-class Network:
+class Grid:
     """A junction is a `column` and a `row`, each from -radius to radius. Its stops are 3 x its number + their kind."""
 
     radius: int
@@ -53,6 +53,7 @@ class Network:
         return np.char.zfill(np.arange(1, 3 * len(self.row) + 1).astype(str), 5).astype(object)
 
     def stop_table(self) -> pd.DataFrame:
+        """Three rows for each junction. The third is a station only where `exists` says so."""
         kind = np.tile(np.arange(3), len(self.row))
         exists = (kind != METRO) | np.repeat(self.has_station, 3)
         street, suffix = np.divmod(self.row + self.radius, len(_STREETS))[::-1]
@@ -66,7 +67,7 @@ class Network:
             "stop_lat": lat,
             "stop_lon": lon,
         }
-        return pd.DataFrame(table | {"mode": np.where(kind == METRO, "metro", "bus")})[exists]
+        return pd.DataFrame(table | {"mode": np.where(kind == METRO, "metro", "bus"), "exists": exists})
 
     def route_names(self) -> Array:
         """Return the name of each line, indexed by the code that `route_code` gives."""
@@ -89,7 +90,7 @@ def bend(column: Array, row: Array, radius: int) -> Array:
     return np.column_stack([east, 0.95 * north]) * BLOCK_METRES + PLANE.xy(np.array([PLANE.lon]), np.array([PLANE.lat]))
 
 
-def build_network(cards: int, rng: np.random.Generator) -> Network:
+def build_grid(cards: int, rng: np.random.Generator) -> Grid:
     """Build the streets and stops. The city grows with its cards, to about 40,000 stops at the paper's 15 million."""
     radius = int(np.clip(round(78 * (cards / 15e6) ** 0.28), 10, 78))
     column, row = (axis.ravel() for axis in np.mgrid[-radius : radius + 1, -radius : radius + 1])
@@ -98,4 +99,4 @@ def build_network(cards: int, rng: np.random.Generator) -> Network:
     number_at = np.full((2 * radius + 3,) * 2, -1)
     number_at[column + radius + 1, row + radius + 1] = np.arange(len(row))
     xy = bend(column, row, radius) + rng.normal(0, 55, (len(row), 2))
-    return Network(radius, column, row, xy, np.repeat(xy, 3, axis=0) + rng.normal(0, 40, (3 * len(row), 2)), number_at)
+    return Grid(radius, column, row, xy, np.repeat(xy, 3, axis=0) + rng.normal(0, 40, (3 * len(row), 2)), number_at)

@@ -1,0 +1,90 @@
+"""How many riders are aboard each link of each line, who they are, and where and when a line is fullest."""
+
+from typing import Any, TypedDict, cast
+
+import numpy as np
+import pandas as pd
+
+from ..base.job import Job
+from ..model.figures import Figures
+from ..model.periods import Periods
+from ..model.result import Result
+from ..network.loads import Loads
+from ..network.placing import Placer
+from ..network.sharing import Sharing
+from .contract import Analysis, Subject
+from .lines.coverage import Coverage
+from .lines.loadtables import LoadTables
+from .part import Part
+
+# Unknown exits are shared out as those of some known legs are: at least and at most so many, and else this many for each.
+FEWEST_KNOWN, MOST_KNOWN, KNOWN_FOR_EACH = 1_500_000, 12_000_000, 1
+
+
+class Facts(TypedDict):
+    network: dict[str, Any]
+
+
+class LinkLoads(Analysis):
+    TITLE = "Lines and their loads"
+    TABLES = ("line_loads", "load_profiles", "link_loads", "link_half_hours", "off_network")
+    NEEDS = ("legs", "placer")
+
+    def __init__(self, subject: Subject) -> None:
+        super().__init__(subject)
+        self.placer, self.periods = cast(Placer, subject.placer), Periods.of(self.dataset.settings)
+        groups, facts = 1 + max(len(subject.segments), 1), self.dataset.facts
+        self.loads, self.sharing = (
+            Loads(self.placer.network, self.periods, groups),
+            Sharing(self.placer, self.periods, groups),
+        )
+        self.coverage = Coverage(self.placer)
+        wanted = np.clip(KNOWN_FOR_EACH * (facts["legs"] - facts["legs_with_recorded_end"]), FEWEST_KNOWN, MOST_KNOWN)
+        self.every = max(facts["legs"] // int(wanted), 1)
+
+    def add(self, part: Part) -> None:
+        _, legs, requests, stretches = part.placed
+        commutes = part.cards["commuter"] == 1
+        group = part.of_legs_cards(
+            np.where(commutes, np.maximum(part.cards.get("segment", 1), 1), 0).astype(np.int8), 0
+        )
+        keys = part.of_legs_cards(part.keys, 0)
+        self.loads.add(stretches, legs.card, group, keys)
+
+        is_placed = np.zeros(len(legs), bool)
+        is_placed[stretches.leg] = True
+        self.sharing.add_known(requests.take(is_placed & (keys % self.every == 0).take(legs.card)))
+        rest = np.flatnonzero(~is_placed)
+        is_served = self.placer.serves(requests.take(rest))
+        self.sharing.add_unknown(requests.take(rest[is_served]), group[legs.card[rest[is_served]]])
+        self.coverage.add(part.placed, is_placed, rest[is_served], rest[~is_served], keys)
+
+    def finish(self, job: Job) -> list[Figures]:
+        with job.stage(None, 0):
+            lost = self.sharing.add_to(self.loads, job)
+        tables = LoadTables(self.loads, self.placer, self.periods, self.subject.segments)
+        return [*tables.all(), *self.coverage.finish(lost, job)]
+
+    @staticmethod
+    def facts(result: Result) -> Facts:
+        about = result.tables["_network"].rows.to_dict("records")[0]
+        return {"network": {name: value.item() if hasattr(value, "item") else value for name, value in about.items()}}
+
+    @staticmethod
+    def findings(result: Result) -> list[str]:
+        lines = result.tables["line_loads"].rows.dropna(subset=["rank", "busiest_from"])
+        about = "about " if result.min_cards > 1 else ""
+        for line in lines[:1].itertuples():
+            where = f"from {line.busiest_from} to {line.busiest_to} in the hour from {line.busiest_hour}"
+            if pd.isna(line.riders_per_vehicle):
+                return [
+                    f"The busiest link is on line {line.line}, {where}, with {about}{line.hour_riders:,.0f} riders."
+                ]
+            each = f"{line.riders_per_vehicle:,.{0 if line.riders_per_vehicle >= 10 else 1}f}"
+            return [
+                f"Line {line.line} is the fullest, with {about}{each} card holders on each scheduled vehicle {where}."
+            ]
+        return []
+
+
+ANALYSIS = LinkLoads

@@ -1,0 +1,1 @@
+"""Lines and their timetables, and where on them each leg rode."""

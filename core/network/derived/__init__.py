@@ -1,0 +1,1 @@
+"""Networks for cities without a timetable: from a layer of lines, or from the records alone."""

@@ -1,0 +1,147 @@
+"""The legs from which lines are worked out, and the network that is built of those lines."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+import pandas as pd
+
+from ...base.arrays import NO_TIME, UNKNOWN, Array, Rows, begins_run, distinct_values, look_up, stable_order
+from ...base.job import Job
+from ...model.dataset import Dataset
+from ...model.legs import GATED_MODES, Inference, Legs
+from ...model.network import Calls, Changes, Lines, Network, Patterns, Platforms, StopTimes, Trips
+from ..shapes import link_shapes
+
+T = TypeVar("T")
+
+# The speeds at which vehicles are taken to run, where no timetable says.
+ROAD_KMH, RAIL_KMH = 18, 33
+# A stop of a line is published, so it must have been used by this many cards even where MIN_CARDS is lower.
+FEWEST_CARDS = 5
+
+
+@dataclass(frozen=True)
+class LineRides(Rows):
+    """Some legs of one line. `end` is a recorded or well inferred exit, or -1, and `seconds` a recorded duration, or -1."""
+
+    card: Array
+    start: Array
+    end: Array
+    is_recorded: Array
+    seconds: Array
+    is_gated: Array
+
+    def uses(self, where: Array | slice = slice(None)) -> pd.Series:
+        """Count the distinct cards that were recorded at each stop, on some of the rides."""
+        ended = np.where(self.is_recorded, self.end, UNKNOWN)[where]
+        stop, card = np.append(self.start[where], ended), np.tile(self.card[where], 2)
+        stops, cards = np.unique(
+            distinct_values((stop.astype(np.int64) << 32 | card)[stop != UNKNOWN]) >> 32, return_counts=True
+        )
+        return pd.Series(cards, stops)
+
+
+class Run(NamedTuple):
+    """One pattern: its platforms in order, and its course in WGS 84 if that is known."""
+
+    direction: int
+    platforms: Array
+    course: object = None
+
+
+class DerivedLine(NamedTuple):
+    name: str
+    is_rail: bool
+    runs: list[Run]
+
+
+def fewest_cards(dataset: Dataset) -> int:
+    return max(dataset.settings.min_cards, FEWEST_CARDS if dataset.settings.min_cards > 1 else 1)
+
+
+def for_each_line(
+    work: Callable[[int, LineRides], T], routes: Sequence[int], legs: Legs, dataset: Dataset, job: Job
+) -> list[T]:
+    """Call `work` with each route's code and its legs from known places."""
+    stops = dataset.stops
+    legs = legs.take((legs.route != UNKNOWN) & (stops.group_of(legs.board_stop) != UNKNOWN))
+    is_sure = (stops.group_of(legs.alight_stop) != UNKNOWN) & (legs.inferred < Inference.NEXT_DAY)
+    is_recorded = is_sure & (legs.inferred == Inference.NONE)
+    is_timed = is_recorded & (legs.alight_time != NO_TIME) & dataset.times_rides
+    rides = LineRides(
+        legs.card,
+        legs.board_stop,
+        np.where(is_sure, legs.alight_stop, UNKNOWN),
+        is_recorded,
+        np.where(is_timed, legs.alight_time - legs.board_time, UNKNOWN).astype(np.int32),
+        look_up(np.isin(dataset.vocabulary("mode"), GATED_MODES), legs.mode, False),
+    )
+    order = stable_order(legs.route)
+    edges = np.searchsorted(legs.route[order], np.arange(len(dataset.routes) + 1))
+    return job.map(lambda route: work(route, rides.take(order[edges[route] : edges[route + 1]])), routes)
+
+
+def both_ways(order: Array, rides: LineRides, position: pd.Series, fewest: int) -> list[Array]:
+    """Split a line's stops into those of each direction, each in its order of travel.
+
+    Where the two sides of a street have their own stops, each stop belongs to the direction that its riders take.
+    """
+    heading = np.sign(position.reindex(rides.end).to_numpy() - position.reindex(rides.start).to_numpy())
+    forward, backward = (rides.uses(heading == sign).reindex(order, fill_value=0).to_numpy() for sign in (1, -1))
+    most, least = np.maximum(forward, backward), np.minimum(forward, backward)
+    if not most.any() or least.sum() > 0.25 * most.sum():
+        return [order, order[::-1]]
+    is_shared = (least >= np.maximum(fewest, most / 4)) | (most == 0)
+    return [order[is_shared | (forward == most)], order[is_shared | (backward > forward)][::-1]]
+
+
+def network_of(source: str, platforms: Platforms, lines: Sequence[DerivedLine], job: Job) -> Network | None:
+    """Build a network with one trip for each pattern, which runs on no day and serves only for its running times."""
+    lines = [
+        line
+        for line in (own._replace(runs=[run for run in own.runs if len(run.platforms) > 1]) for own in lines)
+        if line.runs
+    ]
+    if not lines:
+        return None
+    runs = [run for line in lines for run in line.runs]
+    sizes = np.array([len(run.platforms) for run in runs])
+    patterns = Patterns(
+        np.repeat(np.arange(len(lines), dtype=np.int32), [len(line.runs) for line in lines]),
+        np.array([run.direction for run in runs], np.int8),
+        sizes,
+    )
+    used, platform = np.unique(np.concatenate([run.platforms for run in runs]), return_inverse=True)
+    opens = begins_run(np.repeat(np.arange(len(runs)), sizes))
+    named = Lines(
+        np.array([line.name for line in lines], object),
+        np.full(len(lines), "", object),
+        np.array([line.is_rail for line in lines]),
+    )
+    network = Network(
+        source,
+        replace(platforms.take(used), station=np.arange(len(used), dtype=np.int32)),
+        named,
+        patterns,
+        Calls(platform.astype(np.int32), ~np.roll(opens, -1), ~opens),
+        Trips(np.full(len(runs), "", object), np.arange(len(runs), dtype=np.int32), np.zeros(len(runs), np.int32)),
+        StopTimes(platform, platform),
+        Changes(*np.zeros((3, 0), np.int32)),
+    )
+    courses = np.empty(len(runs), object)
+    courses[:] = [run.course for run in runs]
+    network = replace(network, shapes=link_shapes(network, courses, job))
+    metres = network.call_metres - np.repeat(network.call_metres[network.first_call], sizes)
+    seconds = (3.6 * metres / np.repeat(np.where(named.is_rail, RAIL_KMH, ROAD_KMH)[patterns.line], sizes)).astype(
+        np.int32
+    )
+    return replace(network, times=StopTimes(seconds, seconds))
+
+
+def platforms_of(dataset: Dataset) -> Platforms:
+    stops = dataset.stops
+    return Platforms(stops.stop_id, stops.name, stops.lon, stops.lat, np.arange(len(stops)))

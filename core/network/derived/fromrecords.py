@@ -1,0 +1,136 @@
+"""Work out each line's order of stops from the records alone."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import csr_matrix
+from scipy.sparse.csgraph import connected_components, dijkstra, minimum_spanning_tree
+from scipy.spatial.distance import cdist
+
+from ...base.arrays import UNKNOWN, Array, look_up
+from ...base.job import Job
+from ...model.dataset import Dataset
+from ...model.legs import Legs
+from ...model.network import RECORDS, Network
+from .evidence import DerivedLine, LineRides, Run, both_ways, fewest_cards, for_each_line, network_of, platforms_of
+
+MOST_STOPS = 600
+# The stops that enough cards use must have this share of a line's boardings, or the line is too thinly seen.
+SEEN_SHARE = 0.7
+# An order is accepted if this share of rides take about as long as it says: within a part of their time, and seconds.
+TIMELY_SHARE, TIME_PART, TIME_SECONDS = 0.85, 0.25, 120
+# And if the path through the stops is at most so much longer than the shortest tree that joins them. A branch makes
+# it zigzag.
+MOST_ZIGZAG = 1.3
+# Ride times cannot order stops that are closer than this, so the shortest path does.
+UNSURE_SECONDS = 150
+# Without times, a line whose ends are closer than this part of its length may be a loop, which has no ends.
+LOOP_PART = 0.2
+
+
+def network_from_records(legs: Legs, dataset: Dataset, job: Job) -> Network | None:
+    """Return the lines whose order the legs show, or None if they show none."""
+    stops = dataset.stops
+    # A grid cell is too small to be a stop, so its group stands in for it.
+    stand_in = np.where(stops.is_cell, stops.group, np.arange(len(stops), dtype=np.int32))
+    legs = replace(legs, board_stop=look_up(stand_in, legs.board_stop), alight_stop=look_up(stand_in, legs.alight_stop))
+
+    def line_of(route: int, rides: LineRides) -> DerivedLine:
+        orders = _orders(rides, stops.xy, fewest_cards(dataset))
+        return DerivedLine(dataset.routes[route], rides.is_gated.sum() > len(rides) / 2, [Run(*own) for own in orders])
+
+    lines = for_each_line(line_of, range(len(dataset.routes)), legs, dataset, job)
+    return network_of(RECORDS, platforms_of(dataset), lines, job)
+
+
+def _orders(rides: LineRides, xy: Array, fewest: int) -> list[tuple[int, Array]]:
+    """Return each direction of a line with its stops in order, or nothing if the rides do not show them."""
+    uses = rides.uses()
+    stops = uses.index[uses >= fewest].to_numpy()
+    if not 2 <= len(stops) <= MOST_STOPS or np.isin(rides.start, stops).mean() < SEEN_SHARE:
+        return []
+    # Behind gates, a line's name may tell only where its riders entered, and their exits are on other lines.
+    gated = rides.take(rides.is_gated & rides.is_recorded)
+    if len(gated) and np.isin(gated.end, rides.start).mean() < 0.95:
+        return []
+    start, end = (pd.Index(stops).get_indexer(own) for own in (rides.start, rides.end))
+    timed = (np.minimum(start, end) != UNKNOWN) & (rides.seconds > 0) & (start != end)
+    by_times = timed.sum() >= len(rides) / 2
+    if by_times:
+        parts = _by_times(start[timed], end[timed], rides.seconds[timed], len(stops))
+    else:
+        parts = [(np.arange(len(stops)), _along(minimum_spanning_tree(cdist(xy[stops], xy[stops]) + 1)))]
+
+    orders = []
+    for members, along in parts:
+        position = pd.Series(along, stops[members])
+        in_order = position.index.to_numpy()[np.argsort(along, kind="stable")]
+        for order in (own for own in both_ways(in_order, rides, position, fewest) if len(own) > 1):
+            order = _untangled(order, xy, position[order].to_numpy(), UNSURE_SECONDS if by_times else np.inf)
+            length = np.hypot(*np.diff(xy[order], axis=0).T).sum()
+            is_loop = not by_times and np.hypot(*(xy[order[-1]] - xy[order[0]])) < LOOP_PART * length
+            if is_loop or length > MOST_ZIGZAG * minimum_spanning_tree(cdist(xy[order], xy[order]) + 1).sum():
+                return []
+            orders.append(order)
+    headings = [xy[order[-1]] - xy[order[0]] for order in orders]
+    # Direction 0 is the one that heads east, or north on a line that runs more that way.
+    axis = int(np.abs(headings).sum(axis=0).argmax()) if orders else 0
+    return sorted(
+        ((int(heading[axis] < 0), order) for heading, order in zip(headings, orders, strict=True)),
+        key=lambda own: own[0],
+    )
+
+
+def _by_times(start: Array, end: Array, seconds: Array, stops: int) -> list[tuple[Array, Array]]:
+    """Give the stops positions in seconds, such that each ride takes about the distance between its two, and a fixed part.
+
+    Return each set of stops that rides connect, with their positions, or nothing if the rides do not fit any.
+    """
+    pairs, pair, rides = np.unique(start * stops + end, return_inverse=True, return_counts=True)
+    (start, end), seconds = np.divmod(pairs, stops), np.bincount(pair, seconds) / rides
+    graph = csr_matrix((seconds, (start.astype(np.int32), end.astype(np.int32))), (stops, stops))
+    part = connected_components(graph, directed=False)[1]
+    parts = [np.flatnonzero(part == own) for own in np.flatnonzero(np.bincount(part) > 1)]
+    along = np.zeros(stops)
+    for members in parts:
+        along[members] = _along(graph[members][:, members])
+    for _ in range(3):
+        sign = np.where(along[end] >= along[start], 1, -1)
+        rows = np.tile(np.arange(len(pairs)), 3)
+        columns = np.concatenate([end, start, np.full(len(pairs), stops)])
+        terms = csr_matrix((np.concatenate([sign, -sign, np.abs(sign)]) * np.tile(np.sqrt(rides), 3), (rows, columns)))
+        solved = np.linalg.solve(
+            (terms.T @ terms).toarray() + 1e-6 * np.eye(stops + 1), terms.T @ (seconds * np.sqrt(rides))
+        )
+        along, fixed = solved[:-1], solved[-1]
+    is_timely = np.abs(np.abs(along[end] - along[start]) + fixed - seconds) <= TIME_PART * seconds + TIME_SECONDS
+    return [(members, along[members]) for members in parts] if rides @ is_timely >= TIMELY_SHARE * rides.sum() else []
+
+
+def _along(graph: csr_matrix) -> Array:
+    """Return each node's position between the two that are farthest apart."""
+    from_end = dijkstra(graph, directed=False, indices=dijkstra(graph, directed=False, indices=0).argmax())
+    return (from_end - dijkstra(graph, directed=False, indices=from_end.argmax())) / 2
+
+
+def _untangled(order: Array, xy: Array, along: Array, unsure: float) -> Array:
+    """Shorten a path by reversing stretches of it (2-opt), but only those whose ends are within `unsure` of each other."""
+    size = len(order)
+    # A node at no distance from any other stands before and after the path, so that its ends can be reversed too.
+    metres, path = np.pad(cdist(xy[order], xy[order]), (0, 1)), np.concatenate([[size], np.arange(size), [size]])
+    may_swap = np.abs(along[:, None] - along) <= unsure
+    while True:
+        before, inside, after = path[:-2], path[1:-1], path[2:]
+        gain = (
+            metres[before, inside][:, None]
+            + metres[inside, after]
+            - metres[before][:, inside]
+            - metres[inside][:, after]
+        )
+        gain = np.triu(gain * may_swap[inside][:, inside], 1)
+        gain[0, -1] = 0
+        first, last = np.unravel_index(gain.argmax(), gain.shape)
+        if gain[first, last] < 1:
+            return order[inside]
+        path[first + 1 : last + 2] = path[first + 1 : last + 2][::-1]

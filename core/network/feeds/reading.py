@@ -1,0 +1,163 @@
+"""Read one GTFS feed whole, for all its dates."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import shapely
+
+from ...base import datums
+from ...base.arrays import UNKNOWN, Array, begins_run, expand, look_up, numbered, pair_key, run_lengths
+from ...base.errors import InputError
+from ...base.job import Job
+from ...ingest.stops.stoptable import LABEL_NAMES, StopTable, without_strays
+from ...ingest.text.delimited import numbers
+from ...model.network import TIMETABLE, Changes, Lines, Network, Patterns, Platforms, Trips
+from .files import FeedFiles, codes_of, seconds_sql
+from .servicedays import ServiceCalendar, read_calendar
+from .stoptimes import read_stop_times
+
+# GTFS's route types for trams, metros, railways, funiculars and monorails, with their extended ranges.
+RAIL_TYPES = r"0|1|2|5|7|12|[149]\d\d|14\d\d"
+NAME_FIELDS = ("route_id", "route_short_name", "route_long_name")
+MAX_STOP_TIMES = 40_000_000
+# A change that a feed lists without a time takes this long, unless the feed says that the vehicle waits.
+CHANGE_SECONDS = 120
+
+
+@dataclass(frozen=True)
+class Feed:
+    """A feed's network, whose lines are its routes. `names` has each route's `NAME_FIELDS`.
+
+    `courses` has each pattern's shape in WGS 84, or None.
+    """
+
+    name: str
+    network: Network
+    names: pd.DataFrame
+    calendar: ServiceCalendar
+    courses: Array
+
+
+def read_feed(files: FeedFiles, job: Job, datum: str = "wgs84") -> Feed:
+    platforms = _platforms(files.stops(datum), job)
+    routes = files.table("routes.txt", ["route_id"], [*NAME_FIELDS[1:], "route_type"]).drop_duplicates("route_id")
+    trips = _trips(files, routes, job)
+    service, services = pd.factorize(trips["service_id"])
+    calendar = read_calendar(files, services)
+
+    timed = read_stop_times(files, trips["trip_id"], pair_key(trips["route"], trips["direction"]), platforms, job)
+    example = timed.rows[timed.example]
+    names = routes[list(NAME_FIELDS)].reset_index(drop=True)
+    short = names["route_short_name"].where(names["route_short_name"] != "", names["route_id"])
+    is_rail = routes["route_type"].astype(str).str.fullmatch(RAIL_TYPES).to_numpy(bool)
+    network = Network(
+        TIMETABLE,
+        platforms,
+        Lines(short.to_numpy(object), names["route_long_name"].to_numpy(object), is_rail),
+        Patterns(trips["route"][example], trips["direction"][example], timed.sizes),
+        timed.calls,
+        Trips(trips["trip_id"][timed.rows], timed.pattern, service[timed.rows].astype(np.int32)),
+        timed.times,
+        _changes(files, platforms),
+    )
+    courses = _courses(files, trips["shape_id"][example], datum, job)
+    return Feed(files.name, _by_frequency(network, files, job), names, calendar, courses)
+
+
+def _platforms(stops: StopTable, job: Job) -> Platforms:
+    ids, names, (lon, lat) = stops.column(["stop_id"]), stops.column(LABEL_NAMES), stops.positions()
+    parent = stops.station_rows(lon, lat, job)
+    station = np.where(parent == UNKNOWN, np.arange(len(ids)), parent).astype(np.int32)
+    lon, lat = (np.where(np.isnan(axis), axis[station], axis) for axis in (lon, lat))
+    # Of several rows with one id, only the first can be called at.
+    lon[ids.duplicated().to_numpy()] = np.nan
+    return Platforms(ids.to_numpy(object), names.where(names != "", ids).to_numpy(object), lon, lat, station)
+
+
+def _trips(files: FeedFiles, routes: pd.DataFrame, job: Job) -> dict[str, Array]:
+    query = f"""
+        SELECT coalesce(trip_id, '') AS trip_id, coalesce(service_id, '') AS service_id, coalesce(shape_id, '') AS shape_id,
+            coalesce(routes.code, {UNKNOWN}) AS route,
+            (CASE direction_id WHEN '0' THEN 0 WHEN '1' THEN 1 ELSE {UNKNOWN} END)::TINYINT AS direction
+        FROM listed LEFT JOIN routes ON listed.route_id = routes.id::VARCHAR ORDER BY ALL
+    """  # nosec B608
+    listed = {"id": routes["route_id"].to_numpy(object), "code": np.arange(len(routes), dtype=np.int32)}
+    required, optional = ("trip_id", "route_id", "service_id"), ("direction_id", "shape_id")
+    trips = files.scan("trips.txt", required, optional, query, job, routes=listed)
+    if not len(trips["route"]):
+        raise files.damaged("trips.txt", "has no rows")
+    if unknown := np.count_nonzero(trips["route"] == UNKNOWN):
+        raise files.damaged("trips.txt", f"names routes that routes.txt lacks, in {unknown:,} of its rows")
+    once = begins_run(trips["trip_id"])
+    return {name: column[once] for name, column in trips.items()}
+
+
+def _by_frequency(network: Network, files: FeedFiles, job: Job) -> Network:
+    """Replace each trip that frequencies.txt lists by a trip for every departure."""
+    if not files.has("frequencies.txt"):
+        return network
+    query = f"""
+        SELECT coalesce(trip_id, '') AS trip_id, {seconds_sql("start_time")} AS start, {seconds_sql("end_time")} AS until,
+            coalesce(TRY_CAST(trim(headway_secs) AS INTEGER), 0) AS headway FROM listed ORDER BY ALL
+    """  # nosec B608
+    rows = files.scan("frequencies.txt", ("trip_id", "start_time", "end_time", "headway_secs"), (), query, job)
+    if (np.minimum(rows["start"], rows["until"]) < 0).any() or (rows["headway"] <= 0).any():
+        raise files.damaged("frequencies.txt", "has a time or a headway that is empty or unreadable")
+    trip = codes_of(rows["trip_id"], network.trips.trip_id)
+    counts = np.maximum(-((rows["start"] - rows["until"]) // rows["headway"]), 0) * (trip != UNKNOWN)
+    if (total := counts @ network.trip_sizes[trip].astype(np.int64) + len(network.times)) > MAX_STOP_TIMES:
+        raise InputError(
+            f"The frequencies in {files.name} come to {total:,} stop times, and the limit is {MAX_STOP_TIMES:,}. Check "
+            "that headway_secs is in seconds, or cut the feed to the city's lines."
+        )
+    row = np.repeat(np.arange(len(trip)), counts)
+    starts = rows["start"][row] + expand(np.zeros_like(counts), counts) * rows["headway"][row]
+    fixed = np.setdiff1d(np.arange(len(network.trips)), trip[counts > 0])
+    later = starts - network.times.departs[network.first_time[trip[row]]]
+    return network.with_trips(np.append(fixed, trip[row]), np.append(np.zeros_like(fixed), later))
+
+
+def _changes(files: FeedFiles, platforms: Platforms) -> Changes:
+    """Read transfers.txt for whole stations, each pair with the quickest change that any of its rows allows."""
+    narrowing = ["from_route_id", "to_route_id", "from_trip_id", "to_trip_id"]
+    rows = files.table(
+        "transfers.txt", [], ["from_stop_id", "to_stop_id", "transfer_type", "min_transfer_time", *narrowing]
+    )
+    ids, first_row = np.unique(platforms.stop_id, return_index=True)
+    start, end = (look_up(first_row, codes_of(rows[f"{side}_stop_id"], ids)) for side in ("from", "to"))
+    forbids = (rows["transfer_type"] == "3").to_numpy(bool)
+    seconds = numbers(rows["min_transfer_time"]).fillna(CHANGE_SECONDS * (rows["transfer_type"] != "1")).clip(lower=0)
+    # A ban on some lines or platforms does not close the rest of the station.
+    is_narrow = (rows[narrowing] != "").any(axis=1).to_numpy(bool)
+    is_narrow = is_narrow | (platforms.station[start] != start) | (platforms.station[end] != end)
+    used = (np.minimum(start, end) != UNKNOWN) & ~(forbids & is_narrow)
+    pairs = pd.DataFrame({"start": platforms.station[start], "end": platforms.station[end]})
+    quickest = (
+        pairs.assign(seconds=np.where(forbids, np.inf, seconds))[used].groupby(["start", "end"]).min().reset_index()
+    )
+    return Changes(*quickest.replace(np.inf, UNKNOWN).to_numpy(np.int32).T)
+
+
+def _courses(files: FeedFiles, shape_ids: Array, datum: str, job: Job) -> Array:
+    shape, ids = numbered(shape_ids)
+    courses = np.full(len(ids), None)
+    if not files.has("shapes.txt"):
+        return courses[shape]
+    query = f"""
+        SELECT coalesce(shapes.code, {UNKNOWN}) AS shape, coalesce(TRY_CAST(trim(shape_pt_sequence) AS DOUBLE), 0) AS sequence,
+            coalesce(TRY_CAST(replace(shape_pt_lon, ',', '.') AS DOUBLE), 'nan') AS lon,
+            coalesce(TRY_CAST(replace(shape_pt_lat, ',', '.') AS DOUBLE), 'nan') AS lat
+        FROM listed LEFT JOIN shapes ON listed.shape_id = shapes.id::VARCHAR ORDER BY ALL
+    """  # nosec B608
+    wanted = {"id": np.asarray(ids, object), "code": np.arange(len(ids), dtype=np.int32)}
+    required = ("shape_id", "shape_pt_lon", "shape_pt_lat", "shape_pt_sequence")
+    rows = files.scan("shapes.txt", required, (), query, job, shapes=wanted)
+    lon, lat = without_strays(*datums.to_wgs84(rows["lon"], rows["lat"], datum))
+    usable = np.flatnonzero((rows["shape"] != UNKNOWN) & np.isfinite(lon))
+    starts = np.flatnonzero(begins_run(rows["shape"][usable]))
+    sizes = run_lengths(starts, len(usable))
+    usable = usable[np.repeat(sizes > 1, sizes)]
+    if len(usable):
+        shapely.linestrings(lon[usable], lat[usable], indices=rows["shape"][usable], out=courses)
+    return courses[shape]

@@ -1,0 +1,101 @@
+"""Which of a feed's services run on each day of the records."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from ...base.arrays import Array
+from ...model.calendar import weekday
+from ...model.settings import WEEKDAYS
+from .files import FeedFiles, codes_of
+
+# A feed covers a day if it has at least this share of the trips that it has on a like day.
+COVERED_SHARE = 0.5
+# Like days are sought within so many days of the records, or of the feed's nearest date.
+SEARCHED_DAYS = 366
+_DAY_NAMES = [name.lower() for name in WEEKDAYS]
+
+
+@dataclass(frozen=True)
+class ServiceCalendar:
+    """Each service's weekdays between its `first` and `last` day, and the `exceptions` by service, day and whether it runs."""
+
+    weekdays: Array
+    first: Array
+    last: Array
+    exceptions: pd.DataFrame
+
+    def running(self, days: Array) -> Array:
+        """Return whether each service runs on each of some distinct days."""
+        runs = self.weekdays[:, weekday(days)] & (self.first[:, None] <= days) & (days <= self.last[:, None])
+        column = pd.Index(days).get_indexer(self.exceptions["day"])
+        listed = self.exceptions[column >= 0]
+        runs[listed["service"], column[column >= 0]] = listed["runs"]
+        return runs
+
+    def span(self) -> tuple[int, int]:
+        regular, added = self.weekdays.any(axis=1), self.exceptions["day"][self.exceptions["runs"]]
+        days = np.concatenate([self.first[regular], self.last[regular], added])
+        return int(days.min()), int(days.max())
+
+
+def read_calendar(feed: FeedFiles, services: Array) -> ServiceCalendar:
+    weeks = feed.table("calendar.txt", ("service_id", *_DAY_NAMES, "start_date", "end_date"))
+    dates = feed.table("calendar_dates.txt", ("service_id", "date", "exception_type"))
+    weeks, dates = (rows[rows["service_id"].isin(services)] for rows in (weeks, dates))
+    calendar = ServiceCalendar(
+        np.zeros((len(services), 7), bool),
+        *np.zeros((2, len(services)), np.int64),
+        pd.DataFrame(
+            {
+                "service": codes_of(dates["service_id"], services),
+                "day": _days(dates["date"], feed, "calendar_dates.txt"),
+                "runs": (dates["exception_type"] == "1").to_numpy(bool),
+            }
+        ),
+    )
+    service = codes_of(weeks["service_id"], services)
+    calendar.weekdays[service] = weeks[_DAY_NAMES] == "1"
+    calendar.first[service] = _days(weeks["start_date"], feed, "calendar.txt")
+    calendar.last[service] = _days(weeks["end_date"], feed, "calendar.txt")
+    if not (calendar.weekdays.any() or calendar.exceptions["runs"].any()):
+        raise feed.damaged(
+            "calendar.txt", "is missing or gives no trip a day on which it runs, as does calendar_dates.txt"
+        )
+    return calendar
+
+
+def choose_days(calendar: ServiceCalendar, trips_of_service: Array, days: Array, like_weekday: Array) -> Array:
+    """Return the date whose timetable serves for each day: its own if the feed covers it, or else a typical one's.
+
+    `like_weekday` says which weekday each day resembles: a holiday is like a Sunday. A typical date is the nearest
+    that has the median number of trips for its weekday.
+    """
+    first, last = calendar.span()
+    nearest = int(np.clip(np.median(days), first, last))
+    dates = np.arange(max(first, nearest - SEARCHED_DAYS), min(last, nearest + SEARCHED_DAYS) + 1)
+    trips = trips_of_service @ calendar.running(dates)
+    chosen = days.copy()
+    own_trips = trips_of_service @ calendar.running(days)
+    for like in np.unique(like_weekday):
+        same_kind = (weekday(dates) < 5) == (like < 5)
+        options = next(own for kind in (weekday(dates) == like, same_kind, True) if (own := kind & (trips > 0)).any())
+        # A feed often has a long tail of dates on which only a few of its services still run.
+        options &= trips >= COVERED_SHARE * trips[options].max()
+        usual = np.sort(trips[options])[options.sum() // 2]
+        typical = dates[options & (trips == usual)]
+        # A day off on which nothing runs is covered all the same, if it is within the feed's dates.
+        is_day_off = (like >= 5) & (days >= first) & (days <= last)
+        uncovered = (like_weekday == like) & (own_trips < COVERED_SHARE * usual) & ~(is_day_off & (own_trips > 0))
+        chosen[uncovered] = typical[np.abs(typical - nearest).argmin()]
+    return chosen
+
+
+def _days(texts: pd.Series, feed: FeedFiles, name: str) -> Array:
+    # Feeds without an end write a year such as 9999, which older pandas cannot hold.
+    digits = texts.astype(str).str.replace("-", "").str.replace(r"^(2[2-9]|[3-9]\d)\d\d", "2200", regex=True)
+    dates = pd.to_datetime(digits, format="%Y%m%d", errors="coerce")
+    if dates.isna().any():
+        raise feed.damaged(name, f"has a date that is not written like 20250131: {texts[dates.isna()].iloc[0][:20]}")
+    return dates.to_numpy("datetime64[D]").astype(np.int64)

@@ -1,0 +1,72 @@
+"""Fill the empty layers of a GeoPackage through SQLite, which is many times faster than QGIS."""
+
+import errno
+import sqlite3
+import struct
+from collections.abc import Sequence
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import shapely
+
+from ..base.database import identifier
+from ..model.table import Table
+
+BLOCK_ROWS = 100_000
+
+
+def fill_layers(path: Path, tables: Sequence[Table]) -> None:
+    try:
+        with closing(sqlite3.connect(path)) as connection, connection:
+            for table in tables:
+                _fill(connection, table)
+    except sqlite3.Error as error:
+        # A layer is missing only if there was no room to create it.
+        is_full = any(words in str(error) for words in ("full", "I/O", "no such table"))
+        raise OSError(errno.ENOSPC if is_full else errno.EIO, str(error), path.name) from None
+
+
+def _fill(connection: sqlite3.Connection, table: Table) -> None:
+    """GDAL's triggers count and index the rows one by one, with functions that only it has. So they are set aside."""
+    query = "SELECT name, sql FROM sqlite_master WHERE type = 'trigger' AND tbl_name = ?"
+    triggers = dict(connection.execute(query, [table.name]))
+    for name in triggers:
+        connection.execute(f"DROP TRIGGER {identifier(name)}")
+    rows = table.rows
+    if table.geometry is not None:
+        rows = rows.assign(geom=pd.Series(_indexed_blobs(connection, table), rows.index, object))
+    values = f"({', '.join(map(identifier, rows))}) VALUES ({', '.join('?' * len(rows.columns))})"
+    for start in range(0, len(rows), BLOCK_ROWS):
+        columns = (_plain(column) for _, column in rows[start : start + BLOCK_ROWS].items())
+        connection.executemany(f"INSERT INTO {identifier(table.name)} {values}", zip(*columns, strict=True))  # nosec B608
+    connection.execute("UPDATE gpkg_ogr_contents SET feature_count = ? WHERE table_name = ?", [len(rows), table.name])
+    for statement in triggers.values():
+        connection.execute(statement)
+
+
+def _plain(column: pd.Series) -> list[Any]:
+    # SQLite stores NaN as NULL by itself.
+    if isinstance(column.dtype, np.dtype) and column.dtype.kind in "iuf":
+        return column.tolist()
+    return column.astype(object).where(column.notna(), None).tolist()
+
+
+def _indexed_blobs(connection: sqlite3.Connection, table: Table) -> list[bytes | None]:
+    """Return a layer's shapes as a GeoPackage stores them, and fill in its extent and its spatial index."""
+    shapes = np.where(shapely.is_empty(table.geometry), None, table.geometry)
+    rows = np.flatnonzero(~shapely.is_missing(shapes))
+    if len(rows):
+        if table.geometry_type == "MultiPolygon":
+            parts, owner = shapely.get_parts(shapes, return_index=True)
+            shapely.multipolygons(parts, indices=owner, out=shapes)
+        extent = [*shapely.total_bounds(shapes).tolist(), table.name]
+        connection.execute(
+            "UPDATE gpkg_contents SET min_x = ?, min_y = ?, max_x = ?, max_y = ? WHERE table_name = ?", extent
+        )
+        boxes = zip((rows + 1).tolist(), *shapely.bounds(shapes[rows])[:, [0, 2, 1, 3]].T.tolist(), strict=True)
+        connection.executemany(f"INSERT INTO {identifier(f'rtree_{table.name}_geom')} VALUES (?, ?, ?, ?, ?)", boxes)  # nosec B608
+    header = struct.pack("<2sBBi", b"GP", 0, 1, int(table.crs.removeprefix("EPSG:")))
+    return [blob and header + blob for blob in shapely.to_wkb(shapes, output_dimension=2)]

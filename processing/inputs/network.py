@@ -1,0 +1,82 @@
+"""The user's timetable or layer of lines, and the network that a single algorithm works on."""
+
+from pathlib import Path
+
+from ...core.base.errors import InputError
+from ...core.base.job import Job
+from ...core.base.partitions import Parts
+from ...core.ingest.stops.stoptable import StopTable
+from ...core.model.legs import Cards, Legs
+from ...core.model.network import RECORDS, Network
+from ...core.model.networkfile import NETWORK, load_network
+from ...core.model.steptables import StepTable
+from ...core.network.choosing import LEGS_FOR_NAMES, FeedSource, derived_network, sample_of
+from ...core.network.derived.fromlayer import LineLayer
+from ...core.network.feeds.files import FeedFiles, feed_files
+from ...core.reuse import Source
+from ..framework.call import Call
+from . import land, reading
+
+
+def source(call: Call) -> Source:
+    """Read the stops, the timetable and the records. Call this last, so that no other input is taken for records."""
+    stops, timetable = reading.stops(call), feeds(call)
+    if timetable:
+        stops = stops or timetable.stops()
+    elif stops and not call.is_given("LINES"):
+        timetable = _implied(stops, call)
+    return Source(*reading.records(call), stops, land.refuse_swapped, timetable)
+
+
+def feeds(call: Call) -> FeedSource | None:
+    if not call.is_given("TIMETABLE"):
+        return None
+    if call.is_given("LINES"):
+        raise InputError("Both TIMETABLE and LINES were given. Give the timetable alone: it has the lines too.")
+    found = []
+    for path in dict.fromkeys(Path(entry).expanduser().absolute() for entry in call.value("TIMETABLE", "FileList")):
+        if not path.exists():
+            raise InputError(f"TIMETABLE was not found: {path}. Check the path.")
+        found.append(feed_files(path, reading.encoding(call)))
+        call.inputs += [("timetable", own) for own in found[-1].paths]
+    return FeedSource(found, call.value("TIMETABLE_DATUM", "EnumString"))
+
+
+def line_layer(call: Call) -> LineLayer | None:
+    return LineLayer(reading.features(call, "LINES"), call.text("LINES_ID_FIELD")) if call.is_given("LINES") else None
+
+
+def timetable_of(call: Call, table: StepTable, legs: Parts[tuple[Cards, Legs]], job: Job) -> Network | None:
+    """Return the network of TIMETABLE for the days and lines of a step table, if it is given."""
+    given = feeds(call)
+    timetable = given and given.read(None, job)
+    with job.stage(None, 0.1):
+        return timetable and timetable.network(table.dataset, sample_of(legs, table.dataset, LEGS_FOR_NAMES, job), job)
+
+
+def network_of(call: Call, cards: StepTable, legs: Parts[tuple[Cards, Legs]], job: Job) -> Network:
+    """Return the network that the user gives, or else the one that the cards' result keeps, or else the records' own."""
+    if network := timetable_of(call, cards, legs, job):
+        return network
+    layer, kept = line_layer(call), cards.path.parent.parent / NETWORK
+    if cards.is_in_result and not layer:
+        if not kept.exists():
+            raise InputError(
+                f'The result in {kept.parent.parent} keeps no network. Run "Analyse commuters" into that folder again '
+                "with TIMETABLE or LINES, or give one of those here."
+            )
+        # Lines that came from the records are worked out anew, since their stops depend on MIN_CARDS.
+        if (network := load_network(kept)).source != RECORDS:
+            return network
+    with job.stage(None, 0.2):
+        if network := derived_network(layer, legs, cards.dataset, job):
+            return network
+    raise InputError(
+        "The records do not show any line's order of stops. Give a GTFS feed as TIMETABLE, or a layer as LINES."
+    )
+
+
+def _implied(stops: StopTable, call: Call) -> FeedSource | None:
+    """A whole feed that is given as the stops is the timetable too."""
+    files = stops.feed and FeedFiles.named(stops.feed, next(iter(stops.feed.values())).path)
+    return FeedSource([files], call.value("STOPS_DATUM", "EnumString"), True) if files and not files.lacks else None
