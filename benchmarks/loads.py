@@ -63,7 +63,12 @@ def _load_errors(result: Path, truth: pd.DataFrame) -> dict[str, float]:
             row[f"error on {name}{part}"] = (some["riders"] - some["riders_true"]).abs().sum() / some[
                 "riders_true"
             ].sum()
-    return row
+    # Lines that are worked out from the records skip their quiet stops, so their links are matched by where they begin.
+    leaving = [own.groupby(LINK[:2])["riders"].sum() for own in (links, truth)]
+    true = leaving[1].reindex(leaving[0].index, fill_value=0)
+    return row | {
+        "error on leaving the stops found": (leaving[0] - true).abs().sum() / true.sum() if true.any() else np.nan
+    }
 
 
 def _exits(table: Path, records: pd.DataFrame) -> dict[str, float]:

@@ -1,4 +1,4 @@
-"""All of `analyse`, stage by stage, against the floor; then a rerun with another K, and runs with a timetable and with no lines."""
+"""All of `analyse` against the floor: as it is, again with another K, with no network, and with a timetable."""
 
 import json
 import shutil

@@ -24,7 +24,7 @@ REACH_METRES, REACH_WITHOUT_TIMETABLE = 400, 1000
 OTHER_STOP, SECOND_OFF = 1000, 0.5
 # A leg is on no scheduled trip if the nearest is farther off than this.
 MOST_SECONDS_OFF = HOUR
-# From a gate to the platform, or back.
+# From a gate to the platform.
 GATE_SECONDS = 60
 
 
@@ -33,7 +33,7 @@ class Requests(Rows):
     """Legs in a network's terms. `day` is a column of `Network.running`, and `second` counts from that day's midnight.
 
     A `service` is a line, or else `Placer.rail` or `Placer.road` for all lines of that kind, or -1. `direction` and
-    `trip` are what the records say, or -1.
+    `trip` are what the records say, or -1. A leg that `is_gated` was timed at a gate, and not on its vehicle.
     """
 
     service: Array
@@ -43,6 +43,7 @@ class Requests(Rows):
     second: Array
     direction: Array
     trip: Array
+    is_gated: Array
 
 
 @dataclass(frozen=True)
@@ -136,15 +137,19 @@ class Placer:
 
         service = look_up(self._service_of_line, line)
         rest = np.flatnonzero(line == UNKNOWN)
-        mode, origin, unnamed = legs.mode[rest], legs.board_stop[rest], legs.route[rest] == UNKNOWN
-        is_gated = look_up(np.isin(dataset.vocabulary("mode"), GATED_MODES), mode, False)
+        by_gates = look_up(np.isin(dataset.vocabulary("mode"), GATED_MODES), legs.mode, False)
+        is_gated, origin, unnamed = by_gates[rest], legs.board_stop[rest], legs.route[rest] == UNKNOWN
         on_rail = np.where(
             is_gated,
             look_up(self._station_of_stop, origin) != UNKNOWN,
             unnamed & look_up(self._is_station, origin, False),
         )
         service[rest] = np.select([on_rail, unnamed & ~is_gated], [self.rail, self.road], UNKNOWN)
-        return Requests(service, legs.board_stop, legs.alight_stop, network.day_column(day), second, direction, trip)
+        by_gates |= service == self.rail
+        second += GATE_SECONDS * by_gates
+        return Requests(
+            service, legs.board_stop, legs.alight_stop, network.day_column(day), second, direction, trip, by_gates
+        )
 
     def serves(self, requests: Requests) -> Array:
         """Return whether each leg's service can be boarded at or near its stop."""
@@ -188,7 +193,7 @@ class Placer:
         """Return how long each leg takes by the timetable, or -1. Behind gates that includes the waits."""
         stretches = self.place(requests)
         departs, arrives = stretches.times(self.network)
-        begins = np.where(look_up(self._behind_gates, requests.service, False), requests.second - GATE_SECONDS, 4 * DAY)
+        begins = np.where(requests.is_gated, requests.second - GATE_SECONDS, 4 * DAY)
         ends = np.full(len(requests), UNKNOWN)
         np.minimum.at(begins, stretches.leg, departs)
         np.maximum.at(ends, stretches.leg, arrives)
@@ -198,6 +203,10 @@ class Placer:
         """Choose each leg's way by the trip that is nearest in time. Return those ways, their trips and their shifts."""
         network, second = self.network, requests.second.take(ways.ride)
         trip, late, off = self.departures.nearest(ways.first, requests.day.take(ways.ride), second)
+        gated = np.flatnonzero(requests.is_gated.take(ways.ride))
+        trip[gated], late[gated], off[gated] = self.departures.next(
+            ways.first[gated], requests.day[ways.ride[gated]], second[gated]
+        )
         score = ways.cost + SECOND_OFF * off
         if not is_constant(requests.trip):
             named = requests.trip.take(ways.ride)
@@ -216,7 +225,7 @@ class Placer:
         ends = [self._station_of_stop[stops[legs]] for stops in (requests.origin, requests.destination)]
         known = (np.minimum(*ends) != UNKNOWN) & (ends[0] != ends[1]) & (requests.origin[legs] != UNKNOWN)
         legs, network, turns = legs[known], self.network, []
-        second = requests.second[legs] + GATE_SECONDS
+        second = requests.second[legs]
         for steps in self.paths.between(ends[0][known], ends[1][known], second):
             ways = self.paths.finder.between(np.zeros(len(steps), int), steps.start, steps.end)
             path = steps.path[ways.ride]
@@ -271,10 +280,6 @@ class Placer:
     @cached_property
     def _changes_unseen(self) -> Array:
         return np.append(self.network.lines.is_rail & (self._ends_on_line != 1), [True, False])
-
-    @cached_property
-    def _behind_gates(self) -> Array:
-        return np.arange(self.road + 1) == self.rail
 
     @cached_property
     def _exit_by_rail(self) -> Array:

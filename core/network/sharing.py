@@ -111,4 +111,4 @@ class Sharing:
     def _requests(self, origins: Array) -> Requests:
         service, direction, stop = np.unravel_index(origins, (self._placer.road + 1, 3, self._stops))
         unknown = constant(np.int32(UNKNOWN), len(origins))
-        return Requests(service, stop, unknown, unknown, unknown, direction - 1, unknown)
+        return Requests(service, stop, unknown, unknown, unknown, direction - 1, unknown, service == self._placer.rail)

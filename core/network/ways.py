@@ -10,7 +10,7 @@ from ..model.network import Network
 
 # Ways are weighed in metres of walking. A metre of riding counts for this much, and a direction other than the
 # recorded one for so much that any other way is better.
-RIDING, WRONG_DIRECTION = 0.1, 10_000
+RIDING, WRONG_DIRECTION = 0.2, 10_000
 # Ways that are this much worse than the best are not looked up in the timetable.
 SLACK = 900
 

@@ -11,19 +11,20 @@ from ..base.arrays import Array, begins_run, best_of_runs, ends_run, previous, s
 from ..base.errors import InputError
 from ..base.job import Job
 from ..base.partitions import Columns, concatenate, take
-from ..model.calendar import Calendar
-from ..model.legs import HOUR
+from ..model.calendar import Calendar, service_day
+from ..model.legs import DAY, HOUR
 from ..model.settings import DEFAULTS
 from ..model.table import clock
 from ..network.feeds.assembling import assemble
 from ..network.feeds.reading import Feed
-from ..network.paths import Paths
+from ..network.paths import Paths, Steps
 from .town import LandUse
 from .travel import Month
 from .vehicles import Vehicles
 
 # Riders live and work at so many of the stops at most, and at fewer on a large network, whose paths take long to find.
 MOST_PLACES, FEWEST_PLACES, SEARCHED_CALLS = 1500, 300, 20_000_000
+SMALL_NETWORK = 1000
 SHORTEST_METRES, LONGEST_SECONDS, LIKED_SECONDS, NEXT_DOOR_METRES = 1200, 2 * HOUR, 1500, 700
 # A feed has a peak's service if this share of its trips begin in those hours.
 PEAKS, PEAK_SHARE = {"morning": (6, 9), "evening": (17, 20)}, 0.02
@@ -89,7 +90,7 @@ class FeedTown:
     def ride(self, trips: Columns, way: Array, rng: np.random.Generator) -> tuple[Columns, Columns]:
         network, time = self.network, trips["time"].copy()
         turns, fails = [], np.zeros(len(time), bool)
-        for steps in self._paths.follow(self._trees, trips["origin"], self._stations[trips["destination"]]):
+        for steps in self._steps(trips):
             ways = self._paths.finder.between(np.zeros(len(steps), int), steps.start, steps.end)
             trip = steps.path[ways.ride]
             ready = time[trip] + steps.change[ways.ride]
@@ -126,6 +127,15 @@ class FeedTown:
             "alight_time": end["arrives"] + by_rail * rng.integers(10, 30, len(by_rail)),
         }
         return legs, {"leg": np.cumsum(begins) - 1, "first": ridden["first"], "last": ridden["last"]}
+
+    def _steps(self, trips: Columns) -> list[Steps]:
+        """On a small network riders know how the service differs over the day. On a large one that takes too long to find."""
+        origin, destination = (self._stations[trips[end]] for end in ("origin", "destination"))
+        if len(self._paths.stations) > SMALL_NETWORK:
+            return self._paths.follow(self._trees, trips["origin"], destination)
+        return self._paths.between(
+            origin, destination, trips["time"] - service_day(trips["time"], DEFAULTS) * np.int64(DAY)
+        )
 
 
 def _all_day(feed: Feed, job: Job) -> Feed:

@@ -17,6 +17,7 @@ HEADWAY_MINUTES = np.array([15, 20, 8])
 # Half as many run at night, and twice as many in the peaks of working days.
 NIGHT_HOURS, PEAK_HOURS = (24, 29), ((6.5, 9.5), (16, 19))
 EVERY_DAY, WORKING_DAYS = 0, 1
+GATE_SECONDS = 40
 
 
 class GridTown:
@@ -57,7 +58,7 @@ class GridTown:
         corner = np.where((corners[0] == UNKNOWN) | ((way % 2 == 1) & (corners[1] != UNKNOWN)), corners[1], corners[0])
         corner = np.where((corner == origin) | (corner == destination), destination, corner)
         # Riders know the timetable, and take the vehicle that is nearest to their hour.
-        first = self._leg(np.arange(len(origin)), origin, corner, way // 2, trips["time"] - 300)
+        first = self._leg(np.arange(len(origin)), origin, corner, way // 2, trips["time"] - 240)
         changes = np.flatnonzero(corner != destination)
         ready = first["alight_time"][changes] + rng.integers(45, 120, len(changes))
         second = self._leg(changes, corner[changes], destination[changes], way[changes] // 2, ready)
@@ -75,6 +76,8 @@ class GridTown:
         backward = (destination < origin).astype(int)
         first, last = (self._call_at[axis, service, backward, junction] for junction in (origin, destination))
         boards, alights, comes = self._vehicles.catch(first, last, time)
+        # The metro's gates record when a rider enters, and not when the train leaves.
+        boards = np.where(by_metro, time - GATE_SECONDS, boards)
         line, platform = network.patterns.line[network.pattern_of_call[first]], network.calls.platform
         ends = {
             "board_stop": platform[first],

@@ -172,7 +172,7 @@ class LoadTables:
         self, title: str, counted: Counted, rows: Array | slice, line: Array, groups: slice | int = slice(None)
     ) -> Column:
         return amount(
-            title, counted.cells(groups, rows), counted.total(groups, rows) / self._days_of_line.take(line), 3
+            title, counted.cells(groups, rows), counted.total(groups, rows) / self._days_of_line.take(line), 6
         )
 
     def _labels(self, link: Array) -> dict[str, Column]:

@@ -23,6 +23,8 @@ TIMELY_SHARE, TIME_PART, TIME_SECONDS = 0.85, 0.25, 120
 # And if the path through the stops is at most so much longer than the shortest tree that joins them. A branch makes
 # it zigzag.
 MOST_ZIGZAG = 1.3
+# A round trip is one pattern if more than this share of its riders stay aboard at its far end.
+THROUGH_SHARE = 0.01
 # Ride times cannot order stops that are closer than this, so the shortest path does.
 UNSURE_SECONDS = 150
 # Without times, a line whose ends are closer than this part of its length may be a loop, which has no ends.
@@ -51,28 +53,27 @@ def _orders(rides: LineRides, xy: Array, fewest: int) -> list[tuple[int, Array]]
     if not 2 <= len(stops) <= MOST_STOPS or np.isin(rides.start, stops).mean() < SEEN_SHARE:
         return []
     # Behind gates, a line's name may tell only where its riders entered, and their exits are on other lines.
-    gated = rides.take(rides.is_gated & rides.is_recorded)
+    gated = rides.take(rides.is_gated & (rides.end != UNKNOWN))
     if len(gated) and np.isin(gated.end, rides.start).mean() < 0.95:
         return []
     start, end = (pd.Index(stops).get_indexer(own) for own in (rides.start, rides.end))
     timed = (np.minimum(start, end) != UNKNOWN) & (rides.seconds > 0) & (start != end)
     by_times = timed.sum() >= len(rides) / 2
+    parts = [(np.arange(len(stops)), along := _along(minimum_spanning_tree(cdist(xy[stops], xy[stops]) + 1)))]
     if by_times:
-        parts = _by_times(start[timed], end[timed], rides.seconds[timed], len(stops))
-    else:
-        parts = [(np.arange(len(stops)), _along(minimum_spanning_tree(cdist(xy[stops], xy[stops]) + 1)))]
+        parts = _by_times(start[timed], end[timed], rides.seconds[timed], along)
 
     orders = []
     for members, along in parts:
         position = pd.Series(along, stops[members])
         in_order = position.index.to_numpy()[np.argsort(along, kind="stable")]
-        for order in (own for own in both_ways(in_order, rides, position, fewest) if len(own) > 1):
-            order = _untangled(order, xy, position[order].to_numpy(), UNSURE_SECONDS if by_times else np.inf)
-            length = np.hypot(*np.diff(xy[order], axis=0).T).sum()
-            is_loop = not by_times and np.hypot(*(xy[order[-1]] - xy[order[0]])) < LOOP_PART * length
-            if is_loop or length > MOST_ZIGZAG * minimum_spanning_tree(cdist(xy[order], xy[order]) + 1).sum():
-                return []
-            orders.append(order)
+        ways = [own for own in both_ways(in_order, rides, position, fewest) if len(own) > 1]
+        is_round_trip = by_times and len(ways) == 1 and _zigzags(xy[ways[0]])
+        ways, rides_on = _out_and_back(ways[0], rides) if is_round_trip else (ways, False)
+        ways = [_untangled(own, xy, position[own].to_numpy(), UNSURE_SECONDS if by_times else np.inf) for own in ways]
+        if any(_zigzags(xy[own]) or (not by_times and _closes(xy[own])) for own in ways):
+            return []
+        orders += [pd.unique(np.concatenate(ways))] if rides_on else ways
     headings = [xy[order[-1]] - xy[order[0]] for order in orders]
     # Direction 0 is the one that heads east, or north on a line that runs more that way.
     axis = int(np.abs(headings).sum(axis=0).argmax()) if orders else 0
@@ -82,30 +83,62 @@ def _orders(rides: LineRides, xy: Array, fewest: int) -> list[tuple[int, Array]]
     )
 
 
-def _by_times(start: Array, end: Array, seconds: Array, stops: int) -> list[tuple[Array, Array]]:
-    """Give the stops positions in seconds, such that each ride takes about the distance between its two, and a fixed part.
+def _zigzags(path: Array) -> bool:
+    return _length(path) > MOST_ZIGZAG * minimum_spanning_tree(cdist(path, path) + 1).sum()
+
+
+def _closes(path: Array) -> bool:
+    return _length(path[[0, -1]]) < LOOP_PART * _length(path)
+
+
+def _length(path: Array) -> float:
+    return float(np.hypot(*np.diff(path, axis=0).T).sum())
+
+
+def _out_and_back(order: Array, rides: LineRides) -> tuple[list[Array], bool]:
+    """Cut a round trip in two at the stop, near its middle, that the fewest ride through. Also say whether some do."""
+    start, end = (pd.Index(order).get_indexer(own) for own in (rides.start, rides.end))
+    ridden = (start != UNKNOWN) & (end > start)
+    through = np.cumsum(
+        np.bincount(start[ridden] + 1, minlength=len(order)) - np.bincount(end[ridden], minlength=len(order))
+    )
+    middle = np.arange(max(len(order) // 4, 1), len(order) - max(len(order) // 4, 1))
+    turn = middle[through[middle].argmin()]
+    return [order[: turn + 1], order[turn:]], through[turn] > THROUGH_SHARE * ridden.sum()
+
+
+def _by_times(start: Array, end: Array, seconds: Array, on_the_ground: Array) -> list[tuple[Array, Array]]:
+    """Give the stops positions in seconds, such that each ride takes the distance between its two, and a fixed part.
 
     Return each set of stops that rides connect, with their positions, or nothing if the rides do not fit any.
     """
+    stops = len(on_the_ground)
     pairs, pair, rides = np.unique(start * stops + end, return_inverse=True, return_counts=True)
     (start, end), seconds = np.divmod(pairs, stops), np.bincount(pair, seconds) / rides
-    graph = csr_matrix((seconds, (start.astype(np.int32), end.astype(np.int32))), (stops, stops))
-    part = connected_components(graph, directed=False)[1]
-    parts = [np.flatnonzero(part == own) for own in np.flatnonzero(np.bincount(part) > 1)]
-    along = np.zeros(stops)
-    for members in parts:
-        along[members] = _along(graph[members][:, members])
-    for _ in range(3):
-        sign = np.where(along[end] >= along[start], 1, -1)
-        rows = np.tile(np.arange(len(pairs)), 3)
-        columns = np.concatenate([end, start, np.full(len(pairs), stops)])
-        terms = csr_matrix((np.concatenate([sign, -sign, np.abs(sign)]) * np.tile(np.sqrt(rides), 3), (rows, columns)))
-        solved = np.linalg.solve(
-            (terms.T @ terms).toarray() + 1e-6 * np.eye(stops + 1), terms.T @ (seconds * np.sqrt(rides))
+    cells = np.tile(np.arange(len(pairs)), 3), np.concatenate([end, start, np.full(len(pairs), stops)])
+
+    def fitted(goes_forward: Array) -> tuple[float, Array]:
+        for _ in range(4):
+            sign = np.where(goes_forward, 1, -1)
+            terms = csr_matrix((np.concatenate([sign, -sign, np.abs(sign)]) * np.tile(np.sqrt(rides), 3), cells))
+            solved = np.linalg.solve(
+                (terms.T @ terms).toarray() + 1e-6 * np.eye(stops + 1), terms.T @ (seconds * np.sqrt(rides))
+            )
+            if np.array_equal(goes_forward, goes_forward := solved[end] >= solved[start]):
+                break
+        off = np.abs(np.abs(solved[end] - solved[start]) + solved[-1] - seconds)
+        return rides @ off, np.where(
+            rides @ (off <= TIME_PART * seconds + TIME_SECONDS) >= TIMELY_SHARE * rides.sum(), solved[:-1], np.nan
         )
-        along, fixed = solved[:-1], solved[-1]
-    is_timely = np.abs(np.abs(along[end] - along[start]) + fixed - seconds) <= TIME_PART * seconds + TIME_SECONDS
-    return [(members, along[members]) for members in parts] if rides @ is_timely >= TIMELY_SHARE * rides.sum() else []
+
+    # The first guess suits stops that serve both directions, and the second those that serve one, on any course.
+    guesses = on_the_ground[end] >= on_the_ground[start], np.ones(len(pairs), bool)
+    along = min(map(fitted, guesses), key=lambda fit: fit[0])[1]
+    part = connected_components(
+        csr_matrix((rides, (start.astype(np.int32), end.astype(np.int32))), (stops, stops)), False
+    )[1]
+    parts = [np.flatnonzero(part == own) for own in np.flatnonzero(np.bincount(part) > 1)]
+    return [(members, along[members]) for members in parts] if np.isfinite(along).all() else []
 
 
 def _along(graph: csr_matrix) -> Array:
