@@ -43,21 +43,22 @@ class LinkLoads(Analysis):
         self.every = max(facts["legs"] // int(wanted), 1)
 
     def add(self, part: Part) -> None:
-        _, legs, requests, stretches = part.placed
         commutes = part.cards["commuter"] == 1
         group = part.of_legs_cards(
             np.where(commutes, np.maximum(part.cards.get("segment", 1), 1), 0).astype(np.int8), 0
         )
         keys = part.of_legs_cards(part.keys, 0)
-        self.loads.add(stretches, legs.card, group, keys)
-
-        is_placed = np.zeros(len(legs), bool)
-        is_placed[stretches.leg] = True
-        self.sharing.add_known(requests.take(is_placed & (keys % self.every == 0).take(legs.card)))
-        rest = np.flatnonzero(~is_placed)
-        is_served = self.placer.serves(requests.take(rest))
-        self.sharing.add_unknown(requests.take(rest[is_served]), group[legs.card[rest[is_served]]])
-        self.coverage.add(part.placed, is_placed, rest[is_served], rest[~is_served], keys)
+        is_sampled = keys % self.every == 0
+        for placed in part.placed:
+            _, legs, requests, stretches = placed
+            self.loads.add(stretches, legs.card, group, keys)
+            is_placed = np.zeros(len(legs), bool)
+            is_placed[stretches.leg] = True
+            self.sharing.add_known(requests.take(is_placed & is_sampled.take(legs.card)))
+            rest = np.flatnonzero(~is_placed)
+            is_served = self.placer.serves(requests.take(rest))
+            self.sharing.add_unknown(requests.take(rest[is_served]), group[legs.card[rest[is_served]]])
+            self.coverage.add(placed, is_placed, rest[is_served], rest[~is_served], keys)
 
     def finish(self, job: Job) -> list[Figures]:
         with job.stage(None, 0):

@@ -35,12 +35,13 @@ class NetworkDistances(Analysis):
         self.of_commuters: list[Columns] = []
 
     def add(self, part: Part) -> None:
-        rows, _, _, stretches = part.placed
-        along = cast(Placer, part.placer).network.call_metres
-        metres = np.bincount(
-            rows.take(stretches.leg), along.take(stretches.last) - along.take(stretches.first), len(part.legs)
-        )
-        metres = part.of_commuter_legs(np.where(metres > 0, metres, np.nan))
+        along, metres = cast(Placer, part.placer).network.call_metres, np.zeros(len(part.legs))
+        for rows, _, _, stretches in part.placed:
+            metres[rows] = np.bincount(
+                stretches.leg, along.take(stretches.last) - along.take(stretches.first), len(rows)
+            )
+        metres = part.of_commuter_legs(metres)
+        metres[metres == 0] = np.nan
         journeys, commuters = part.journeys, part.commuters
         commutes = part.workdays.rows[is_commute(*part.ends)]
         ridden = np.add.reduceat(metres, np.cumsum(journeys.legs, dtype=np.int64) - journeys.legs)[commutes]

@@ -19,6 +19,9 @@ from ..riders.exits import is_doubtful
 from ..riders.journeys import chain_journeys, continues_journey
 from ..riders.workdays import Workdays, working_journeys
 
+# Placing legs takes many temporary arrays. Those of a block stay in the cache, and in memory that was used before.
+BLOCK_LEGS = 400_000
+
 
 class Placed(NamedTuple):
     """Some `rows` of a partition's legs, without their doubtful exits, and the stretches of those that could be placed."""
@@ -89,11 +92,16 @@ class Part:
         return leaves[self.workdays.rows], reaches[self.workdays.rows]
 
     @cached_property
-    def placed(self) -> Placed:
-        """The legs of working days on the network. An analysis that reads them must have "placer" among its NEEDS."""
-        placer, legs = cast(Placer, self.placer), self.legs
-        rows = np.flatnonzero(self.dataset.calendar.index(service_day(legs.board_time, self.dataset.settings)) >= 0)
-        legs = legs.take(rows)
+    def placed(self) -> list[Placed]:
+        """The legs of working days on the network, in blocks of whole cards. "placer" must be among the NEEDS."""
+        rows = np.flatnonzero(
+            self.dataset.calendar.index(service_day(self.legs.board_time, self.dataset.settings)) >= 0
+        )
+        card = self.legs.card.take(rows)
+        return list(map(self._place, np.split(rows, np.searchsorted(card, card[BLOCK_LEGS::BLOCK_LEGS]))))
+
+    def _place(self, rows: Array) -> Placed:
+        placer, legs = cast(Placer, self.placer), self.legs.take(rows)
         legs.alight_stop[is_doubtful(legs, self.dataset)] = UNKNOWN
         requests = placer.requests(legs)
         return Placed(rows, legs, requests, placer.place(requests))

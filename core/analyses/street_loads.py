@@ -1,5 +1,6 @@
 """Commuters along the real lines, with those that share a street summed (the paper's Figure 4, on the network)."""
 
+from dataclasses import replace
 from typing import cast
 
 import numpy as np
@@ -17,6 +18,7 @@ from ..network.streets import streets_of
 from .contract import Analysis
 
 NOTE = "On an average working day. Each direction is drawn on its right-hand side, and lines that share a street are summed."
+WIDEST_MM, WIDEST_SEGMENT_MM = 2.6, 1.4
 
 
 class StreetLoads(Analysis):
@@ -74,31 +76,20 @@ class StreetLoads(Analysis):
     def maps(result: Result) -> list[Theme]:
         table, names = result.tables["street_loads"], result.summary.get("segment_names", [])
 
-        def theme(name: str, title: str, field: str, unit: str, colour: str, alike: list[str]) -> Theme:
-            values = np.concatenate([values_of(table.rows, own) for own in alike])
-            bands, mm = bandwidths(values, colour, 3 if len(alike) == 1 else 2)
-            missing = result.missing if result.min_cards > 1 else ""
-            return theme_of(
-                table, name, title, field, f"{unit} aboard a day", bands, shape="band", mm_per_unit=mm, missing=missing
-            )
+        def of_all(name: str, title: str, field: str, colour: str) -> Theme:
+            bands, mm = bandwidths(values_of(table.rows, field), colour, WIDEST_MM)
+            theme = theme_of(table, name, title, field, f"{field} aboard a day", bands, shape="band", mm_per_unit=mm)
+            return replace(theme, missing=result.missing if result.min_cards > 1 else "")
 
-        # All segments share one scale of widths, so that their maps can be compared.
-        fields = [f"segment_{number}" for number in range(1, len(names) + 1)]
-        return [
-            theme("streets_0", "Commuters along the lines", "commuters", "commuters", segment_colour(0), ["commuters"]),
-            *(
-                theme(
-                    f"streets_{number}",
-                    f"Along the lines: {number} · {name}",
-                    field,
-                    "commuters",
-                    segment_colour(number),
-                    fields,
-                )
-                for number, (name, field) in enumerate(zip(names, fields, strict=True), 1)
-            ),
-            theme("street_riders", "All riders along the lines", "riders", "riders", SEGMENTS[0], ["riders"]),
-        ]
+        themes = [of_all("streets_0", "Commuters along the lines", "commuters", segment_colour(0))]
+        # A segment's map is small, and leaves out the quiet streets.
+        for number, name in enumerate(names, 1):
+            bands, mm = bandwidths(
+                values_of(table.rows, f"segment_{number}"), segment_colour(number), WIDEST_SEGMENT_MM
+            )
+            own = replace(themes[0], name=f"streets_{number}", title=f"Along the lines: {number} · {name}", missing="")
+            themes.append(replace(own, field=f"segment_{number}", bands=bands[1:], mm_per_unit=mm))
+        return [*themes, of_all("street_riders", "All riders along the lines", "riders", SEGMENTS[0])]
 
 
 ANALYSIS = StreetLoads

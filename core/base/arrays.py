@@ -107,7 +107,9 @@ def look_up(table: Array, codes: Array, unknown: Any = UNKNOWN) -> Array:
 
 def expand(starts: Array, lengths: Array) -> Array:
     """Every position in the given ranges, one range after another."""
-    return np.repeat(starts - (np.cumsum(lengths) - lengths), lengths) + np.arange(lengths.sum())
+    positions = np.repeat(starts - (np.cumsum(lengths, dtype=np.int64) - lengths), lengths)
+    positions += np.arange(len(positions))
+    return positions
 
 
 def pair_key(major: Array, minor: Array) -> Array:

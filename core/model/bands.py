@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ..base.arrays import Array
-from .colours import BALANCE, OUTLINE
+from .colours import BALANCE, OUTLINE, tint
 from .maps import Band
 
 LINE_WIDTHS_MM = (0.35, 0.8, 1.4, 2.2)
@@ -59,11 +59,10 @@ def bandwidths(values: Array, colour: str, widest_mm: float) -> tuple[list[Band]
         sorted({_rounded(top * part) for part in (THINNEST_BAND_MM / widest_mm, 0.12, 0.3, 0.6)}),
         widest_mm / top,
     )
-    spans = pairwise([0, *breaks, top])
-    bands = [
-        Band(text, colour, low, high, mm * (low + high) / 2)
-        for text, (low, high) in zip(_labels(breaks), spans, strict=True)
-    ]
+    # Busier classes are darker, so that they stand out where bands overlap.
+    shades = [tint(colour, part) for part in np.linspace(0.65, 0, len(breaks) + 1)]
+    classes = zip(_labels(breaks), shades, pairwise([0, *breaks, top]), strict=True)
+    bands = [Band(text, shade, low, high, mm * (low + high) / 2) for text, shade, (low, high) in classes]
     return [replace(bands[0], colour=OUTLINE, width_mm=0), *bands[1:-1], replace(bands[-1], high=np.inf)], mm
 
 

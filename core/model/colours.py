@@ -26,3 +26,8 @@ def segment_colour(segment: int) -> str:
 
 def class_colour(number: int, classes: int) -> str:
     return CLASSES[round((number - 1) * (len(CLASSES) - 1) / max(classes - 1, 1))]
+
+
+def tint(colour: str, white: float) -> str:
+    """Mix a colour with a share of white."""
+    return "#" + bytes(round(part + (255 - part) * white) for part in bytes.fromhex(colour[1:])).hex()

@@ -196,7 +196,9 @@ class Network:
     def day_column(self, days: Array) -> Array:
         """Each day's column of `running`. A day outside it takes that of the nearest like weekday."""
         column, last = days - self.first_day, self.running.shape[1] - 1
-        return np.where(column < 0, column % 7, np.where(column > last, last - (last - column) % 7, column))
+        outside = np.flatnonzero((column < 0) | (column > last))
+        column[outside] = np.where(column[outside] < 0, column[outside] % 7, last - (last - column[outside]) % 7)
+        return column
 
     def with_trips(self, rows: Array, later: Array | int = 0) -> Network:
         """Keep these trips, in this order, each moved so many seconds `later`. A trip may be listed several times."""

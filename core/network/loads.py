@@ -6,10 +6,11 @@ gives the counts.
 
 import threading
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from ..base.arrays import Array, begins_run, expand, following, previous, run_lengths
+from ..base.arrays import Array, expand, following, previous
 from ..model.figures import Cells
 from ..model.network import Network
 from ..model.periods import HALF_HOURS, Periods
@@ -40,47 +41,62 @@ class Counted:
         return values[:, groups] if isinstance(groups, int) else sum(values[:, groups].T)
 
 
-class Cover:
-    """Counts the riders and the distinct cards over each of some positions, by group, from spans of positions."""
+class Spans(NamedTuple):
+    """Runs of `size` positions from `start`, each in one row of a table and used by one card."""
 
-    def __init__(self, positions: int, groups: int, longest: int = 1) -> None:
-        self._groups, self._bits = groups, ((positions + 1).bit_length(), longest.bit_length())
-        self._riders, self._marks = np.zeros((2, (positions + 1) * groups), np.int64)
+    card: Array
+    row: Array | int
+    start: Array
+    size: Array | int
+
+
+class Cover:
+    """Counts riders and distinct cards, by group, over the positions in each row of a table."""
+
+    def __init__(self, rows: int, positions: int, groups: int, longest: int = 1) -> None:
+        # Each row has a spare position at its end, where the spans that reach it are taken off again.
+        self._width, self._groups = positions + 1, groups
+        self._bits = [number.bit_length() for number in (rows - 1, self._width, longest)]
+        self._riders, self._marks = np.zeros((2, rows * self._width * groups), np.int64)
         self._lock = threading.Lock()
 
-    def distinct(self, card: Array, start: Array, size: Array | int) -> tuple[Array, Array, Array, Array]:
-        """Return the distinct spans, sorted by card and start, and how often each occurs."""
-        start_bits, size_bits = self._bits
-        packed = (card.astype(np.int64) << start_bits | start) << size_bits | size
+    def add_riders(self, spans: Spans, group: Array | int, riders: Array | int) -> None:
+        self._add(self._riders, spans, group, riders)
+
+    def add_cards(self, spans: Spans, group_of_card: Array, mark_of_card: Array) -> Spans:
+        """Count each card once over all that its spans cover. Return spans that cover the same, and never overlap."""
+        row_bits, start_bits, size_bits = self._bits
+        packed = spans.card.astype(np.int64)
+        for bits, part in zip(self._bits, spans[1:], strict=True):
+            packed <<= bits
+            packed |= part
         packed.sort()
-        first = np.flatnonzero(begins_run(packed))
-        packed, repeats = packed.take(first), run_lengths(first, len(packed))
-        size, packed = packed & (1 << size_bits) - 1, packed >> size_bits
-        return packed >> start_bits, packed & (1 << start_bits) - 1, size, repeats
-
-    def add_riders(self, start: Array, size: Array | int, group: Array, riders: Array) -> None:
-        self._add(self._riders, start, size, group, riders)
-
-    def add_cards(
-        self, card: Array, start: Array, size: Array, group: Array, marks: Array
-    ) -> tuple[Array, Array, Array]:
-        """Count each card once over all that its `distinct` spans cover. Return spans that cover the same, and never overlap."""
-        offset = card << self._bits[0]
-        ends = np.maximum.accumulate(offset + start + size)
-        first = np.flatnonzero(offset + start > previous(ends))
-        card, start = card.take(first), start.take(first)
-        size = ends.take(following(first, len(ends)) - 1) - offset.take(first) - start
-        self._add(self._marks, start, size, group.take(card), marks.take(card))
-        return card, start, size
+        starts = packed >> size_bits
+        packed &= (1 << size_bits) - 1
+        packed += starts
+        ends = np.maximum.accumulate(packed, out=packed)
+        first = np.flatnonzero(starts > previous(ends))
+        starts, ends = starts.take(first), ends.take(following(first, len(ends)) - 1)
+        row = starts >> start_bits
+        joined = Spans(row >> row_bits, row & (1 << row_bits) - 1, starts & (1 << start_bits) - 1, ends - starts)
+        self._add(self._marks, joined, group_of_card.take(joined.card), mark_of_card.take(joined.card))
+        return joined
 
     def counted(self) -> Counted:
-        """Finish the counts. Nothing can be added afterwards."""
+        """Finish the counts, with the rows end to end. Nothing can be added afterwards."""
         riders, marks = (own.reshape(-1, self._groups) for own in (self._riders, self._marks))
-        return Counted(np.cumsum(riders, axis=0, out=riders)[:-1], np.cumsum(marks, axis=0, out=marks)[:-1])
+        return Counted(np.cumsum(riders, axis=0, out=riders), np.cumsum(marks, axis=0, out=marks))
 
-    def _add(self, sums: Array, start: Array, size: Array | int, group: Array, values: Array) -> None:
-        begins = start * self._groups + group
-        ends = begins + size * self._groups
+    def _add(self, sums: Array, spans: Spans, group: Array | int, values: Array | int) -> None:
+        begins = (spans.row * self._width + spans.start.astype(np.int64, copy=False)) * self._groups + group
+        ends = begins + spans.size * self._groups
+        if isinstance(values, int) and len(sums) < 4 * len(begins):
+            # Counting is several times faster than adding at positions, unless the table is far longer than the spans.
+            change = (np.bincount(begins, minlength=len(sums)) - np.bincount(ends, minlength=len(sums))) * values
+            with self._lock:
+                sums += change
+            return
+        values = np.broadcast_to(np.asarray(values, np.int64), len(begins))
         with self._lock:
             np.add.at(sums, begins, values)
             np.subtract.at(sums, ends, values)
@@ -95,11 +111,11 @@ class Loads:
 
     def __init__(self, network: Network, periods: Periods, groups: int) -> None:
         self._network, self._periods = network, periods
-        # Each row of positions has a spare one at its end, so that spans of different rows never join.
-        self.width = width = len(network.links) + 1
-        self.half_hours, self.periods = (Cover(rows * width, 2, width) for rows in (HALF_HOURS, len(periods.names)))
-        self.days = Cover(width, groups, width)
-        self.boardings, self.alightings, self.lines = Cover(width, 1), Cover(width, 1), Cover(len(network.lines), 2)
+        links = len(network.links)
+        self.width = links + 1
+        self.half_hours, self.periods = (Cover(rows, links, 2, links) for rows in (HALF_HOURS, len(periods.names)))
+        self.days, self.lines = Cover(1, links, groups, links), Cover(1, len(network.lines), 2, len(network.lines))
+        self.boardings, self.alightings = Cover(1, links, 1), Cover(1, links, 1)
 
         link = network.link_of_call
         is_first = (link != previous(link) + 1) | (previous(link) < 0)
@@ -115,52 +131,53 @@ class Loads:
 
     def add(self, stretches: Stretches, card_of_leg: Array, group_of_card: Array, key_of_card: Array) -> None:
         card, marks = card_of_leg.take(stretches.leg), (key_of_card << CARD_BITS) + 1
-        commutes = (group_of_card > 0).astype(np.int8)
-        stretch, start, size = self._spans(stretches)
-        spans = self.half_hours.distinct(card.take(stretch), start, size)
-        self._add_riders(*spans[1:3], group_of_card.take(spans[0]), spans[3] * RIDER)
-        own, start, size = self.half_hours.add_cards(*spans[:3], commutes, marks)
-        half_hour, link = np.divmod(start, self.width)
-        spans = self.periods.distinct(own, self._periods.of_half_hour.take(half_hour) * self.width + link, size)
-        own, start, size = self.periods.add_cards(*spans[:3], commutes, marks)
-        self.days.add_cards(*self.days.distinct(own, start % self.width, size)[:3], group_of_card, marks)
-
-        for cover, rows, position in self._ends(stretches):
-            own, start, size, repeats = cover.distinct(card[rows], position, 1)
-            group = commutes * (cover is self.lines)
-            cover.add_riders(start, 1, group.take(own), repeats * RIDER)
-            cover.add_cards(own, start, size, group, marks)
+        commutes = (group_of_card > 0).view(np.int8)
+        spans, boardings, alightings = self._add_riders(stretches, card, group_of_card, None)
+        spans = self.half_hours.add_cards(spans, commutes, marks)
+        spans = self.periods.add_cards(spans._replace(row=self._periods.of_half_hour.take(spans.row)), commutes, marks)
+        self.days.add_cards(spans._replace(row=0), group_of_card, marks)
+        self.alightings.add_cards(alightings, 0 * commutes, marks)
+        boardings = self.boardings.add_cards(boardings, 0 * commutes, marks)
+        # A span of boardings can run from one line's last link on to the next line's first.
+        line = self._network.links.line
+        first, last = line.take(boardings.start), line.take(boardings.start + boardings.size - 1)
+        self.lines.add_cards(Spans(boardings.card, 0, first, last - first + 1), commutes, marks)
 
     def add_shares(self, stretches: Stretches, group_of_leg: Array, riders_of_leg: Array) -> None:
         """Add fractions of riders. They are behind no card, since nobody was seen to ride there."""
-        group, riders = (
-            group_of_leg.take(stretches.leg),
-            np.round(riders_of_leg * RIDER).astype(np.int64).take(stretches.leg),
-        )
-        stretch, start, size = self._spans(stretches)
-        self._add_riders(start, size, group.take(stretch), riders.take(stretch))
-        for cover, rows, position in self._ends(stretches):
-            cover.add_riders(position, 1, (group[rows] > 0) * (cover is self.lines), riders[rows])
+        self._add_riders(stretches, stretches.leg, group_of_leg, np.round(riders_of_leg * RIDER).astype(np.int64))
 
-    def _add_riders(self, start: Array, size: Array, group: Array, riders: Array) -> None:
-        self.half_hours.add_riders(start, size, group > 0, riders)
-        self.days.add_riders(start % self.width, size, group, riders)
+    def _add_riders(
+        self, stretches: Stretches, card: Array, group: Array, riders: Array | None
+    ) -> tuple[Spans, Spans, Spans]:
+        """Add each card's `riders`, or else a whole one. Return the spans ridden, and those of boardings and alightings.
 
-    def _ends(self, stretches: Stretches) -> list[tuple[Cover, Array | slice, Array]]:
-        """A boarding is counted on the link that it leads onto and on its line, and an alighting on the link before it."""
-        on, off = (slice(None) if own.all() else own for own in (stretches.boards, stretches.alights))
-        link, links = self._network.link_of_call, self._network.links
-        boarded = link.take(stretches.first[on])
-        left = link.take(stretches.last[off] - 1)
-        return [(self.boardings, on, boarded), (self.lines, on, links.line.take(boarded)), (self.alightings, off, left)]
-
-    def _spans(self, stretches: Stretches) -> tuple[Array, Array, Array]:
-        """Cut stretches into spans of consecutive links within one half hour.
-
-        Return each span's stretch, its first position in `half_hours`, and its number of links.
+        A boarding is counted on the link that it leads onto, and an alighting on the link before it.
         """
+
+        def weights(spans: Spans) -> Array | int:
+            return RIDER if riders is None else riders.take(spans.card)
+
+        spans = self._spans(stretches, card)
+        own = group.take(spans.card)
+        self.half_hours.add_riders(spans, own > 0, weights(spans))
+        self.days.add_riders(spans._replace(row=0), own, weights(spans))
+        link, ends = self._network.link_of_call, []
+        for cover, call, where in (
+            (self.boardings, stretches.first, stretches.boards),
+            (self.alightings, stretches.last - 1, stretches.alights),
+        ):
+            rows = slice(None) if where.all() else where
+            ends.append(Spans(card[rows], 0, link.take(call[rows]), 1))
+            cover.add_riders(ends[-1], 0, weights(ends[-1]))
+        on_line = ends[0]._replace(start=self._network.links.line.take(ends[0].start))
+        self.lines.add_riders(on_line, group.take(on_line.card) > 0, weights(on_line))
+        return spans, ends[0], ends[1]
+
+    def _spans(self, stretches: Stretches, card: Array) -> Spans:
+        """Cut stretches into spans of consecutive links within one half hour, which is their row."""
         network, offset = self._network, self._network.time_offset.take(stretches.trip)
-        later = stretches.shift - self._periods.day_start
+        later = (stretches.shift - self._periods.day_start).astype(np.int32)
         half_hour, final = (
             (network.times.departs.take(offset + call) + later) // 1800
             for call in (stretches.first, stretches.last - 1)
@@ -188,4 +205,6 @@ class Loads:
                 np.maximum(first, self._run_starts.take(run)),
                 np.minimum(last, self._run_starts.take(run + 1)),
             )
-        return stretch, half_hour % HALF_HOURS * self.width + network.link_of_call.take(first), last - first
+        return Spans(
+            card.take(stretch), half_hour % np.int32(HALF_HOURS), network.link_of_call.take(first), last - first
+        )

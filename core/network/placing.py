@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from ..base.arrays import UNKNOWN, Array, Rows, best_of_runs, constant, is_constant, look_up
+from ..base.arrays import UNKNOWN, Array, Rows, begins_run, best_of_runs, constant, is_constant, look_up
 from ..model.calendar import service_day
 from ..model.dataset import Dataset
 from ..model.legs import DAY, GATED_MODES, HOUR, Legs
@@ -75,7 +75,6 @@ class Placer:
         self.network, self.dataset, stops = network, dataset, dataset.stops
         self.rail, self.road = len(network.lines), len(network.lines) + 1
         self.line_of_route = _positions(dataset.routes, network.lines.name)
-        self.departures = Departures(network)
         self._is_rail = network.lines.is_rail[network.patterns.line]
         self.paths = Paths(network, self._is_rail, self.trips_a_day)
 
@@ -103,6 +102,10 @@ class Placer:
         self._boardings = boardings
         recorded = self._by_pattern(exits.take(exits.metres <= reach), OTHER_STOP)
         self.finder = WayFinder(network, len(stops), self._by_service(boardings, False), recorded)
+
+    @cached_property
+    def departures(self) -> Departures:
+        return Departures(self.network)
 
     @cached_property
     def trips_a_day(self) -> Array:
@@ -218,6 +221,8 @@ class Placer:
             # Trips that a feed gives by their frequency share an id, which then tells only the pattern.
             rows = rows[self._has_own_id[named[rows]] & (np.abs(own_late) <= MOST_SECONDS_OFF)]
             trip[rows], off[rows] = named[rows], 0
+        if begins_run(ways.ride).all():
+            return ways, trip, _shift(late, off)
         best = best_of_runs(ways.ride, -score)
         return ways.take(best), trip.take(best), _shift(late.take(best), off.take(best))
 

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
 from ..base.arrays import UNKNOWN, Array, Rows, begins_run, expand, run_lengths, stable_order
 from ..model.network import Network
@@ -13,6 +12,7 @@ from ..model.network import Network
 RIDING, WRONG_DIRECTION = 0.2, 10_000
 # Ways that are this much worse than the best are not looked up in the timetable.
 SLACK = 900
+PAGE_BITS = 4
 
 
 class CallIndex:
@@ -22,14 +22,19 @@ class CallIndex:
         order = stable_order(key)
         self.call, self.cost = call[order], cost[order].astype(np.float32)
         starts = np.flatnonzero(begins_run(key[order]))
-        self._keys = pd.Index(key[order[starts]], np.int64)
         self._starts, self._counts = np.append(starts, 0), np.append(run_lengths(starts, len(key)), 0)
-        # pandas builds its hash table at the first search, which several threads must not make at once.
-        self.entry(key[:1])
+        # Most keys have no calls, so a table of all has pages, and the empty ones share the first.
+        page, place = np.divmod(key[order[starts]], 1 << PAGE_BITS)
+        filled, position = np.unique(page, return_inverse=True)
+        self._page_start = np.zeros(page.max(initial=0) + 2, np.int32)
+        self._page_start[filled] = np.arange(1, len(filled) + 1) << PAGE_BITS
+        self._entries = np.full(len(filled) + 1 << PAGE_BITS, UNKNOWN, np.int32)
+        self._entries[(position + 1 << PAGE_BITS) + place] = np.arange(len(starts))
 
     def entry(self, key: Array) -> Array:
-        """Return a small number for each key, or -1 for one that has no calls."""
-        return self._keys.get_indexer(key)
+        """Return a small number for each key, or -1 for one that has no calls. The key -1 has none."""
+        start = self._page_start.take(np.minimum(key >> PAGE_BITS, len(self._page_start) - 1))
+        return self._entries.take(start + (key & (1 << PAGE_BITS) - 1))
 
     def rows(self, entry: Array) -> tuple[Array, Array]:
         """List the calls of some entries: for each, the position of its entry, and its row of `call` and `cost`."""
@@ -67,17 +72,17 @@ class WayFinder:
         """Return the likely ways for each ride. Like rides are worked out once, and come out next to each other."""
         entry = self._entry(service, origin)
         rides = np.flatnonzero((entry != UNKNOWN) & (destination != UNKNOWN))
-        key = ((entry * 3 + direction + 1) * self.places + destination).take(rides)
+        key = ((entry.astype(np.int64) * 3 + direction + 1) * self.places + destination).take(rides)
         order = stable_order(key)
         key = key.take(order)
         starts = np.flatnonzero(begins_run(key))
         ways = self._of_kinds(*np.unravel_index(key.take(starts), (int(entry.max(initial=0)) + 1, 3, self.places)))
         counts, repeats = np.bincount(ways.ride, minlength=len(starts)), run_lengths(starts, len(key))
-        first, counts = np.repeat(np.cumsum(counts) - counts, repeats), np.repeat(counts, repeats)
-        rows = expand(first, counts)
-        return Ways(
-            np.repeat(rides.take(order), counts), ways.first.take(rows), ways.last.take(rows), ways.cost.take(rows)
-        )
+        rows, rides = np.repeat(np.cumsum(counts) - counts, repeats), rides.take(order)
+        if (counts != 1).any():
+            counts = np.repeat(counts, repeats)
+            rows, rides = expand(rows, counts), np.repeat(rides, counts)
+        return Ways(rides, ways.first.take(rows), ways.last.take(rows), ways.cost.take(rows))
 
     def onward(self, service: Array, origin: Array) -> tuple[Array, Array]:
         """List the calls at which each ride could end: for each, the position of its ride, and the call."""

@@ -1,7 +1,6 @@
 """The report's charts, as SVG. Their text stays text, so the reader's own fonts draw names in any script."""
 
 import io
-import textwrap
 import threading
 import warnings
 from collections.abc import Callable
@@ -188,7 +187,7 @@ def load_profile(rows: pd.DataFrame) -> Figure:
     top = np.nanmax([rows["riders"].max(), 1]) * 1.05
     for number, (_, own) in enumerate(directions):
         height = figure.get_figheight()
-        axes = figure.add_axes((0.1, 1 - (2.75 * number + 1.85) / height, 0.87, 1.3 / height))
+        axes = figure.add_axes((0.14, 1 - (2.75 * number + 1.85) / height, 0.84, 1.3 / height))
         _draw_profile(axes, own, top)
         if not number:
             axes.legend(loc="lower left", bbox_to_anchor=(0, 1.17), ncols=4, borderpad=0, fontsize=9)
@@ -216,10 +215,7 @@ def _draw_profile(axes: Any, rows: pd.DataFrame, top: float) -> None:
     names = dict(zip(at + 1, rows["to_name"], strict=True)) | dict(zip(at, rows["from_name"], strict=True))
     ticks = sorted(names)
     ticks = [ticks[round(own)] for own in np.linspace(0, len(ticks) - 1, min(len(ticks), 22))]
-    labels = [
-        textwrap.shorten(names[tick], 26, placeholder="…") if " " in names[tick][:25] else names[tick][:26]
-        for tick in ticks
-    ]
+    labels = [name if len(name) <= 24 else f"{name[:11]}…{name[-12:]}" for name in map(names.__getitem__, ticks)]
     axes.set_xticks(ticks, labels, rotation=40, ha="right", rotation_mode="anchor", fontsize=7)
     axes.set(xlim=(-0.5, size + 0.5), ylim=(0, top), ylabel="A day")
     axes.set_title(f"Towards {rows['towards'].iloc[0]}", loc="left", fontsize=9, pad=3)

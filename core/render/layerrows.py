@@ -6,16 +6,18 @@ import struct
 from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
 import shapely
 
+from ..base.arrays import Array
 from ..base.database import identifier
 from ..model.table import Table
 
 BLOCK_ROWS = 100_000
+# Older builds of SQLite take no more in one statement.
+MOST_VALUES = 999
 
 
 def fill_layers(path: Path, tables: Sequence[Table]) -> None:
@@ -38,20 +40,30 @@ def _fill(connection: sqlite3.Connection, table: Table) -> None:
     rows = table.rows
     if table.geometry is not None:
         rows = rows.assign(geom=pd.Series(_indexed_blobs(connection, table), rows.index, object))
-    values = f"({', '.join(map(identifier, rows))}) VALUES ({', '.join('?' * len(rows.columns))})"
     for start in range(0, len(rows), BLOCK_ROWS):
-        columns = (_plain(column) for _, column in rows[start : start + BLOCK_ROWS].items())
-        connection.executemany(f"INSERT INTO {identifier(table.name)} {values}", zip(*columns, strict=True))  # nosec B608
+        columns = [_plain(column) for _, column in rows[start : start + BLOCK_ROWS].items()]
+        _insert(connection, f"{identifier(table.name)} ({', '.join(map(identifier, rows))})", columns)
     connection.execute("UPDATE gpkg_ogr_contents SET feature_count = ? WHERE table_name = ?", [len(rows), table.name])
     for statement in triggers.values():
         connection.execute(statement)
 
 
-def _plain(column: pd.Series) -> list[Any]:
+def _insert(connection: sqlite3.Connection, target: str, columns: Sequence[Array]) -> None:
+    """Insert many rows with each statement, which takes half the time of one with each."""
+    values = np.empty((len(columns[0]), len(columns)), object)
+    for position, column in enumerate(columns):
+        values[:, position] = column
+    each = max(MOST_VALUES // len(columns), 1)
+    whole = len(values) // each * each
+    for rows, count in ((values[:whole], each), (values[whole:], 1)):
+        marks = ", ".join([f"({', '.join('?' * len(columns))})"] * count)
+        connection.executemany(f"INSERT INTO {target} VALUES {marks}", rows.reshape(-1, count * len(columns)).tolist())  # nosec B608
+
+
+def _plain(column: pd.Series) -> Array:
     # SQLite stores NaN as NULL by itself.
-    if isinstance(column.dtype, np.dtype) and column.dtype.kind in "iuf":
-        return column.tolist()
-    return column.astype(object).where(column.notna(), None).tolist()
+    is_plain = isinstance(column.dtype, np.dtype) and column.dtype.kind in "iuf"
+    return column.to_numpy() if is_plain else column.to_numpy(object, na_value=None)
 
 
 def _indexed_blobs(connection: sqlite3.Connection, table: Table) -> list[bytes | None]:
@@ -66,7 +78,7 @@ def _indexed_blobs(connection: sqlite3.Connection, table: Table) -> list[bytes |
         connection.execute(
             "UPDATE gpkg_contents SET min_x = ?, min_y = ?, max_x = ?, max_y = ? WHERE table_name = ?", extent
         )
-        boxes = zip((rows + 1).tolist(), *shapely.bounds(shapes[rows])[:, [0, 2, 1, 3]].T.tolist(), strict=True)
-        connection.executemany(f"INSERT INTO {identifier(f'rtree_{table.name}_geom')} VALUES (?, ?, ?, ?, ?)", boxes)  # nosec B608
+        boxes = shapely.bounds(shapes[rows])[:, [0, 2, 1, 3]]
+        _insert(connection, identifier(f"rtree_{table.name}_geom"), [rows + 1, *boxes.T])
     header = struct.pack("<2sBBi", b"GP", 0, 1, int(table.crs.removeprefix("EPSG:")))
     return [blob and header + blob for blob in shapely.to_wkb(shapes, output_dimension=2)]

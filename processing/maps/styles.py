@@ -179,7 +179,7 @@ def _hairline(colour: str) -> QgsLineSymbol:
 def _band(theme: Theme, band: Band) -> QgsLineSymbol:
     """A line as wide as its value, on the right of its course, so that the two directions lie side by side."""
     symbol = QgsLineSymbol.createSimple(
-        {"color": band.colour, "width": str(band.width_mm), "capstyle": "flat", "joinstyle": "round"}
+        {"color": band.colour, "width": str(band.width_mm), "capstyle": "round", "joinstyle": "round"}
     )
     width, line = f'"{theme.field}" * {theme.mm_per_unit!r}', symbol.symbolLayer(0)
     line.setDataDefinedProperty(QgsSymbolLayer.Property.StrokeWidth, QgsProperty.fromExpression(width))

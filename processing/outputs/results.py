@@ -33,7 +33,11 @@ COMPARISON, EXACT_COMPARISON = (
 
 
 def write_outcome(outcome: Outcome, path_of: Callable[[str], Path], job: Job) -> None:
-    with job.stage("Writing the layers and tables", 0.6):
+    def write_csv_files(aside: Job) -> None:
+        for result in (outcome.exact, outcome.public):
+            write_long_tables(result, path_of, aside)
+
+    with job.stage("Writing the layers and tables", 0.6), job.meanwhile(write_csv_files):
         _write_result(outcome.exact, path_of, job)
         themes = _write_result(outcome.public, path_of, job)
         for table in outcome.private_tables:
@@ -74,7 +78,6 @@ def _write_result(result: Result, path_of: Callable[[str], Path], job: Job) -> l
     _write_tables(result, files, themes, list(run_tables(result.summary).values()), path_of)
     job.check()
     write_matrices(result, path_of, job)
-    write_long_tables(result, path_of, job)
     on_main_thread(lambda: write_project(path_of(files.project), path_of(files.geopackage), result, by_analysis))
     return themes
 

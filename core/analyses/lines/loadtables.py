@@ -67,7 +67,7 @@ class LoadTables:
             "line_name": label("Line name", network.lines.title),
             "boardings": self._daily("Boardings a day", lines, every, every),
             "commuter_boardings": self._daily("By commuters", lines, every, every, COMMUTERS),
-            "passenger_km": amount("Passenger km a day", lines.cells(), km / self._days_of_line, 1),
+            "passenger_km": amount("Passenger km a day", lines.cells(rows=every), km / self._days_of_line, 1),
             "busiest_from": trait("Busiest link from", cells, network.platforms.name[links.start[link]]),
             "busiest_to": trait("To", cells, network.platforms.name[links.end[link]]),
             "busiest_hour": trait("Its busiest hour begins", cells, self._periods.clock(hour)),
