@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import cast
 
 import duckdb
 import numpy as np
 import pandas as pd
 
+from ..core.analyses.link_loads import Facts
 from ..core.model import steptables
 from ..core.model.result import EXACT, open_result
 from ..core.model.settings import SAMPLE_FEED, SAMPLE_HOLIDAY
@@ -49,11 +51,11 @@ def _load_errors(result: Path, truth: pd.DataFrame) -> dict[str, float]:
     found = open_result(result, EXACT)
     if "load_profiles" not in found.tables:
         return {"legs on the network": 0}
-    links, facts = found.tables["load_profiles"].rows, dict(found.summary)["network"]
+    links, facts = found.tables["load_profiles"].rows, cast(Facts, found.summary)["network"]
     ends = links.groupby("line")[["boardings", "alightings"]].sum()
     row = {
         "legs on the network": sum(facts[own] for own in ("with_recorded_exit", "with_inferred_exit", "shared_out"))
-        / facts["legs"],  # type: ignore[index]
+        / facts["legs"],
         "boardings less alightings, worst line": (ends["boardings"] / ends["alightings"] - 1).abs().max(),
     }
     both = truth.merge(links[[*LINK, "riders"]], "outer", LINK, suffixes=("_true", "")).fillna(0)

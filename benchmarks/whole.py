@@ -15,7 +15,7 @@ def city_inputs(city: Path) -> dict[str, Any]:
 
 
 def run(city: Path, work: Path, repeats: int) -> None:
-    floors, analyses, reruns, timetabled, lineless = [], [], [], [], []
+    floors, analyses, reruns, timetabled, lineless = (list[Measured]() for _ in range(5))
     for _ in range(repeats):
         shutil.rmtree(work / "result", ignore_errors=True)
         floors.append(floor(city / "records.csv"))

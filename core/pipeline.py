@@ -111,10 +111,10 @@ def analyse(
         commuters, dataset = segment(cards, dataset, job)
         cards = commuters.add_to(cards, "segment")
     with job.stage(None if traced.placer else "Laying out the lines", 0.05):
-        network = traced.placer.network if traced.placer else derived_network(inputs.lines, traced.legs, dataset, job)
-        if network and not traced.placer:
+        placer = traced.placer
+        if not placer and (network := derived_network(inputs.lines, traced.legs, dataset, job)):
             save_network(staging.path(NETWORK), network)
-        placer = traced.placer or (network and Placer(network, dataset))
+            placer = Placer(network, dataset)
     with job.stage("Counting by place, line and hour", 0.45):
         subject = with_places(
             Subject(dataset, cards, commuters, traced.legs, survey=survey, placer=placer), places, job
@@ -134,7 +134,7 @@ def analyse(
     path, cards, added = staging.path(steptables.CARDS), answers.added_to(cards), list(answers.card_columns)
     # The analyses' sums and the network's indexes are large, and writing needs room of its own.
     zones = subject.zones
-    del answers, subject, placer, network, traced
+    del answers, subject, placer, traced
     with job.meanwhile(
         lambda aside: steptables.write_table(path, "segments", cards, dataset, aside, zones=zones, numbers=added)
     ):

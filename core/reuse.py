@@ -77,7 +77,7 @@ def import_on_timetable(
     source: Source, settings: Settings, job: Job, other_inputs: Sequence[dict[str, Any]] = (), partitions: int = 0
 ) -> tuple[Import, Network | None]:
     """Read the records, and any timetable for their days. A feed's faults are found before the long work."""
-    timetable = source.timetable and source.timetable.read(source.stops, job)
+    timetable = source.timetable.read(source.stops, job) if source.timetable else None
     records = import_records(
         source.records,
         source.layouts,
@@ -87,10 +87,10 @@ def import_on_timetable(
         other_inputs,
         partitions,
         source.check_centre,
-        timetable and timetable.trip_ids(),
+        timetable.trip_ids() if timetable else None,
     )
     with job.stage("Matching the timetable" if timetable else None, 0):
-        return records, timetable and timetable.network(records.dataset, records.sample, job)
+        return records, timetable.network(records.dataset, records.sample, job) if timetable else None
 
 
 def trace_cards(
@@ -113,7 +113,7 @@ def trace_cards(
             records.write_dropped(path_of(DROPPED))
     with job.stage("Following each card", 1):
         legs, tallies = legcache.kept(path_of, len(calls)), percard.Tallies()
-        complete, placer = legs, network and Placer(network, dataset)
+        complete, placer = legs, Placer(network, dataset) if network else None
         lacks_times = placer and (records.sample.alight_time == NO_TIME).any()
         if settings.infer_exits and (dataset.facts["legs_with_recorded_end"] < dataset.facts["legs"] or lacks_times):
             complete = legcache.keep(percard.infer(legs, Services.of(calls, dataset, placer), tallies), path_of)

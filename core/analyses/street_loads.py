@@ -5,12 +5,13 @@ from typing import cast
 
 import numpy as np
 import pandas as pd
+import shapely
 
 from ..base.job import Job
-from ..model.bands import bandwidths, values_of
+from ..model.bands import bandwidths
 from ..model.colours import SEGMENTS, segment_colour
 from ..model.figures import Figures, Shapes, label
-from ..model.maps import Theme, theme_of
+from ..model.maps import Band, Theme, theme_of
 from ..model.result import Result
 from ..model.table import Heading, Role, Table
 from ..network.placing import Placer
@@ -19,6 +20,8 @@ from .contract import Analysis
 
 NOTE = "On an average working day. Each direction is drawn on its right-hand side, and lines that share a street are summed."
 WIDEST_MM, WIDEST_SEGMENT_MM = 2.6, 1.4
+# A map has at most as much ink as this many of the widest bands, drawn right across it.
+MOST_BANDS_ACROSS = 11
 
 
 class StreetLoads(Analysis):
@@ -76,19 +79,33 @@ class StreetLoads(Analysis):
     def maps(result: Result) -> list[Theme]:
         table, names = result.tables["street_loads"], result.summary.get("segment_names", [])
 
+        def widths(field: str, colour: str, widest_mm: float) -> tuple[list[Band], float]:
+            """Bands are thinner on a dense network, where they would merge into one blot."""
+            values = table.rows[field].fillna(0).to_numpy(float)
+            if (values > 0).any():
+                size = np.ptp(shapely.total_bounds(np.asarray(table.geometry)[values > 0]).reshape(2, 2), axis=0).max()
+                widest_mm *= min(1, MOST_BANDS_ACROSS * size * values.max() / (values @ shapely.length(table.geometry)))
+            return bandwidths(values, colour, widest_mm)
+
         def of_all(name: str, title: str, field: str, colour: str) -> Theme:
-            bands, mm = bandwidths(values_of(table.rows, field), colour, WIDEST_MM)
+            bands, mm = widths(field, colour, WIDEST_MM)
             theme = theme_of(table, name, title, field, f"{field} aboard a day", bands, shape="band", mm_per_unit=mm)
             return replace(theme, missing=result.missing if result.min_cards > 1 else "")
 
         themes = [of_all("streets_0", "Commuters along the lines", "commuters", segment_colour(0))]
         # A segment's map is small, and leaves out the quiet streets.
         for number, name in enumerate(names, 1):
-            bands, mm = bandwidths(
-                values_of(table.rows, f"segment_{number}"), segment_colour(number), WIDEST_SEGMENT_MM
-            )
+            bands, mm = widths(f"segment_{number}", segment_colour(number), WIDEST_SEGMENT_MM)
             own = replace(themes[0], name=f"streets_{number}", title=f"Along the lines: {number} · {name}", missing="")
-            themes.append(replace(own, field=f"segment_{number}", bands=bands[1:], mm_per_unit=mm))
+            themes.append(
+                replace(
+                    own,
+                    note=f"{table.note} The quietest streets are not drawn.",
+                    field=f"segment_{number}",
+                    bands=bands[1:],
+                    mm_per_unit=mm,
+                )
+            )
         return [*themes, of_all("street_riders", "All riders along the lines", "riders", SEGMENTS[0])]
 
 

@@ -56,7 +56,7 @@ def bandwidths(values: Array, colour: str, widest_mm: float) -> tuple[list[Band]
         return [], 0
     top = float(values.max())
     breaks, mm = (
-        sorted({_rounded(top * part) for part in (THINNEST_BAND_MM / widest_mm, 0.12, 0.3, 0.6)}),
+        sorted({_rounded(top * part) for part in (min(THINNEST_BAND_MM / widest_mm, 0.15), 0.15, 0.3, 0.6)}),
         widest_mm / top,
     )
     # Busier classes are darker, so that they stand out where bands overlap.

@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import shapely
@@ -239,7 +240,9 @@ def joined(networks: Sequence[Network]) -> Network:
             )
         )
         before = before + np.int32([*map(len, (network.platforms, network.lines, network.patterns, network.running))])
-    tables = {name: table.joined([getattr(part, name) for part in parts]) for name, table in TABLES.items()}
+    tables: dict[str, Any] = {
+        name: table.joined([getattr(part, name) for part in parts]) for name, table in TABLES.items()
+    }
     return replace(networks[0], **tables, running=np.vstack([network.running for network in networks]))
 
 

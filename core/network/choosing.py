@@ -60,6 +60,14 @@ class FeedSource:
         return stops_of_all([files.stops(self.datum) for files in self.feeds])
 
 
+def implied_by(stops: StopTable, datum: str = "wgs84") -> FeedSource | None:
+    """A whole feed that is given as the stops is the timetable too."""
+    if not stops.feed:
+        return None
+    files = FeedFiles.named(stops.feed, next(iter(stops.feed.values())).path)
+    return None if files.lacks else FeedSource([files], datum, is_implied=True)
+
+
 def _unless_unusable(work: Callable[[], T], is_implied: bool, job: Job) -> T | None:
     try:
         return work()

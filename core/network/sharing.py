@@ -81,7 +81,8 @@ class Sharing:
             (origin, by_day, np.bincount(of_day, legs)),
             (origin, onward, alighting.to_numpy() + UNSEEN_EXIT),
         ]
-        start, count, before = *np.zeros((2, len(origin)), np.int64), 0
+        start, count = np.zeros((2, len(origin)), np.int64)
+        before = 0
         for owner, keys, _ in lists:
             low, high = (np.searchsorted(keys, (owner + step) * self._stops) for step in (0, 1))
             start, count = np.where(count == 0, low + before, start), np.where(count == 0, high - low, count)

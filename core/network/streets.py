@@ -11,9 +11,11 @@ from ..base.geodesy import Plane
 from ..model.network import Network
 
 # Courses are sampled at steps of this length, or longer ones in a network that would have too many samples.
-STEP_METRES, MOST_SAMPLES = 20, 400_000
+STEP_METRES, MOST_SAMPLES = 20, 300_000
 # Courses within about this many steps of each other are on one street.
 STREET_STEPS = 2.5
+# But not if they head different ways, as where they cross. A radian between them counts for this many street widths.
+TURN_WIDTHS = 1.5
 
 
 @dataclass(frozen=True)
@@ -33,7 +35,7 @@ def streets_of(network: Network, plane: Plane) -> Streets:
     flat = plane.project(network.shapes[example])
     step = max(STEP_METRES, shapely.length(flat).sum() / MOST_SAMPLES)
     xy, owner = shapely.get_coordinates(shapely.segmentize(shapely.simplify(flat, 2), step), return_index=True)
-    node = _nodes(np.column_stack([xy, is_rail[example][owner] * 1e6]), STREET_STEPS * step)
+    node = _nodes(xy, _headings(xy, owner), is_rail[example][owner], STREET_STEPS * step)
     positions = np.column_stack([np.bincount(node, axis) for axis in xy.T]) / np.maximum(np.bincount(node), 1)[:, None]
 
     moves = begins_run(owner, node)
@@ -57,12 +59,23 @@ def streets_of(network: Network, plane: Plane) -> Streets:
     return Streets(shapely.simplify(shapes, step / 3), np.repeat(street, counts[used]), link)
 
 
-def _nodes(points: Array, apart: float) -> Array:
-    """Pick points that are at least so far `apart` as nodes, and return each point's nearest."""
-    cells = np.floor((points - points.min(axis=0)) / (apart / 2)).astype(np.int64)
-    options = points[
-        np.unique(pair_key(pair_key(cells[:, 0], cells[:, 1]), np.sign(cells[:, 2])), return_index=True)[1]
-    ]
+def _headings(xy: Array, owner: Array) -> Array:
+    """Return the direction in which each sample's course runs there, as a complex number of size 1."""
+    steps = np.diff(xy[:, 0] + 1j * xy[:, 1]) * (owner[1:] == owner[:-1])
+    around = np.append(steps, 0) + np.append(0, steps)
+    return around / np.maximum(np.abs(around), 1e-9)
+
+
+def _nodes(xy: Array, heading: Array, is_rail: Array, apart: float) -> Array:
+    """Pick samples that are at least so far `apart` as nodes, and return each sample's nearest."""
+    turn = heading * TURN_WIDTHS * apart
+    points = np.column_stack(
+        [xy[:, 0] - xy[:, 0].min() + 1e7 * is_rail, xy[:, 1] - xy[:, 1].min(), turn.real, turn.imag]
+    )
+    cell = np.zeros(len(points), np.int64)
+    for axis in np.floor(points / (0.7 * apart)).astype(np.int64).T:
+        cell = pair_key(cell, axis)
+    options = points[np.unique(cell, return_index=True)[1]]
     rank = np.random.default_rng(0).permutation(len(options))
     pairs = cKDTree(options, balanced_tree=False).query_pairs(apart, output_type="ndarray")
     better, worse = np.where((rank[pairs[:, :1]] < rank[pairs[:, 1:]]), pairs, pairs[:, ::-1]).T

@@ -109,12 +109,10 @@ def _timetable(grid: Grid, month: Month, rng: np.random.Generator) -> tuple[Netw
 
     routes, line = np.unique(route[starts], return_inverse=True)
     stops, names = grid.stop_table(), grid.route_names()[routes]
+    ids, stop_names, lon, lat = (stops[name].to_numpy() for name in ("stop_id", "stop_name", "stop_lon", "stop_lat"))
     network = Network(
         TIMETABLE,
-        Platforms(
-            *(stops[name].to_numpy() for name in ("stop_id", "stop_name", "stop_lon", "stop_lat")),
-            np.arange(len(stops)),
-        ),
+        Platforms(ids, stop_names, lon, lat, np.arange(len(stops))),
         Lines(names, np.full(len(names), "", object), routes % 3 == METRO),
         Patterns(line, backward[starts], sizes),
         Calls(3 * junction + np.where(service == METRO, METRO, axis), ~np.roll(opens, -1), ~opens),

@@ -44,7 +44,7 @@ class InferAlightings(Algorithm):
             network = timetable_of(call, table, legs, job)
             with job.stage(None, 0.2):
                 calls = legs.then(lambda part: calls_in(part[1], dataset)).collect(job)
-                services = Services.of(calls, dataset, network and Placer(network, dataset))
+                services = Services.of(calls, dataset, Placer(network, dataset) if network else None)
             inferred = percard.infer(legs, services, tallies).then(steptables.flatten)
             written = steptables.write_table(path, "legs", inferred, dataset, job, lambda: tallies.added_to(dataset))
         facts = written.facts

@@ -47,7 +47,7 @@ class SampleData(Algorithm):
 
         source = network.feeds(call)
         with call.into_folder(RIDER_FILES if source else FILES) as (staging, job):
-            timetable = source and source.read(None, job)
+            timetable = source.read(None, job) if source else None
             cards, later = call.value("CARDS", "Int"), call.value("LATER", "Bool")
             rows = write_city(
                 staging.path, cards, call.settings.seed, job, later=later, feeds=timetable.feeds if timetable else ()

@@ -5,14 +5,13 @@ from pathlib import Path
 from ...core.base.errors import InputError
 from ...core.base.job import Job
 from ...core.base.partitions import Parts
-from ...core.ingest.stops.stoptable import StopTable
 from ...core.model.legs import Cards, Legs
 from ...core.model.network import RECORDS, Network
 from ...core.model.networkfile import NETWORK, load_network
 from ...core.model.steptables import StepTable
-from ...core.network.choosing import LEGS_FOR_NAMES, FeedSource, derived_network, sample_of
+from ...core.network.choosing import LEGS_FOR_NAMES, FeedSource, derived_network, implied_by, sample_of
 from ...core.network.derived.fromlayer import LineLayer
-from ...core.network.feeds.files import FeedFiles, feed_files
+from ...core.network.feeds.files import feed_files
 from ...core.reuse import Source
 from ..framework.call import Call
 from . import land, reading
@@ -24,7 +23,7 @@ def source(call: Call) -> Source:
     if timetable:
         stops = stops or timetable.stops()
     elif stops and not call.is_given("LINES"):
-        timetable = _implied(stops, call)
+        timetable = implied_by(stops, call.value("STOPS_DATUM", "EnumString"))
     return Source(*reading.records(call), stops, land.refuse_swapped, timetable)
 
 
@@ -48,10 +47,10 @@ def line_layer(call: Call) -> LineLayer | None:
 
 def timetable_of(call: Call, table: StepTable, legs: Parts[tuple[Cards, Legs]], job: Job) -> Network | None:
     """Return the network of TIMETABLE for the days and lines of a step table, if it is given."""
-    given = feeds(call)
-    timetable = given and given.read(None, job)
+    if not (given := feeds(call)) or not (timetable := given.read(None, job)):
+        return None
     with job.stage(None, 0.1):
-        return timetable and timetable.network(table.dataset, sample_of(legs, table.dataset, LEGS_FOR_NAMES, job), job)
+        return timetable.network(table.dataset, sample_of(legs, table.dataset, LEGS_FOR_NAMES, job), job)
 
 
 def network_of(call: Call, cards: StepTable, legs: Parts[tuple[Cards, Legs]], job: Job) -> Network:
@@ -74,9 +73,3 @@ def network_of(call: Call, cards: StepTable, legs: Parts[tuple[Cards, Legs]], jo
     raise InputError(
         "The records do not show any line's order of stops. Give a GTFS feed as TIMETABLE, or a layer as LINES."
     )
-
-
-def _implied(stops: StopTable, call: Call) -> FeedSource | None:
-    """A whole feed that is given as the stops is the timetable too."""
-    files = stops.feed and FeedFiles.named(stops.feed, next(iter(stops.feed.values())).path)
-    return FeedSource([files], call.value("STOPS_DATUM", "EnumString"), True) if files and not files.lacks else None

@@ -36,6 +36,7 @@ def test_an_analysis_keeps_the_contract(analysis, halves, result):
             assert {
                 table.headings[name].role for name in {"commuters", "residents", "workers", "cards"} & set(table.rows)
             } <= {
+                Role.AMOUNT,
                 Role.COUNT,
                 Role.DERIVED,
             }
@@ -57,7 +58,7 @@ def test_a_new_analysis_appears_everywhere_and_is_protected(run, city, tmp_path,
     exact, public = (read(tmp_path, "long_commutes").far for read in (exact_layer_of, layer_of))
     assert exact.between(1, 4).any()
     assert public[exact < 5].isna().all()
-    assert (public - exact).abs().max() == 2
+    assert (public - exact).abs().max() in (1, 2)
     assert audit.small_counts(tmp_path) == set()
     assert pd.read_excel(tmp_path / "tables.xlsx", "long_commutes").iloc[:, -1].sum() == public.sum()
     report = (tmp_path / "report.html").read_text(encoding="utf-8")

@@ -21,7 +21,7 @@ ROOT = Path(__file__).parents[2]
 def test_without_closing_dropped_layers_windows_would_refuse(run, result, tmp_path, monkeypatch):
     monkeypatch.setattr(call, "closing_layers", contextlib.nullcontext)
     with pytest.raises(QgsProcessingException, match="in use"):
-        run("samplecards", CARDS=result / "private" / "cards.parquet", OUTPUT=tmp_path)
+        run("commutingroutes", CARDS=result / "private" / "cards.parquet", OUTPUT=tmp_path / "routes.gpkg")
     windows_rules.refusals.clear()
 
 

@@ -92,8 +92,11 @@ def test_the_moved_folder_opens_valid_and_styled_without_private(result, tmp_pat
     for layer in themed:
         rules = layer.renderer().rootRule().children()[1:]
         assert all(not QgsExpression(rule.filterExpression()).hasParserError() for rule in rules)
-        # Every feature falls in exactly one class.
-        assert sum(len(list(layer.getFeatures(rule.filterExpression()))) for rule in rules) == layer.featureCount()
+        # Every feature falls in exactly one class, unless the map says that it leaves some out.
+        drawn = sum(len(list(layer.getFeatures(rule.filterExpression()))) for rule in rules)
+        assert drawn == layer.featureCount() or (
+            0 < drawn < layer.featureCount() and "not drawn" in layer.metadata().abstract()
+        )
         assert layer.attributeAlias(1)
     assert project.crs().authid() == "EPSG:32625"
     for number, name in enumerate(summary_of(result)["segment_names"], 1):
@@ -103,6 +106,7 @@ def test_the_moved_folder_opens_valid_and_styled_without_private(result, tmp_pat
 
 
 def test_each_number_in_the_opening_is_the_summarys_or_a_tables(result):
+    line = layer_of(result, "line_loads").iloc[0]
     summary = summary_of(result)
     opening = (result / "report.html").read_text(encoding="utf-8").split('id="findings"')[1].split("</section>")[0]
     opening = html.unescape(re.sub("<.*?>", "", opening.partition(">")[2]))
@@ -114,6 +118,10 @@ def test_each_number_in_the_opening_is_the_summarys_or_a_tables(result):
         route.work_name,
         corridor.home_name,
         corridor.work_name,
+        f"line {line.line}",
+        line.busiest_from,
+        line.busiest_to,
+        line.busiest_hour,
         "F1",
         "out of 1",
     ):
@@ -131,7 +139,7 @@ def test_each_number_in_the_opening_is_the_summarys_or_a_tables(result):
     expected += [layer_of(result, "survey_check").responses[0], summary["identification"]["test"]["f1"]]
     expected += [summary["mean_commute_km"], summary["mean_commute_minutes"]]
     expected += [100 * count / total for count in (jobs.workers, jobs.residents, homes.residents, homes.workers)]
-    expected += [route.commuters, len(segments), 100 * segments.commuters.max() / total]
+    expected += [line.hour_riders, route.commuters, len(segments), 100 * segments.commuters.max() / total]
     expected += [100 * (1 - km["minimum"] / km["observed"]), summary["settings"]["min_cards"]]
     numbers = re.findall(r"\d[\d,]*(?:\.\d+)?", opening)
     for text, value in zip(numbers, expected, strict=True):

@@ -30,7 +30,8 @@ def columns_of(folder, role):
     """Every column that the result declares in that role, as the GeoPackage, the workbook and the CSV files hold it."""
     sheets = pd.read_excel(folder / "tables.xlsx", sheet_name=None)
     for name, about in summary_of(folder)["tables"].items():
-        copies = [layer_of(folder, name), sheets[name], *map(pd.read_csv, folder.glob(f"matrices/{name}.csv"))]
+        copies = [layer_of(folder, name), *map(pd.read_csv, folder.glob(f"*/{name}.csv"))]
+        copies += [sheets[name]] if name in sheets else []
         for rows in copies:
             for position, (column, heading) in zip(range(rows.shape[1]), about["columns"].items(), strict=True):
                 if heading["role"] == role:

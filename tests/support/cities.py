@@ -17,6 +17,8 @@ from commuter_patterns.core.ingest.records.formats import load_format, parse_for
 from commuter_patterns.core.ingest.stops.stoptable import read_stop_table
 from commuter_patterns.core.model import steptables
 from commuter_patterns.core.model.settings import SAMPLE_HOLIDAY, SAMPLE_INPUTS, Settings
+from commuter_patterns.core.network.choosing import FeedSource, implied_by
+from commuter_patterns.core.network.feeds.files import feed_files
 from commuter_patterns.core.pipeline import Inputs, analyse
 from commuter_patterns.core.reuse import Source
 from commuter_patterns.core.sample.city import write_city
@@ -37,7 +39,17 @@ def all_inputs(city):
 
 
 def analyse_without_qgis(
-    records, stops, folder, layout=None, partitions=0, threads=0, survey=None, places=None, **settings
+    records,
+    stops,
+    folder,
+    layout=None,
+    partitions=0,
+    threads=0,
+    survey=None,
+    places=None,
+    feeds=(),
+    lines=None,
+    **settings,
 ):
     """The core's analysis. Returns its results and the cards table."""
 
@@ -45,7 +57,9 @@ def analyse_without_qgis(
         load_format() if layout is None else load_format(layout) if isinstance(layout, str) else parse_format(layout)
     )
     table = read_stop_table(stops) if isinstance(stops, Path) else stops
-    inputs = Inputs(Source(records, layouts, table), places or PlaceInputs(), survey)
+    timetable = FeedSource([feed_files(feed) for feed in feeds]) if feeds else table and implied_by(table)
+    source = Source(records, layouts, table or (timetable and timetable.stops()), timetable=timetable)
+    inputs = Inputs(source, places or PlaceInputs(), survey, lines=lines)
     with staged_folder(folder, "analyse") as staging:
         job = Job(staging.scratch, threads=threads, memory_mb=settings.get("memory_mb", 4000))
         results = analyse(
@@ -72,8 +86,8 @@ def cards_of(result):
 
 
 def without_zones(cards):
-    """Only `analyse` knows the zones when it writes the cards."""
-    return cards.drop(columns=["home_zone", "work_zone"])
+    """Only `analyse` knows the zones and the lines when it writes the cards."""
+    return cards.drop(columns=["home_zone", "work_zone", "network_km"], errors="ignore")
 
 
 def summary_of(result):

@@ -71,7 +71,8 @@ def network_from_layer(layer: LineLayer, legs: Legs, dataset: Dataset, job: Job)
         runs, marks = _runs(tree, own[~stops.is_cell[own]], is_rail, rides, dataset, sum(map(len, platforms)))
         names = np.array([f"km {metres / 1000:.1f}" for metres in tree.metres[marks]], object)
         ids = f"{dataset.routes[route]}/" + np.arange(1, len(marks) + 1).astype(str).astype(object)
-        platforms.append(Platforms(ids, names, *stops.plane.lon_lat(tree.xy[marks]).T, marks))
+        lon, lat = stops.plane.lon_lat(tree.xy[marks]).T
+        platforms.append(Platforms(ids, names, lon, lat, marks))
         lines.append(DerivedLine(dataset.routes[route], is_rail, runs))
     return network_of(LAYER, Platforms.joined(platforms), lines, job)
 
@@ -138,7 +139,7 @@ class _Tree:
             return np.where(np.isfinite(cost), cost, -1), before
 
         root = reached(int(np.argmax(part == shapely.length(parts).argmax())))[0].argmax()
-        before, metres, leaves = np.full(len(xy), UNKNOWN), np.full(len(xy), np.nan), []
+        before, metres, leaves = np.full(len(xy), UNKNOWN), np.full(len(xy), np.nan), list[int]()
         metres[root] = 0
         while True:
             on_tree = np.flatnonzero(np.isfinite(metres))

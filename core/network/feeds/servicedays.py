@@ -46,7 +46,8 @@ def read_calendar(feed: FeedFiles, services: Array) -> ServiceCalendar:
     weeks, dates = (rows[rows["service_id"].isin(services)] for rows in (weeks, dates))
     calendar = ServiceCalendar(
         np.zeros((len(services), 7), bool),
-        *np.zeros((2, len(services)), np.int64),
+        np.zeros(len(services), np.int64),
+        np.zeros(len(services), np.int64),
         pd.DataFrame(
             {
                 "service": codes_of(dates["service_id"], services),

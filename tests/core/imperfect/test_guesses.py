@@ -97,12 +97,14 @@ def test_lines_are_matched_to_the_feed_by_where_riders_board(offices, tmp_path, 
     with zipfile.ZipFile(tmp_path / "feed.zip", "w") as feed:
         feed.writestr("stops.txt", table.to_csv(index=False))
         feed.writestr("routes.txt", routes.to_csv(index=False))
-        feed.writestr("trips.txt", routes.assign(trip_id=routes[named_by]).to_csv(index=False))
-        feed.writestr("stop_times.txt", table.assign(trip_id=row).to_csv(index=False))
+        feed.writestr("trips.txt", routes.assign(trip_id=routes[named_by], service_id="s").to_csv(index=False))
+        feed.writestr("calendar_dates.txt", "service_id,date,exception_type\ns,20250303,1\n")
+        times = table.assign(trip_id=row, stop_sequence=table.index, arrival_time="8:00:00", departure_time="8:00:00")
+        feed.writestr("stop_times.txt", times.to_csv(index=False))
     records = offices[0].assign(route=offices[0].route.str[4:])
     results, _ = analysed(tmp_path, records, tmp_path / "feed.zip")
-    dataset = results.dataset
-    assert {dataset.routes[route] == dataset.stops.stop_id[stop][:-2] for route, stop in dataset.route_stops} == {True}
+    links = results.exact.tables["load_profiles"].rows
+    assert {line == stop[:-2] for line, stop in zip(links.line, links.from_stop, strict=True)} == {True}
     assert guesses_of(results)["The lines' names in the feed"] == named_by
 
 

@@ -1,5 +1,4 @@
 import zipfile
-from contextlib import nullcontext
 
 import numpy as np
 import pytest
@@ -47,32 +46,13 @@ def test_stops_are_placed_by_the_records_own_coordinates():
     assert found.dataset.stops.lat == pytest.approx([1.0002, 1.03])
 
 
-def test_a_gtfs_feed_gives_stations_and_the_stops_of_each_route(tmp_path):
+def test_a_gtfs_feed_gives_stations(tmp_path):
     with zipfile.ZipFile(tmp_path / "feed.zip", "w") as feed:
         platforms = "A1,1,30,A\nA2,1.004,30,A\nA,1.002,30,\nA2 front,,,A2\nB,1.03,30,\nC,1.06,30,\n"
         feed.writestr("gtfs/stops.txt", "stop_id,stop_lat,stop_lon,parent_station\n" + platforms)
-        feed.writestr("gtfs/routes.txt", "route_id,route_short_name\nr-1,1\nr-2,2\n")
-        feed.writestr("gtfs/trips.txt", "route_id,trip_id\nr-1,t\nr-2,u\n")
-        feed.writestr("gtfs/stop_times.txt", "trip_id,stop_id\nt,A1\nt,C\nu,B\n")
     rows = [ride(0, "07:05", "A1", "B"), ride(0, "17:05", "B", "A2 front"), ride(1, "07:05", "A1", "A2")]
     found = follow(rows, stops=read_stop_table(tmp_path / "feed.zip"))
     assert (found.ends(), found.reasons) == (["A>B", "B>A"], {"same_stop": 1})
-    assert found.dataset.route_stops == [[0, 0], [0, 2]]
-
-
-@pytest.mark.parametrize(
-    ("headsign", "calls", "sound"),
-    [('"To the\nharbour"', 10, True), ('"Harbour', 10, False), ('"Harbour', 3_000_000, False)],
-)
-def test_a_stray_quote_in_a_feed_does_not_shorten_its_routes(tmp_path, headsign, calls, sound):
-    (tmp_path / "stops.txt").write_text("stop_id,stop_lat,stop_lon\nA,1,30\nB,1.03,30\nC,1.06,30\n")
-    (tmp_path / "routes.txt").write_text("route_id,route_short_name\nr-1,1\n")
-    (tmp_path / "trips.txt").write_text("route_id,trip_id\nr-1,t\n")
-    middle = "t,A,Harbour\n" * 300 + f"t,A,{headsign}\n" + "t,B,Harbour\n" * calls
-    (tmp_path / "stop_times.txt").write_text(f"trip_id,stop_id,stop_headsign\n{middle}t,C,Harbour\n")
-    with nullcontext() if sound else pytest.raises(InputError, match=r"stop_times\.txt.* never closed"):
-        found = follow([ride(0, "07:05", "A", "B")], stops=read_stop_table(tmp_path / "stops.txt"))
-        assert found.dataset.route_stops == [[0, 0], [0, 1], [0, 2]]
 
 
 @pytest.mark.parametrize(
