@@ -39,7 +39,8 @@ class LineLayer:
     def near(self, stops: Stops) -> Array:
         """Return the features on the stops' plane, or refuse them if none is a line near a stop."""
         shapes = stops.plane.project(self.features.geometry)
-        shapes[(shapely.get_dimensions(shapes) != 1) | ~np.isfinite(shapely.length(shapes))] = None
+        length = shapely.length(shapes)
+        shapes[(shapely.get_dimensions(shapes) != 1) | ~np.isfinite(length) | (length == 0)] = None
         reach = shapely.buffer(shapely.envelope(shapes), SAME_CITY_METRES, quad_segs=1)
         if not shapely.STRtree(shapely.points(stops.xy[stops.is_placed])).query(reach).size:
             raise InputError(
@@ -83,15 +84,17 @@ def _routes(layer: LineLayer, shapes: Array, legs: Legs, dataset: Dataset, job: 
     pairs = pd.DataFrame({"route": legs.route, "stop": legs.board_stop})[stops.group_of(legs.board_stop) != UNKNOWN]
     pairs = pairs.value_counts(sort=False).reset_index(name="legs").sort_values(["route", "stop"])
     pairs = pairs[:: len(pairs) // 20_000 + 1]
-    best, chosen = (0.0, 0.0), ("", np.zeros(0, int))
+    best, chosen = (0.0, 0, 0.0), ("", np.zeros(0, int))
     for field in [features.field_named(layer.id_field, "LINES_ID_FIELD")] if layer.id_field else features.fields:
         route = lines_named(np.array(tidy_ids(features.fields[field]), object), dataset.routes)
-        route[shapely.is_missing(shapes)] = UNKNOWN
+        route = np.where(shapely.is_missing(shapes), UNKNOWN, route)
         both = pairs.reset_index().merge(pd.DataFrame({"route": route, "shape": shapes})[route != UNKNOWN])
         near = shapely.distance(both["shape"].to_numpy(), shapely.points(stops.xy[both["stop"]])) <= ON_LINE_METRES
         fitting, named = (own.drop_duplicates("index")["legs"].sum() for own in (both[near], both))
-        if fitting > best[0] and (layer.id_field or fitting >= FITTING_SHARE * named):
-            best, chosen = (fitting, named), (field, route)
+        # A field of row numbers can fit as many legs by chance, with only one feature of each line.
+        score = fitting, np.count_nonzero(route != UNKNOWN), named
+        if fitting and score > best and (layer.id_field or fitting >= FITTING_SHARE * named):
+            best, chosen = score, (field, route)
     if not chosen[0]:
         raise InputError(
             f"No field of {features.source} names the records' lines where their riders board: "
@@ -100,7 +103,7 @@ def _routes(layer: LineLayer, shapes: Array, legs: Legs, dataset: Dataset, job: 
             + "Add a field with those names, and give it as LINES_ID_FIELD."
         )
     if not layer.id_field:
-        why = say("By {best}, {share:.0%} of legs board near their line.", best=chosen[0], share=best[0] / best[1])
+        why = say("By {best}, {share:.0%} of legs board near their line.", best=chosen[0], share=best[0] / best[2])
         job.guess(say("The lines' names in {source}", source=features.source), chosen[0], why, "LINES_ID_FIELD")
     return chosen[1]
 
@@ -123,13 +126,10 @@ class _Tree:
         xy, part = shapely.get_coordinates(
             shapely.segmentize(shapely.simplify(parts, 3), STEP_METRES), return_index=True
         )
-        length = shapely.length(parts).max()
-        # A ring is a loop if it encloses ground. Otherwise it is one street, drawn out and back.
-        if (
-            len(parts) == 1
-            and shapely.is_closed(parts[0])
-            and shapely.buffer(parts[0], ON_LINE_METRES).area > 1.5 * ON_LINE_METRES * length
-        ):
+        longest = shapely.length(parts).argmax()
+        if _is_loop(parts[longest], xy):
+            xy = xy[part == longest]
+            xy = xy if (xy[0] == xy[-1]).all() else np.vstack([xy, xy[:1]])
             metres = np.append(0, np.cumsum(np.hypot(*np.diff(xy, axis=0).T)))[:-1]
             return _Tree(xy[:-1], metres, np.arange(len(metres)) - 1, [np.arange(len(xy)) % len(metres)])
         graph = _graph(xy, part)
@@ -138,7 +138,7 @@ class _Tree:
             cost, before, _ = dijkstra(graph, False, np.array(sources), return_predecessors=True, min_only=True)
             return np.where(np.isfinite(cost), cost, -1), before
 
-        root = reached(int(np.argmax(part == shapely.length(parts).argmax())))[0].argmax()
+        root = reached(int(np.argmax(part == longest)))[0].argmax()
         before, metres, leaves = np.full(len(xy), UNKNOWN), np.full(len(xy), np.nan), list[int]()
         metres[root] = 0
         while True:
@@ -156,6 +156,18 @@ class _Tree:
             shared = np.isin(paths[0], branch).sum()
             paths.append(np.append(branch[: shared - 1 : -1], paths[0][shared - 1 :]))
         return _Tree(xy, metres, before, paths)
+
+
+def _is_loop(course: shapely.LineString, xy: Array) -> bool:
+    """Whether a course ends about where it began, and passes all of a line's points, as when both ways round are drawn.
+
+    It must also enclose ground. Otherwise it is one street, drawn out and back.
+    """
+    gap = shapely.distance(*shapely.get_point(course, [0, -1]))
+    if gap > min(ON_LINE_METRES, course.length / 10):
+        return False
+    street = shapely.buffer(course, ON_LINE_METRES)
+    return bool(street.area > 1.5 * ON_LINE_METRES * course.length and shapely.contains_xy(street, *xy.T).all())
 
 
 def _graph(xy: Array, part: Array) -> csr_matrix:
@@ -204,12 +216,11 @@ def _runs(
             kind="stable"
         )
         order = position.index.to_numpy()
-        is_loop = path[0] == path[-1]
-        orders = (
-            [np.append(order, order[:1]), np.append(order[:1], order[::-1])]
-            if is_loop
-            else both_ways(order, rides, position, fewest_cards(dataset))
-        )
+        if path[0] == path[-1]:
+            orders = [np.append(order, order[:1]), np.append(order[:1], order[::-1])]
+        else:
+            # A station serves both directions, whichever way those go who enter by this line's gates.
+            orders = [order, order[::-1]] if is_rail else both_ways(order, rides, position, fewest_cards(dataset))
         course = shapely.transform(course, plane.lon_lat)
         runs += [Run(0, orders[0], course), Run(1, orders[1], shapely.reverse(course))]
     return sorted(runs, key=lambda run: run.direction), marks
