@@ -76,7 +76,8 @@ def lines_in(portion: Batch, job: Job, ignored: bytes = b"") -> list[int]:
     stretches = []
     for number, path in enumerate(portion.paths):
         with path.open("rb") as file:
-            ends = re.finditer(LINE_END.encode(), file.read(4 * HEAD_CHARACTERS))
+            # A header with no rows under it may have no line end.
+            ends = re.finditer(LINE_END.encode() + rb"|\Z", file.read(4 * HEAD_CHARACTERS))
         start = max((end.end() for end in islice(ends, portion.shape.skip.lines)), default=0)
         size = path.stat().st_size
         stretches += [(number, range(at, min(at + STRETCH, size))) for at in range(start, size, STRETCH)]
