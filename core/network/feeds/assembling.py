@@ -79,12 +79,13 @@ def _by_service_day(network: Network, settings: Settings) -> Network:
 
 
 def _by_name(network: Network) -> Network:
-    line, names = pd.factorize(network.lines.name, sort=True)
-    first = network.lines.take(np.unique(line, return_index=True)[1])
-    lines = Lines(np.asarray(names, object), first.title, np.bincount(line, network.lines.is_rail) > 0)
-    return replace(
-        network, lines=lines, patterns=replace(network.patterns, line=line[network.patterns.line].astype(np.int32))
-    )
+    """Join the routes of one name, and drop those without a trip."""
+    used, route = np.unique(network.patterns.line, return_inverse=True)
+    routes = network.lines.take(used)
+    line, names = pd.factorize(routes.name, sort=True)
+    first = routes.take(np.unique(line, return_index=True)[1])
+    lines = Lines(np.asarray(names, object), first.title, np.bincount(line, routes.is_rail) > 0)
+    return replace(network, lines=lines, patterns=replace(network.patterns, line=line[route].astype(np.int32)))
 
 
 def _with_directions(network: Network) -> Network:
