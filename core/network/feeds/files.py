@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -72,6 +73,11 @@ class FeedFiles:
         columns = {column: tidy_ids(rows[own]) if own else [""] * len(rows) for column, own in found.items()}
         return pd.DataFrame(columns, dtype=object)
 
+    def require_form(self, name: str, values: pd.Series, pattern: str, problem: str) -> None:
+        """Refuse a file if some of these values do not match a pattern."""
+        if wrong := [value for value in values.unique() if not re.fullmatch(pattern, value)]:
+            raise self.damaged(name, f"has {problem}: {wrong[0][:20] or 'it is empty'}")
+
     def scan(
         self, name: str, required: Sequence[str], optional: Sequence[str], query: str, job: Job, **tables: Columns
     ) -> Columns:
@@ -82,8 +88,13 @@ class FeedFiles:
         positions = {column: shape.position(column) for column in (*required, *optional)}
         cells = {column: "NULL::VARCHAR" if at is None else f"c{at}" for column, at in positions.items()}
         values = [f"{tidy_id(cell) if column.endswith('_id') else cell} AS {column}" for column, cell in cells.items()]
-        # A line of nothing but separators is no row.
-        filled = " OR ".join(f"{cells[column]} IS NOT NULL" for column in required)
+        # A line of nothing but separators or spaces is no row.
+        filled = " OR ".join(
+            "CASE WHEN prefix(c0, ' ') THEN trim(c0) <> '' ELSE c0 IS NOT NULL END"
+            if positions[column] == 0
+            else f"{cells[column]} IS NOT NULL"
+            for column in required
+        )
         listed = f"SELECT {', '.join(values)} FROM records WHERE {filled}"  # nosec B608
 
         def read(batch: Batch, parallel: bool) -> dict[str, Any]:
@@ -112,8 +123,9 @@ def seconds_sql(time: str) -> str:
     """SQL for a GTFS time, which may pass 24:00:00, in seconds."""
     seconds = f"epoch_us(TRY_CAST({time} AS INTERVAL)) // 1000000"
     otherwise = f"if(coalesce(trim({time}), '') = '', {BLANK}, {UNREADABLE})"
-    # Without the colon, a plain number would pass for so many seconds.
-    return f"coalesce(CASE WHEN contains({time}, ':') THEN TRY_CAST({seconds} AS INTEGER) END, {otherwise})"
+    # Without the colon, a plain number would pass for so many seconds. And DuckDB would ignore a PM.
+    is_clock = f"contains({time}, ':') AND NOT contains({time}, 'M') AND NOT contains({time}, 'm')"
+    return f"coalesce(CASE WHEN {is_clock} THEN TRY_CAST({seconds} AS INTEGER) END, {otherwise})"
 
 
 def codes_of(ids: Any, among: Any) -> Any:

@@ -45,6 +45,15 @@ def read_feed(files: FeedFiles, job: Job, datum: str = "wgs84") -> Feed:
     trips = _trips(files, routes, job)
     service, services = pd.factorize(trips["service_id"])
     calendar = read_calendar(files, services)
+    is_dated = calendar.last > 0
+    is_dated[calendar.exceptions["service"]] = True
+    if undated := np.count_nonzero(~is_dated[service]):
+        job.note(
+            "Trips in {feed} whose service_id is in no calendar: {count:,} of {trips:,}. They run on no day.",
+            feed=files.name,
+            count=undated,
+            trips=len(service),
+        )
 
     timed = read_stop_times(files, trips["trip_id"], pair_key(trips["route"], trips["direction"]), platforms, job)
     example = timed.rows[timed.example]
@@ -99,7 +108,8 @@ def _by_frequency(network: Network, files: FeedFiles, job: Job) -> Network:
         return network
     query = f"""
         SELECT coalesce(trip_id, '') AS trip_id, {seconds_sql("start_time")} AS start, {seconds_sql("end_time")} AS until,
-            coalesce(TRY_CAST(trim(headway_secs) AS INTEGER), 0) AS headway FROM listed ORDER BY ALL
+            coalesce(TRY_CAST(regexp_extract(headway_secs, '^ *([0-9]+)([.]00?)? *$', 1) AS INTEGER), 0) AS headway
+        FROM listed ORDER BY ALL
     """  # nosec B608
     rows = files.scan("frequencies.txt", ("trip_id", "start_time", "end_time", "headway_secs"), (), query, job)
     if (np.minimum(rows["start"], rows["until"]) < 0).any() or (rows["headway"] <= 0).any():
@@ -122,8 +132,10 @@ def _changes(files: FeedFiles, platforms: Platforms) -> Changes:
     """Read transfers.txt for whole stations, each pair with the quickest change that any of its rows allows."""
     narrowing = ["from_route_id", "to_route_id", "from_trip_id", "to_trip_id"]
     rows = files.table(
-        "transfers.txt", [], ["from_stop_id", "to_stop_id", "transfer_type", "min_transfer_time", *narrowing]
+        "transfers.txt", ["transfer_type"], ["from_stop_id", "to_stop_id", "min_transfer_time", *narrowing]
     )
+    for column, form in (("transfer_type", "[0-9]?"), ("min_transfer_time", r"-?[0-9]*(\.[0-9][0-9]?)?")):
+        files.require_form("transfers.txt", rows[column], form, f"a {column} that is no plain number")
     ids, first_row = np.unique(platforms.stop_id, return_index=True)
     start, end = (look_up(first_row, codes_of(rows[f"{side}_stop_id"], ids)) for side in ("from", "to"))
     forbids = (rows["transfer_type"] == "3").to_numpy(bool)
@@ -145,7 +157,8 @@ def _courses(files: FeedFiles, shape_ids: Array, datum: str, job: Job) -> Array:
     if not files.has("shapes.txt"):
         return courses[shape]
     query = f"""
-        SELECT coalesce(shapes.code, {UNKNOWN}) AS shape, coalesce(TRY_CAST(trim(shape_pt_sequence) AS DOUBLE), 0) AS sequence,
+        SELECT coalesce(shapes.code, {UNKNOWN}) AS shape,
+            coalesce(TRY_CAST(trim(shape_pt_sequence) AS DOUBLE), 'nan') AS sequence,
             coalesce(TRY_CAST(replace(shape_pt_lon, ',', '.') AS DOUBLE), 'nan') AS lon,
             coalesce(TRY_CAST(replace(shape_pt_lat, ',', '.') AS DOUBLE), 'nan') AS lat
         FROM listed LEFT JOIN shapes ON listed.shape_id = shapes.id::VARCHAR ORDER BY ALL
@@ -155,6 +168,8 @@ def _courses(files: FeedFiles, shape_ids: Array, datum: str, job: Job) -> Array:
     rows = files.scan("shapes.txt", required, (), query, job, shapes=wanted)
     lon, lat = without_strays(*datums.to_wgs84(rows["lon"], rows["lat"], datum))
     usable = np.flatnonzero((rows["shape"] != UNKNOWN) & np.isfinite(lon))
+    if np.isnan(rows["sequence"][usable]).any():
+        raise files.damaged("shapes.txt", "has a shape_pt_sequence that is empty or no number")
     starts = np.flatnonzero(begins_run(rows["shape"][usable]))
     sizes = run_lengths(starts, len(usable))
     usable = usable[np.repeat(sizes > 1, sizes)]

@@ -44,6 +44,9 @@ def read_calendar(feed: FeedFiles, services: Array) -> ServiceCalendar:
     weeks = feed.table("calendar.txt", ("service_id", *_DAY_NAMES, "start_date", "end_date"))
     dates = feed.table("calendar_dates.txt", ("service_id", "date", "exception_type"))
     weeks, dates = (rows[rows["service_id"].isin(services)] for rows in (weeks, dates))
+    flags = pd.Series(weeks[_DAY_NAMES].to_numpy().ravel(), dtype=object)
+    feed.require_form("calendar.txt", flags, "[01]", "a weekday that is not 0 or 1")
+    feed.require_form("calendar_dates.txt", dates["exception_type"], "[12]", "an exception_type that is not 1 or 2")
     calendar = ServiceCalendar(
         np.zeros((len(services), 7), bool),
         np.zeros(len(services), np.int64),
@@ -60,6 +63,10 @@ def read_calendar(feed: FeedFiles, services: Array) -> ServiceCalendar:
     calendar.weekdays[service] = weeks[_DAY_NAMES] == "1"
     calendar.first[service] = _days(weeks["start_date"], feed, "calendar.txt")
     calendar.last[service] = _days(weeks["end_date"], feed, "calendar.txt")
+    # A service may end before one of its weekdays comes round.
+    calendar.weekdays[
+        (np.arange(7) - weekday(calendar.first)[:, None]) % 7 > (calendar.last - calendar.first)[:, None]
+    ] = 0
     if not (calendar.weekdays.any() or calendar.exceptions["runs"].any()):
         raise feed.damaged(
             "calendar.txt", "is missing or gives no trip a day on which it runs, as does calendar_dates.txt"
@@ -78,6 +85,8 @@ def choose_days(calendar: ServiceCalendar, trips_of_service: Array, days: Array,
     dates = np.arange(max(first, nearest - SEARCHED_DAYS), min(last, nearest + SEARCHED_DAYS) + 1)
     trips = trips_of_service @ calendar.running(dates)
     chosen = days.copy()
+    if not trips.any():
+        return chosen
     own_trips = trips_of_service @ calendar.running(days)
     for like in np.unique(like_weekday):
         same_kind = (weekday(dates) < 5) == (like < 5)

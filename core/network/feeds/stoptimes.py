@@ -18,6 +18,8 @@ MOST_UNUSABLE = 0.2
 # A stop time that names no stop, as those of on-demand services do.
 NO_STOP = -2
 NO_BOARDING, NO_ALIGHTING = 1, 2
+# Trips that run on beyond this are left out, since `Departures` has no room for their times.
+LATEST_SECOND = 3 * DAY
 
 _QUERY = f"""
 SELECT coalesce(trips.code, {UNKNOWN}) AS trip,
@@ -68,7 +70,7 @@ def read_stop_times(
         )
     if lacking:
         job.note(
-            "Trips in {feed} without two timed stops: {count:,} of {trips:,}. They were left out.",
+            "Trips in {feed} without two timed stops within three days: {count:,} of {trips:,}. They were left out.",
             feed=feed.name,
             count=lacking,
             trips=len(trip_ids),
@@ -147,6 +149,8 @@ def _whole_trips(rows: Columns) -> Columns:
     starts = np.flatnonzero(begins_run(rows["trip"]))
     sizes = run_lengths(starts, len(rows["trip"]))
     whole = (sizes > 1) & (rows["departs"][starts] != BLANK) & (rows["departs"][starts + sizes - 1] != BLANK)
+    if rows["departs"].max(initial=0) > LATEST_SECOND:
+        whole &= np.maximum.reduceat(rows["departs"], starts) <= LATEST_SECOND
     return rows if whole.all() else take(rows, np.repeat(whole, sizes))
 
 
