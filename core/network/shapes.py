@@ -62,7 +62,9 @@ def _distances_along(network: Network, courses: Array, stops: Array, job: Job) -
     rows = np.flatnonzero(~shapely.is_missing(courses)[pattern])
 
     def locate(block: Array) -> None:
-        along[block] = shapely.line_locate_point(courses[pattern[block]], shapely.points(stops[block]))
+        # Older GEOS warns of a corner that is repeated, and gives the right distance all the same.
+        with np.errstate(invalid="ignore"):
+            along[block] = shapely.line_locate_point(courses[pattern[block]], shapely.points(stops[block]))
 
     with job.stage(None, 0):
         job.map(locate, np.array_split(rows, job.threads))
@@ -70,7 +72,8 @@ def _distances_along(network: Network, courses: Array, stops: Array, job: Job) -
     backward = (following(along) < along - BACKWARD_METRES) & (following(pattern) == pattern)
     for own in np.unique(pattern[backward]):
         calls = slice(network.first_call[own], network.last_call[own] + 1)
-        along[calls] = _in_order(shapely.get_coordinates(courses[own]), stops[calls])
+        # The order of stops is kept only from one segment to the next, so none may be long.
+        along[calls] = _in_order(shapely.get_coordinates(shapely.segmentize(courses[own], 200)), stops[calls])
     return along
 
 

@@ -34,7 +34,11 @@ def streets_of(network: Network, plane: Plane) -> Streets:
     example = np.unique(course, return_index=True)[1]
     flat = plane.project(network.shapes[example])
     step = max(STEP_METRES, shapely.length(flat).sum() / MOST_SAMPLES)
-    xy, owner = shapely.get_coordinates(shapely.segmentize(shapely.simplify(flat, 2), step), return_index=True)
+    flat = shapely.simplify(flat, 2)
+    # GEOS cannot divide a course of no length, as between two stops at one position.
+    is_long = shapely.length(flat) > step
+    flat[is_long] = shapely.segmentize(flat[is_long], step)
+    xy, owner = shapely.get_coordinates(flat, return_index=True)
     node = _nodes(xy, _headings(xy, owner), is_rail[example][owner], STREET_STEPS * step)
     positions = np.column_stack([np.bincount(node, axis) for axis in xy.T]) / np.maximum(np.bincount(node), 1)[:, None]
 
