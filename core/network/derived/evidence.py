@@ -96,7 +96,15 @@ def both_ways(order: Array, rides: LineRides, position: pd.Series, fewest: int) 
     if not most.any() or least.sum() > 0.25 * most.sum():
         return [order, order[::-1]]
     is_shared = (least >= np.maximum(fewest, most / 4)) | (most == 0)
-    return [order[is_shared | (forward == most)], order[is_shared | (backward > forward)][::-1]]
+    ways = []
+    for sign, is_own in ((1, forward == most), (-1, backward > forward)):
+        # With entries only, a direction is seen no farther than its last boarding. It runs on to its inferred exits.
+        exits = replace(rides, start=rides.end).uses((heading == sign) & ~rides.is_recorded)
+        ahead = np.cumsum((is_own & (most > 0))[::-sign])[::-sign]
+        is_beyond = (ahead == 0) & ahead.any()
+        is_reached = exits.reindex(order, fill_value=0).to_numpy() >= fewest
+        ways.append(order[is_shared | is_own | (is_beyond & is_reached)][::sign])
+    return ways
 
 
 def network_of(source: str, platforms: Platforms, lines: Sequence[DerivedLine], job: Job) -> Network | None:
