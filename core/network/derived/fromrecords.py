@@ -4,9 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+from scipy.cluster.hierarchy import cophenet, linkage
 from scipy.sparse import csr_matrix
 from scipy.sparse.csgraph import connected_components, dijkstra, minimum_spanning_tree
-from scipy.spatial.distance import cdist
+from scipy.spatial.distance import cdist, pdist, squareform
 
 from ...base.arrays import UNKNOWN, Array, look_up
 from ...base.job import Job
@@ -23,6 +24,8 @@ TIMELY_SHARE, TIME_PART, TIME_SECONDS = 0.85, 0.25, 120
 # And if the path through the stops is at most so much longer than the shortest tree that joins them. A branch makes
 # it zigzag.
 MOST_ZIGZAG = 1.3
+# A short branch adds little to that, but the path jumps back from it: this far, and this many times a step between stops.
+JUMP_METRES, JUMP_STEPS = 1500, 2
 # A round trip is one pattern if more than this share of its riders stay aboard at its far end.
 THROUGH_SHARE = 0.01
 # Ride times cannot order stops that are closer than this, so the shortest path does.
@@ -73,6 +76,8 @@ def _orders(rides: LineRides, xy: Array, fewest: int) -> list[tuple[int, Array]]
         ways = [_untangled(own, xy, position[own].to_numpy(), UNSURE_SECONDS if by_times else np.inf) for own in ways]
         if any(_zigzags(xy[own]) or (not by_times and _closes(xy[own])) for own in ways):
             return []
+        if any(_jumps(own, xy, rides.take(timed & by_times)) for own in ways):
+            return []
         orders += [pd.unique(np.concatenate(ways))] if rides_on else ways
     headings = [xy[order[-1]] - xy[order[0]] for order in orders]
     # Direction 0 is the one that heads east, or north on a line that runs more that way.
@@ -85,6 +90,17 @@ def _orders(rides: LineRides, xy: Array, fewest: int) -> list[tuple[int, Array]]
 
 def _zigzags(path: Array) -> bool:
     return _length(path) > MOST_ZIGZAG * minimum_spanning_tree(cdist(path, path) + 1).sum()
+
+
+def _jumps(order: Array, xy: Array, timed: LineRides) -> bool:
+    """Whether an order has a long link whose ends are also joined by far shorter steps, as from the tip of a branch.
+
+    An express has such links too, but timed rides set off along them.
+    """
+    steps = np.diagonal(squareform(cophenet(linkage(pdist(xy[order]), "single"))), 1)
+    jumps = np.flatnonzero(np.hypot(*np.diff(xy[order], axis=0).T) > np.maximum(JUMP_METRES, JUMP_STEPS * steps))
+    start, end = (pd.Index(order).get_indexer(own) for own in (timed.start, timed.end))
+    return not np.isin(jumps, start[end > start]).all()
 
 
 def _closes(path: Array) -> bool:
