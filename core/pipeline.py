@@ -13,14 +13,17 @@ from .analyses.places.zoning import PlaceInputs, Places
 from .analyses.segment_profiles import save_profiles
 from .base.job import Job
 from .base.packages import plugin_version
+from .base.partitions import Columns, Parts
 from .base.publishing import Staging
 from .disclosure.gate import disclose
+from .ingest.counts import Counts
 from .ingest.quality import data_quality
 from .ingest.survey import require_both_answers
 from .model import steptables
 from .model.calendar import iso
 from .model.dataset import Dataset
 from .model.facts import Summary
+from .model.legs import Cards, Legs
 from .model.networkfile import NETWORK, save_network
 from .model.periods import Periods
 from .model.result import VERSION, Result
@@ -29,11 +32,14 @@ from .model.table import Table
 from .network.choosing import derived_network
 from .network.derived.fromlayer import LineLayer
 from .network.placing import Placer
-from .reuse import Source, trace_cards, traced_earlier
+from .reuse import Source, Traced, trace_cards, traced_earlier
+from .riders.commuters import gather_commuters
 from .riders.diaries import Diary, choose_diaries
+from .riders.expansion import expansion_for
 from .riders.segments.segmentation import segment
 from .riders.verdicts.classifier import Classifier
-from .riders.verdicts.judging import give_verdicts, learn
+from .riders.verdicts.judge import why_no_commuters
+from .riders.verdicts.judging import give_verdicts, learn, without_verdicts
 
 CLASSIFIER, SEGMENT_PROFILES = "models/classifier.json", "models/segments.json"
 
@@ -53,6 +59,7 @@ class Inputs:
     described: list[dict[str, Any]] = field(default_factory=list)
     choices: dict[str, str] = field(default_factory=dict)
     lines: LineLayer | None = None
+    counts: Counts | None = None
 
 
 @dataclass(frozen=True)
@@ -90,15 +97,55 @@ def analyse(
         with job.stage(None, 0.66):
             traced = trace_cards(inputs.source, settings, staging.path, job, partitions)
     staging.carried_over.update(traced.reused)
-    if inputs.survey is None and not inputs.classifier and (staging.folder / CLASSIFIER).exists():
-        job.listener.warn(
-            f"This run uses the rule, so the earlier result's {CLASSIFIER} goes with that result. To keep it, cancel, "
-            "and give it as MODEL."
-        )
     dataset = replace(traced.dataset, inputs=[*traced.dataset.inputs, *inputs.described])
     if not places or places.crs != dataset.stops.plane.crs:
         places = Places.of(inputs.places, dataset.stops, settings, job)
 
+    subject = _with_commuters(inputs, traced, dataset, staging, job)
+    dataset, cards = subject.dataset, subject.cards
+    with job.stage(None if traced.placer else "Laying out the lines", 0.05):
+        placer = traced.placer
+        if not placer and (network := derived_network(inputs.lines, traced.legs, dataset, job)):
+            save_network(staging.path(NETWORK), network)
+            placer = Placer(network, dataset)
+    with job.stage("Scaling to the counts" if inputs.counts else None, 0.05):
+        subject = replace(subject, placer=placer, expansion=expansion_for(inputs.counts, traced.legs, dataset, job))
+    with job.stage("Counting by place, line and hour", 0.45):
+        subject = with_places(subject, places, job)
+        with job.stage(None, 0.9):
+            answers = answer(analyses.load(), subject, job, inputs.choices)
+        dataset = dataset.with_messages(job)
+        drawn = settings.sample_cards * dataset.has_commuters
+        diaries, survey = choose_diaries(cards, traced.legs, dataset, drawn, job) if drawn else [], subject.survey
+        private_tables = [survey.private_table()] if survey else []
+        if len(traced.unmatched_stops):
+            private_tables.append(Table("unmatched_stops", "Unmatched stops", traced.unmatched_stops))
+        outcome = Outcome(dataset, answers.exact(), disclose(answers), private_tables, diaries)
+        if dataset.has_commuters:
+            save_profiles(staging.path(SEGMENT_PROFILES), outcome.public)
+
+    path, cards, added = staging.path(steptables.CARDS), answers.added_to(cards), list(answers.card_columns)
+    # The analyses' sums and the network's indexes are large, and writing needs room of its own.
+    zones, kind = subject.zones, "segments" if dataset.has_commuters else "indicators"
+    del answers, subject, placer, traced
+    with job.meanwhile(
+        lambda aside: steptables.write_table(path, kind, cards, dataset, aside, zones=zones, numbers=added)
+    ):
+        present(outcome)
+    return outcome
+
+
+def _with_commuters(inputs: Inputs, traced: Traced, dataset: Dataset, staging: Staging, job: Job) -> Subject:
+    """Identify and segment the commuters, if the records can show any."""
+    is_learnt = inputs.survey is not None or inputs.classifier
+    if ((why := why_no_commuters(dataset)) or not is_learnt) and (staging.folder / CLASSIFIER).exists():
+        job.listener.warn(
+            f"This run uses no classifier, so the earlier result's {CLASSIFIER} goes with that result. To keep it, "
+            "cancel, and give it as MODEL."
+        )
+    if why:
+        job.listener.warn(why + (" SURVEY and MODEL were not used." if is_learnt else ""))
+        return without_commuters(traced.cards, traced.legs, dataset, job)
     with job.stage("Identifying commuters", 0.15):
         classifier, survey = inputs.classifier, None
         if inputs.survey is not None:
@@ -109,37 +156,15 @@ def analyse(
             classifier.save(staging.path(CLASSIFIER))
     with job.stage("Segmenting commuters", 0.2):
         commuters, dataset = segment(cards, dataset, job)
-        cards = commuters.add_to(cards, "segment")
-    with job.stage(None if traced.placer else "Laying out the lines", 0.05):
-        placer = traced.placer
-        if not placer and (network := derived_network(inputs.lines, traced.legs, dataset, job)):
-            save_network(staging.path(NETWORK), network)
-            placer = Placer(network, dataset)
-    with job.stage("Counting by place, line and hour", 0.45):
-        subject = with_places(
-            Subject(dataset, cards, commuters, traced.legs, survey=survey, placer=placer), places, job
-        )
-        with job.stage(None, 0.9):
-            answers = answer(analyses.load(), subject, job, inputs.choices)
-        dataset = dataset.with_messages(job)
-        diaries = (
-            choose_diaries(cards, traced.legs, dataset, settings.sample_cards, job) if settings.sample_cards else []
-        )
-        private_tables = [survey.private_table()] if survey else []
-        if len(traced.unmatched_stops):
-            private_tables.append(Table("unmatched_stops", "Unmatched stops", traced.unmatched_stops))
-        outcome = Outcome(dataset, answers.exact(), disclose(answers), private_tables, diaries)
-        save_profiles(staging.path(SEGMENT_PROFILES), outcome.public)
+    return Subject(dataset, commuters.add_to(cards, "segment"), commuters, traced.legs, survey=survey)
 
-    path, cards, added = staging.path(steptables.CARDS), answers.added_to(cards), list(answers.card_columns)
-    # The analyses' sums and the network's indexes are large, and writing needs room of its own.
-    zones = subject.zones
-    del answers, subject, placer, traced
-    with job.meanwhile(
-        lambda aside: steptables.write_table(path, "segments", cards, dataset, aside, zones=zones, numbers=added)
-    ):
-        present(outcome)
-    return outcome
+
+def without_commuters(
+    cards: Parts[Columns], legs: Parts[tuple[Cards, Legs]] | None, dataset: Dataset, job: Job
+) -> Subject:
+    with job.stage(None, 0.05):
+        cards, dataset = without_verdicts(cards, dataset, job)
+        return Subject(dataset, cards, gather_commuters(cards, 0, job), legs)
 
 
 def with_places(subject: Subject, places: Places, job: Job) -> Subject:
@@ -149,7 +174,7 @@ def with_places(subject: Subject, places: Places, job: Job) -> Subject:
     deadlock while other threads compute.
     """
     zoning = places.zoning_for(subject.commuters, subject.dataset, job)
-    regions = places.regions_for(subject.commuters, subject.dataset.stops)
+    regions = places.regions_for(subject.commuters, subject.dataset.stops) if subject.dataset.has_commuters else None
     return replace(subject, given_zones=zoning.zones, profiles=zoning.profiles, regions=regions)
 
 
@@ -157,12 +182,13 @@ def answer(
     kinds: Sequence[type[Analysis]], subject: Subject, job: Job, choices: Mapping[str, str] | None = None
 ) -> Answers:
     """Run each analysis whose `NEEDS` are met, and return the exact figures. All share one pass over the partitions."""
+    kinds = [kind for kind in kinds if subject.dataset.has_commuters or not kind.OF_COMMUTERS]
     running = [kind(subject) for kind in kinds if all(_is_there(getattr(subject, need)) for need in kind.NEEDS)]
     adding = [analysis for analysis in running if type(analysis).add is not Analysis.add]
     beside = [analysis for analysis in running if analysis not in adding and not analysis.RUNS_ALONE]
 
     def visit(index: int) -> None:
-        part = Part(index, subject.cards.read(index), subject.legs, subject.dataset, subject.placer)
+        part = Part(index, subject.cards.read(index), subject.legs, subject.dataset, subject.placer, subject.expansion)
         for analysis in adding:
             analysis.add(part)
 
@@ -171,6 +197,9 @@ def answer(
         figures = {analysis: analysis.finish(job) for analysis in adding}
     figures |= finished.result() | {analysis: analysis.finish(job) for analysis in running if analysis.RUNS_ALONE}
     summary = summarise(subject.dataset.with_messages(job), choices or {})
+    if (percent := subject.dataset.settings.sample_percent) < 100 and subject.dataset.has_commuters:
+        summary["all_commuters"] = round(summary["commuters"] * 100 / percent)
+        figures = {analysis: [table.with_all_cards(percent) for table in own] for analysis, own in figures.items()}
     card_columns = {name: own for analysis in adding for name, own in analysis.card_columns().items()}
     return Answers(summary, {type(analysis): figures[analysis] for analysis in running}, card_columns)
 

@@ -12,12 +12,16 @@ from typing import Any
 
 import pandas as pd
 
-from .base.arrays import NO_TIME
+from .base.arrays import NO_TIME, UNKNOWN
+from .base.errors import InputError
 from .base.job import Job
 from .base.packages import plugin_version
 from .base.partitions import Columns, Parts, spool, spooled
+from .ingest.checks.continuity import SAMPLED_ROWS
+from .ingest.checks.coverage import fault_of
 from .ingest.importing import CentreCheck, Import, import_records
-from .ingest.records.formats import Layout
+from .ingest.positions import PositionSource
+from .ingest.records.formats import Layout, format_path
 from .ingest.records.tides import trip_files
 from .ingest.stops.stoptable import StopTable
 from .model import legcache, steptables
@@ -28,9 +32,9 @@ from .model.networkfile import NETWORK, load_network, save_network
 from .model.settings import Settings, settings_of
 from .network.choosing import FeedSource
 from .network.placing import Placer
+from .network.vehicles.locating import stops_from_trips, stops_from_vehicles
 from .riders import percard
 from .riders.services import Services, calls_in
-from .riders.verdicts.judge import require_enough_days
 
 INDEX = f"private/{legcache.FOLDER}/index.json"
 DROPPED = "private/dropped-rows.parquet"
@@ -44,15 +48,21 @@ class Source:
     stops: StopTable | None = None
     check_centre: CentreCheck | None = None
     timetable: FeedSource | None = None
+    positions: PositionSource | None = None
 
     def fingerprint(self, settings: Settings) -> str:
         """Return a hash of the files, stops and settings that shape the legs and the indicators."""
         files, stops = [*self.records, *(file.path for file in trip_files(self.records))], None
         files += [path for feed in self.timetable.feeds for path in feed.paths] if self.timetable else []
+        if self.positions:
+            files += [*self.positions.paths, *([format_path(self.positions.format)] if self.positions.format else [])]
         if table := self.stops:
             fields = list(table.fields.columns), table.fields.to_numpy().tolist()
             stops = [table.source, table.id_fields, *fields, table.lon.tolist(), table.lat.tolist()]
-        shaping = {name: getattr(settings, name) for name in (*settings_of(*SHAPING_STEPS), "table_encoding")}
+        shaping = {
+            name: getattr(settings, name)
+            for name in (*settings_of(*SHAPING_STEPS), "table_encoding", "min_working_days")
+        }
         described = [describe_input("records", path) for path in files]
         text = repr([plugin_version(), steptables.VERSION, described, self.layouts, stops, self.timetable, shaping])
         return hashlib.sha256(text.encode(errors="replace")).hexdigest()
@@ -76,21 +86,38 @@ class Traced:
 def import_on_timetable(
     source: Source, settings: Settings, job: Job, other_inputs: Sequence[dict[str, Any]] = (), partitions: int = 0
 ) -> tuple[Import, Network | None]:
-    """Read the records, and any timetable for their days. A feed's faults are found before the long work."""
+    """Read the records and any timetable, and find the stops that taps lack. Other inputs' faults are found first."""
     timetable = source.timetable.read(source.stops, job) if source.timetable else None
-    records = import_records(
-        source.records,
-        source.layouts,
-        source.stops,
-        settings,
-        job,
-        other_inputs,
-        partitions,
-        source.check_centre,
+    trip_ids, named = (
         timetable.trip_ids() if timetable else None,
+        source.positions.names(job) if source.positions else "",
     )
+    with job.stage(None, 0.4 if source.positions else 0.95):
+        records = import_records(
+            source.records,
+            source.layouts,
+            source.stops,
+            settings,
+            job,
+            other_inputs,
+            partitions,
+            source.check_centre,
+            trip_ids,
+            named,
+        )
     with job.stage("Matching the timetable" if timetable else None, 0):
-        return records, timetable.network(records.dataset, records.sample, job) if timetable else None
+        network = timetable.unfitted(records.dataset, records.sample, job) if timetable else None
+    if source.positions:
+        batches = source.positions.batches(job, records.vehicles_are_trips)
+        stops_from_vehicles(records, batches, Placer(network, records.dataset) if network else None, job)
+        records.resample()
+    elif network and records.dataset.trips and (records.sample.board_stop == UNKNOWN).any():
+        stops_from_trips(records, Placer(network, records.dataset), job)
+        records.resample()
+    with job.stage("Matching the timetable" if timetable else None, 0):
+        return records, timetable.fitted(
+            network, records.dataset, records.sample, job
+        ) if timetable and network else None
 
 
 def trace_cards(
@@ -100,22 +127,21 @@ def trace_cards(
     fingerprint, notes_before, guesses_before = source.fingerprint(settings), len(job.notes), len(job.guesses)
     with job.stage(None, 0.6):
         records, network = import_on_timetable(source, settings, job, partitions=partitions)
-    # Refuse too short a period before the long work. Cleaning can leave out more days, so this is checked again.
-    require_enough_days(records.dataset)
     # Inferring exits needs the stops of every line, so a first pass collects those and a second follows the cards.
     with job.stage("Cleaning the legs", 0.45):
         cleaned = legcache.keep(records.parts, path_of)
         first_pass = cleaned.then(lambda part: calls_in(part[1], records.dataset) if settings.infer_exits else None)
         calls = first_pass.collect(job)
         dataset = records.finish()
-        require_enough_days(dataset)
+        if dataset.facts["fault"] == SAMPLED_ROWS:
+            raise InputError(fault_of(dataset))
         with job.stage(None, 0):
             records.write_dropped(path_of(DROPPED))
     with job.stage("Following each card", 1):
         legs, tallies = legcache.kept(path_of, len(calls)), percard.Tallies()
         complete, placer = legs, Placer(network, dataset) if network else None
-        lacks_times = placer and (records.sample.alight_time == NO_TIME).any()
-        if settings.infer_exits and (dataset.facts["legs_with_recorded_end"] < dataset.facts["legs"] or lacks_times):
+        is_incomplete = placer and ((records.sample.alight_time == NO_TIME).any() or dataset.stops.is_cell.any())
+        if settings.infer_exits and (dataset.facts["legs_with_recorded_end"] < dataset.facts["legs"] or is_incomplete):
             complete = legcache.keep(percard.infer(legs, Services.of(calls, dataset, placer), tallies), path_of)
         names = [_cards_name(index) for index in range(legs.count)]
         paths = [path_of(name) for name in names]

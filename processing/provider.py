@@ -33,6 +33,7 @@ MODULES = (
     "segments_by_zone_class",
     "ridership",
     "link_loads",
+    "journey_matrix",
     "excess_commuting",
     "direct_services",
     "compare_periods",

@@ -24,8 +24,8 @@ from ..core.base.errors import InputError
 from ..core.model.maps import Theme
 from ..core.model.result import EXACT, PUBLIC, Result, has_exact, open_result
 from ..core.render import charts, views
-from ..core.render.findings import all_themes
-from ..core.render.framing import frame_for
+from ..core.render.findings import all_themes, main_maps
+from ..core.render.framing import frame_for, ground_table
 from ..processing.framework.resources import tr
 from ..processing.outputs import geopackage
 from ..processing.outputs.loading import group_name, switch_figures
@@ -83,7 +83,7 @@ class Explorer(QgsDockWidget):
         self._load(str(folder), published)
 
     def choose_zone(self, point: QgsPointXY) -> None:
-        if self.result:
+        if self.result and self.result.has_commuters:
             place = self._transform(self.result).transform(point, Qgis.TransformDirection.Reverse)
             self.zone = views.zone_at(self.result, place.x(), place.y())
             self.redraw()
@@ -120,9 +120,9 @@ class Explorer(QgsDockWidget):
         self.zone = None
         if result := self._open(Path(folder), published):
             if not QgsProject.instance().count():
-                QgsProject.instance().setCrs(QgsCoordinateReferenceSystem(result.tables["zones"].crs))
+                QgsProject.instance().setCrs(QgsCoordinateReferenceSystem(ground_table(result.tables).crs))
             self.segments.setCurrentRow(0)
-            bounds = frame_for(result.tables, self.themes["homes"]).bounds
+            bounds = frame_for(result.tables, self.themes[main_maps(result)[0]]).bounds
             # The zoom is deferred, so that it comes after QGIS's own zoom to the first layers of an empty project.
             QTimer.singleShot(0, lambda: self._zoom(QgsRectangle(*bounds)))
 
@@ -131,7 +131,7 @@ class Explorer(QgsDockWidget):
         shown, segment = self.map.currentData(), self.segments.currentRow()
         zone = self.result.tables["zones"].rows["zone_id"][self.zone] if self.result and self.zone is not None else None
         if result := self._open(Path(self.folder.filePath()), published):
-            ids = list(result.tables["zones"].rows["zone_id"])
+            ids = list(ground_table(result.tables).rows["zone_id"])
             self.zone = ids.index(zone) if zone in ids else None
             self.map.setCurrentIndex(max(self.map.findData(shown), 0))
             self.segments.setCurrentRow(segment)
@@ -156,9 +156,10 @@ class Explorer(QgsDockWidget):
             self.map.addItem(theme.title, theme.name)
 
         summary = result.summary
-        self.segments.addItem(tr("Everyone ({:,})").format(summary["commuters"]))
+        self.segments.addItem(tr("Everyone ({:,})").format(summary.get("commuters", summary["cards"])))
+        self.pick.setEnabled(result.has_commuters)
         self.segments.item(0).setSizeHint(QSize(PICTURE.width(), 2 * self.fontMetrics().height()))
-        for row in result.tables["segments"].rows.itertuples() if summary["segments"] else ():
+        for row in result.tables["segments"].rows.itertuples() if summary.get("segments") else ():
             day_start_hour = summary["settings"]["day_start_hour"]
             picture = charts.week(result.tables["segment_hours"].rows, row.segment, day_start_hour)
             share = f" ({row.share:.0%})" if row.share > 0 else ""
@@ -176,7 +177,7 @@ class Explorer(QgsDockWidget):
         return group_name(Path(tr(GROUP)), exact)
 
     def _transform(self, result: Result) -> QgsCoordinateTransform:
-        crs = QgsCoordinateReferenceSystem(result.tables["zones"].crs)
+        crs = QgsCoordinateReferenceSystem(ground_table(result.tables).crs)
         return QgsCoordinateTransform(crs, self.canvas.mapSettings().destinationCrs(), QgsProject.instance())
 
     def _toggle_picking(self, on: bool) -> None:

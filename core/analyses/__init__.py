@@ -28,6 +28,8 @@ ANALYSES = [
     ".zone_classes",
     ".excess_commuting",
     ".ridership",
+    ".journey_matrix",
+    ".expansion",
     ".direct_services",
     ".weekday_attendance",
     ".rider_groups",

@@ -22,6 +22,7 @@ from ..model.table import Table
 from ..model.zones import Zones, zones_of_stops
 from ..network.placing import Placer
 from ..riders.commuters import Commuters
+from ..riders.expansion import Expansion
 from ..riders.verdicts.surveycheck import CheckedSurvey
 from .part import Part
 
@@ -31,7 +32,7 @@ class Subject:
     """Everything that an analysis can read: the dataset, cards, commuters, legs, zones and survey.
 
     `profiles` is the table of zone profiles. `wanted` names optional tables, which are made only on request.
-    There is a `placer` if the run has a network, which it holds.
+    There is a `placer` if the run has a network, which it holds, and an `expansion` if cards stand for more riders.
     """
 
     dataset: Dataset
@@ -44,6 +45,7 @@ class Subject:
     survey: CheckedSurvey | None = None
     wanted: Collection[str] = ()
     placer: Placer | None = None
+    expansion: Expansion | None = None
 
     @property
     def zones(self) -> Zones:
@@ -81,6 +83,8 @@ class Analysis:
     TABLES: ClassVar[tuple[str, ...]]
     # The attributes of `Subject` that it needs. It is skipped if any of them is missing or empty.
     NEEDS: ClassVar[tuple[str, ...]] = ()
+    # Whether it is about commuters, and so is skipped where the records cannot show any.
+    OF_COMMUTERS: ClassVar[bool] = True
     # Whether `finish` must wait until all other work is done. Set it if it uses scikit-learn, which can deadlock.
     RUNS_ALONE: ClassVar[bool] = False
 

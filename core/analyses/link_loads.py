@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ..base.job import Job
-from ..model.figures import Figures
+from ..model.figures import WEIGHT_PARTS, Figures
 from ..model.periods import Periods
 from ..model.result import Result
 from ..network.loads import Loads
@@ -28,6 +28,7 @@ class Facts(TypedDict):
 class LinkLoads(Analysis):
     TITLE = "Lines and their loads"
     TABLES = ("line_loads", "load_profiles", "link_loads", "link_half_hours", "off_network")
+    OF_COMMUTERS = False
     NEEDS = ("legs", "placer")
 
     def __init__(self, subject: Subject) -> None:
@@ -38,6 +39,7 @@ class LinkLoads(Analysis):
             Loads(self.placer.network, self.periods, groups),
             Sharing(self.placer, self.periods, groups),
         )
+        self.weighted = Loads(self.placer.network, self.periods, 1) if subject.expansion else None
         self.coverage = Coverage(self.placer)
         wanted = np.clip(KNOWN_FOR_EACH * (facts["legs"] - facts["legs_with_recorded_end"]), FEWEST_KNOWN, MOST_KNOWN)
         self.every = max(facts["legs"] // int(wanted), 1)
@@ -50,20 +52,25 @@ class LinkLoads(Analysis):
         keys = part.of_legs_cards(part.keys, 0)
         is_sampled = keys % self.every == 0
         for placed in part.placed:
-            _, legs, requests, stretches = placed
+            rows, legs, requests, stretches = placed
+            weights = part.weights[rows]
+            if self.weighted:
+                self.weighted.add_shares(stretches, np.zeros(len(legs), np.int8), weights / WEIGHT_PARTS)
             self.loads.add(stretches, legs.card, group, keys)
             is_placed = np.zeros(len(legs), bool)
             is_placed[stretches.leg] = True
             self.sharing.add_known(requests.take(is_placed & is_sampled.take(legs.card)))
             rest = np.flatnonzero(~is_placed)
             is_served = self.placer.serves(requests.take(rest))
-            self.sharing.add_unknown(requests.take(rest[is_served]), group[legs.card[rest[is_served]]])
+            self.sharing.add_unknown(
+                requests.take(rest[is_served]), group[legs.card[rest[is_served]]], weights[rest[is_served]]
+            )
             self.coverage.add(placed, is_placed, rest[is_served], rest[~is_served], keys)
 
     def finish(self, job: Job) -> list[Figures]:
         with job.stage(None, 0):
-            lost = self.sharing.add_to(self.loads, job)
-        tables = LoadTables(self.loads, self.placer, self.periods, self.subject.segments)
+            lost = self.sharing.add_to(self.loads, self.weighted, job)
+        tables = LoadTables(self.loads, self.weighted, self.placer, self.periods, self.subject.segments)
         return [*tables.all(), *self.coverage.finish(lost, job)]
 
     @staticmethod
@@ -81,10 +88,13 @@ class LinkLoads(Analysis):
                 return [
                     f"The busiest link is on line {line.line}, {where}, with {about}{line.hour_riders:,.0f} riders."
                 ]
-            each = f"{line.riders_per_vehicle:,.{0 if line.riders_per_vehicle >= 10 else 1}f}"
-            return [
-                f"Line {line.line} is the fullest, with {about}{each} card holders on each scheduled vehicle {where}."
-            ]
+            riders, who = (
+                (line.all_riders_per_vehicle, "riders")
+                if "all_riders_per_vehicle" in lines
+                else (line.riders_per_vehicle, "card holders")
+            )
+            each = f"{riders:,.{0 if riders >= 10 else 1}f} {who}"
+            return [f"Line {line.line} is the fullest, with {about}{each} on each scheduled vehicle {where}."]
         return []
 
 

@@ -10,13 +10,12 @@ from ..base.job import Job
 from ..model.figures import Figures, Grouping, count, label
 from ..model.result import Result
 from ..model.table import Role, Table
+from ..model.zones import OUTSIDE
 from ..riders.commuters import ENDS, with_everyone
 from .contract import Analysis, whole
 from .places.estimation import MAX_ESTIMATED_ZONES, estimate_matrix
 
 MATRIX_COLUMNS = ("home_zone", "work_zone", "commuters")
-# Stands for every known place that lies in no zone.
-OUTSIDE = "(outside)"
 
 
 class Matrix(Analysis):

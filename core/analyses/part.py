@@ -6,16 +6,17 @@ from typing import NamedTuple, cast
 
 import numpy as np
 
-from ..base.arrays import UNKNOWN, Array, look_up
+from ..base.arrays import UNKNOWN, Array, constant, look_up
 from ..base.partitions import Columns, Parts, take
 from ..model.calendar import service_day
 from ..model.dataset import Dataset
-from ..model.figures import card_keys
+from ..model.figures import WEIGHT_PARTS, card_keys
 from ..model.legcache import rows_of
 from ..model.legs import Cards, Journeys, Legs
 from ..network.placing import Placer, Requests, Stretches
 from ..riders.commutes import true_ends
 from ..riders.exits import is_doubtful
+from ..riders.expansion import Expansion
 from ..riders.journeys import chain_journeys, continues_journey
 from ..riders.workdays import Workdays, working_journeys
 
@@ -45,6 +46,7 @@ class Part:
     all_legs: Parts[tuple[Cards, Legs]] | None
     dataset: Dataset
     placer: Placer | None = None
+    expansion: Expansion | None = None
 
     @cached_property
     def keys(self) -> Array:
@@ -68,6 +70,18 @@ class Part:
     def continues(self) -> Array:
         """True for each leg that follows a transfer."""
         return continues_journey(self.legs, self.dataset)
+
+    @cached_property
+    def working(self) -> Array:
+        """True for each leg of a working day."""
+        return self.dataset.calendar.index(service_day(self.legs.board_time, self.dataset.settings)) >= 0
+
+    @cached_property
+    def weights(self) -> Array:
+        """How many riders each leg stands for, in `WEIGHT_PARTS` of one."""
+        if not self.expansion:
+            return constant(np.int64(WEIGHT_PARTS), len(self.legs))
+        return np.round(self.expansion.weights(self.legs, self.continues) * WEIGHT_PARTS).astype(np.int64)
 
     @cached_property
     def commuter_legs(self) -> Legs:
@@ -94,9 +108,7 @@ class Part:
     @cached_property
     def placed(self) -> list[Placed]:
         """The legs of working days on the network, in blocks of whole cards. "placer" must be among the NEEDS."""
-        rows = np.flatnonzero(
-            self.dataset.calendar.index(service_day(self.legs.board_time, self.dataset.settings)) >= 0
-        )
+        rows = np.flatnonzero(self.working)
         card = self.legs.card.take(rows)
         return list(map(self._place, np.split(rows, np.searchsorted(card, card[BLOCK_LEGS::BLOCK_LEGS]))))
 

@@ -14,11 +14,12 @@ from ..base.totals import Totals
 from ..model.bands import flow_bands, values_of
 from ..model.calendar import service_day
 from ..model.colours import SEGMENTS
-from ..model.figures import Cells, Figures, Shapes, amount, citywide, contenders, label, ratio
+from ..model.figures import WEIGHT_PARTS, Cells, Column, Figures, Shapes, amount, citywide, contenders, label, ratio
 from ..model.legs import DAY, HOUR
 from ..model.maps import Theme, largest_labels, theme_of
 from ..model.result import Result
 from ..model.table import half_hour_clock
+from ..riders.exits import is_doubtful
 from .contract import Analysis, Subject, decimal
 from .part import Part
 
@@ -39,6 +40,7 @@ class Facts(TypedDict):
 class Ridership(Analysis):
     TITLE = "Who rides when"
     TABLES = (*CUTS, "transfers")
+    OF_COMMUTERS = False
     NEEDS = ("legs",)
 
     def __init__(self, subject: Subject) -> None:
@@ -47,7 +49,7 @@ class Ridership(Analysis):
         segments = range(1, max(len(subject.segments), 1) + 1)
         by_segment = {f"segment_{number}": f"Segment {number}" for number in segments}
         self.groups = {"other_riders": "By other riders", **by_segment}
-        if self.dataset.verdicts["undetermined_cards"]:
+        if self.dataset.verdicts.get("undetermined_cards"):
             self.groups["undetermined"] = "By undetermined cards"
         self.cuts = {
             name: cut for name, (_, cut) in CUTS.items() if name != "ridership_detail" or name in subject.wanted
@@ -55,7 +57,8 @@ class Ridership(Analysis):
         # Codes are shifted up by one, so that an unknown line or stop (-1) gets the code 0.
         routes, stops = len(self.dataset.routes), len(self.dataset.stops)
         self.sizes = {"route": routes + 1, "stop": stops + 1, "half_hour": HALF_HOURS}
-        self.totals = {name: Totals() for name in (*self.cuts, "transfers")}
+        self.totals = {name: Totals() for name in (*self.cuts, "transfers", "alightings", "exits")}
+        self.weights = {name: Totals("weight") for name in self.cuts if subject.expansion}
 
     def add(self, part: Part) -> None:
         dataset, legs, verdict = self.dataset, part.legs, part.cards["commuter"]
@@ -63,7 +66,7 @@ class Ridership(Analysis):
         group = np.select([verdict == 1, verdict == UNKNOWN], [segment, len(self.groups) - 1])
         group, keys = part.of_legs_cards(group, 0), part.of_legs_cards(part.keys, 0)
         day = service_day(legs.board_time, dataset.settings)
-        working = dataset.calendar.index(day) >= 0
+        working = part.working
         second = legs.board_time - day.astype(np.int64) * DAY - dataset.settings.day_start_hour * HOUR
         stop = dataset.stops.group_of(legs.board_stop) + 1
         codes = {"route": legs.route + 1, "stop": stop, "half_hour": second // 1800}
@@ -72,6 +75,11 @@ class Ridership(Analysis):
         on_working_days, card = take(codes, rows), legs.card[rows]
         for name, cut in self.cuts.items():
             self.totals[name].add_by_group(self._key(on_working_days, cut), card, keys, group, len(self.groups))
+            if name in self.weights:
+                self.weights[name].add_without_cards(self._key(on_working_days, cut), part.weights[rows])
+        end = dataset.stops.group_of(np.where(is_doubtful(legs, dataset), UNKNOWN, legs.alight_stop).take(rows)) + 1
+        self.totals["alightings"].add_by_group(end, card, keys, 0 * group, 1)
+        self.totals["exits"].count(on_working_days["route"] * np.int64(self.sizes["stop"]) + end)
         rows = np.flatnonzero(working & part.continues)
         arriving = codes["route"][rows - 1].astype(np.int64) * self.sizes["route"] * self.sizes["stop"]
         self.totals["transfers"].add(arriving + self._key(take(codes, rows), ("route", "stop")), legs.card[rows], keys)
@@ -91,7 +99,8 @@ class Ridership(Analysis):
     def _boardings(self, name: str, daily: float) -> Figures:
         dataset, stops, totals = self.dataset, self.dataset.stops, self.totals[name].table()
         key, group = np.divmod(totals.index.to_numpy(), len(self.groups))
-        keys, row = np.unique(key, return_inverse=True)
+        keys = np.union1d(key, self.totals["alightings"].keys() if name == "stop_ridership" else key)
+        row = np.searchsorted(keys, key)
         boardings, cards, card_keys = by_group = np.zeros((3, len(keys), len(self.groups)), np.int64)
         by_group[:, row, group] = totals[["rows", "cards", "keys"]].to_numpy().T
         shape = [self.sizes[part] for part in self.cuts[name]]
@@ -116,19 +125,45 @@ class Ridership(Analysis):
             remark = " Nearby stops count together, at the most central one."
         everyone = Cells(cards.sum(axis=1), card_keys.sum(axis=1))
         columns["boardings"] = amount("Boardings a day", everyone, boardings.sum(axis=1) / days, 2)
-        for number, (column, title) in enumerate(self.groups.items()):
+        if name in self.weights:
+            weights = self.weights[name].table()["weight"].reindex(keys, fill_value=0).to_numpy() / WEIGHT_PARTS
+            columns["all_boardings"] = columns["boardings"].scaled_to("By all riders", weights / days)
+        if name == "stop_ridership":
+            columns["alightings"] = self._alightings(keys)
+        for number, (column, title) in enumerate(self.groups.items() if dataset.has_commuters else ()):
             group_cells = Cells(cards[:, number], card_keys[:, number])
             columns[column] = amount(title, group_cells, boardings[:, number] / days, 2)
 
         def note(rows: pd.DataFrame) -> str:
-            shown = min(rows["boardings"] @ days[rows.index] / dataset.working_days / max(daily, 1e-9), 1)
-            return f"On an average working day. Shows {shown:.0%} of its {daily:,.0f} boardings.{remark}"
+            shown = min(rows["boardings"].fillna(0) @ days[rows.index] / dataset.working_days / max(daily, 1e-9), 1)
+            return f"On {dataset.average_day}. Shows {shown:.0%} of its {daily:,.0f} boardings.{remark}"
 
-        return Figures(name, CUTS[name][0], columns, note, listed_by=["boardings"], shapes=shapes)
+        return Figures(
+            name,
+            CUTS[name][0],
+            columns,
+            note,
+            listed_by=[own for own in ("boardings", "alightings") if own in columns],
+            shapes=shapes,
+        )
+
+    def _alightings(self, stops: Array) -> Column:
+        """A line's legs of unknown exit end as its known ones do. With none of those, they end at the unknown stop."""
+        route, stop = np.divmod(self.totals["exits"].keys(), self.sizes["stop"])
+        legs = self.totals["exits"].column("rows")
+        known = np.bincount(route, legs * (stop > 0), self.sizes["route"])[route]
+        scaled = np.where(known > 0, legs * (stop > 0) * np.bincount(route, legs)[route] / np.maximum(known, 1), legs)
+        cells = Cells.of(self.totals["alightings"].table().reindex(stops, fill_value=0))
+        return amount(
+            "Alightings a day",
+            cells,
+            np.bincount(stop, scaled, self.sizes["stop"])[stops] / self.dataset.working_days,
+            2,
+        )
 
     def _transfers(self) -> Figures:
         totals, days = self.totals["transfers"].table(), self.dataset.working_days
-        note = f"On an average working day, which has {totals['rows'].sum() / days:,.0f} transfers in all."
+        note = f"On {self.dataset.average_day}, which has {totals['rows'].sum() / days:,.0f} transfers in all."
         min_cards = self.dataset.settings.min_cards
         totals = totals.iloc[contenders(totals["rows"].to_numpy(), Cells.of(totals), TOP_TRANSFERS, min_cards)]
         shape = [self.sizes[name] for name in ("route", "route", "stop")]
@@ -161,8 +196,12 @@ class Ridership(Analysis):
                 peak = part.loc[part["boardings"].idxmax()]
                 # The shares are of the boardings by cards that could be judged.
                 judged = peak["boardings"] - np.nan_to_num(peak.get("undetermined", 0))
-                shares = {"flexible_share": peak[flexible].sum(skipna=False), "other_share": peak["other_riders"]}
+                shares = {
+                    "flexible_share": peak[flexible].sum(skipna=False),
+                    "other_share": peak.get("other_riders", np.nan),
+                }
                 shares = {key: decimal(np.minimum(ratio(own, judged), 1).round(4)) for key, own in shares.items()}
+                shares = shares if result.has_commuters else {}
                 peaks[name] = {"from": peak.name, "boardings": round(float(peak["boardings"]), 1), **shares}
         daily = round(legs / result.summary["working_days"], 1)
         return {"ridership": {"working_day_legs": legs, "daily_boardings": daily, "peaks": peaks}}

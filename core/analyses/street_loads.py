@@ -18,7 +18,7 @@ from ..network.placing import Placer
 from ..network.streets import streets_of
 from .contract import Analysis
 
-NOTE = "On an average working day. Each direction is drawn on its right-hand side, and lines that share a street are summed."
+NOTE = "Each direction is drawn on its right-hand side, and lines that share a street are summed."
 WIDEST_MM, WIDEST_SEGMENT_MM = 2.6, 1.4
 # A map has at most as much ink as this many of the widest bands, drawn right across it.
 MOST_BANDS_ACROSS = 11
@@ -30,8 +30,9 @@ class StreetLoads(Analysis):
     Counting them from the legs would take a card that rides two lines of one street for two cards.
     """
 
-    TITLE = "Commuters along the lines"
+    TITLE = "Along the lines"
     TABLES = ("street_loads",)
+    OF_COMMUTERS = False
     NEEDS = ("legs", "placer")
 
     def finish(self, job: Job) -> list[Figures]:
@@ -48,7 +49,7 @@ class StreetLoads(Analysis):
     @staticmethod
     def estimates(result: Result) -> list[Table]:
         streets, profiles = result.tables["_streets"], result.tables["load_profiles"]
-        summed = [name for name in profiles.rows if name in ("riders", "commuters") or name.startswith("segment_")]
+        summed = [name for name in profiles.rows if name.startswith(("riders", "commuters", "segment_", "all_riders"))]
         links = result.tables["_street_links"].rows.merge(profiles.rows[["link", "line", *summed]])
         by_street = links.groupby("street")
         rows = pd.concat(
@@ -57,7 +58,7 @@ class StreetLoads(Analysis):
         rows = rows.reindex(streets.rows["street"]).astype({"lines": "Int64"}).reset_index(drop=True)
         own = {name: Heading(profiles.heading(name).label, role=Role.DERIVED) for name in summed}
         own["lines"] = Heading("Lines summed", role=Role.DERIVED)
-        note = NOTE + (
+        note = f"{profiles.note.partition(',')[0]}. {NOTE}" + (
             " A line's link with too few cards to show is left out of the sum." if result.min_cards > 1 else ""
         )
         rows = rows if result.min_cards > 1 else rows.fillna(0)
@@ -89,9 +90,26 @@ class StreetLoads(Analysis):
 
         def of_all(name: str, title: str, field: str, colour: str) -> Theme:
             bands, mm = widths(field, colour, WIDEST_MM)
-            theme = theme_of(table, name, title, field, f"{field} aboard a day", bands, shape="band", mm_per_unit=mm)
+            theme = theme_of(
+                table,
+                name,
+                title,
+                field,
+                f"{field.replace('_', ' ')} aboard a day",
+                bands,
+                shape="band",
+                mm_per_unit=mm,
+            )
             return replace(theme, missing=result.missing if result.min_cards > 1 else "")
 
+        riders = of_all(
+            "street_riders",
+            "Riders along the lines",
+            "all_riders" if "all_riders" in table.rows else "riders",
+            SEGMENTS[0],
+        )
+        if not result.has_commuters:
+            return [riders]
         themes = [of_all("streets_0", "Commuters along the lines", "commuters", segment_colour(0))]
         # A segment's map is small, and leaves out the quiet streets.
         for number, name in enumerate(names, 1):
@@ -106,7 +124,7 @@ class StreetLoads(Analysis):
                     mm_per_unit=mm,
                 )
             )
-        return [*themes, of_all("street_riders", "All riders along the lines", "riders", SEGMENTS[0])]
+        return [*themes, riders]
 
 
 ANALYSIS = StreetLoads

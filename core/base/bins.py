@@ -69,8 +69,14 @@ class Dealer:
 
     def bins(self) -> list[Bin]:
         """Return the bins that received any rows."""
+        return [own for own in self.all_bins() if own is not None]
+
+    def all_bins(self) -> list[Bin | None]:
+        """Return every bin in its place, with None for an empty one."""
         sizes = np.array(self._sizes, int).reshape(-1, len(self._paths)).T
-        return [Bin(path, self._types, own) for path, own in zip(self._paths, sizes, strict=True) if own.any()]
+        return [
+            Bin(path, self._types, own) if own.any() else None for path, own in zip(self._paths, sizes, strict=True)
+        ]
 
 
 @contextmanager

@@ -68,6 +68,11 @@ class Plane:
         xy[np.cos(east) < 0.2] = np.inf
         return xy
 
+    def near_centre(self, lon: Array, lat: Array) -> Array:
+        """Return rough metres east and north of the centre, as complex numbers. It is quick, and right for short distances."""
+        east = (lon - self.lon + 180) % 360 - 180
+        return (east * np.cos(np.radians(self.lat)) + 1j * (lat - self.lat)) * np.radians(_RADIUS)
+
     def lon_lat(self, xy: Array) -> Array:
         x, y = (xy - self._origin).T / _UTM_RADIUS
         with np.errstate(all="ignore"):

@@ -34,6 +34,12 @@ class Totals:
     def add_without_cards(self, key: Array, *values: Array) -> None:
         self.add(key, np.zeros(len(key), np.int8), np.zeros(1, np.int8), *values)
 
+    def count(self, key: Array) -> None:
+        """Count only the rows of each key, which is several times quicker."""
+        key = np.sort(key.astype(np.min_scalar_type(-int(key.max(initial=0)) - 1)))
+        starts = np.flatnonzero(begins_run(key))
+        self._keep(key[starts].astype(np.int64), [run_lengths(starts, len(key)), *np.zeros((2, len(starts)), np.int8)])
+
     def add_by_group(self, key: Array, card: Array, card_keys: Array, group_of_card: Array, groups: int) -> None:
         """As `add(key * groups + group_of_card[card], ...)`, at twice the speed where a key and a card fit 32 bits."""
         # Cards are renumbered in the order of their groups, so the group need not be part of what is sorted.

@@ -65,7 +65,7 @@ class Gate:
 
     def _blurred(self, column: Column, cells: Cells, shown: Array, published_cards: Array) -> Array:
         values, cells = column.values[shown].astype(float), cells.take(shown)
-        chance = self._chance(cells, _millionths(values))
+        chance = self._chance(cells, _millionths(values if column.noise_from is None else column.noise_from[shown]))
         values = values + PARTS * (2 * chance - 1) * (column.part or values) / cells.cards
         # The rounding step uses the published count, since a step from the true count would reveal it.
         part = np.fmax((column.part or values) / published_cards, 10.0 ** -(column.decimals or 0))

@@ -29,6 +29,12 @@ from ..model.legs import HOUR
 from ..model.settings import WEEKDAYS, Settings, listed
 from .publicholidays import CountryDays, country_days, day_number
 
+# In a short period, a day is whole if each of these spans of hours has this share of its boardings. That cannot be told
+# from a few boardings.
+PEAKS, PEAK_SHARE, MANY_BOARDINGS = ((5, 11), (15, 21)), 0.08, 200
+# A part of a day is named by its hours that have this share of the busiest one's boardings.
+BUSY_HOUR_SHARE = 0.01
+
 
 @dataclass(frozen=True)
 class CalendarRules:
@@ -52,10 +58,11 @@ class CalendarRules:
         holidays, makeup = _days(settings.holidays, "HOLIDAYS"), _days(settings.makeup_days, "MAKEUP_DAYS")
         return cls(settings, weekend, holidays, makeup, first[0], last[0])
 
-    def choose(self, boardings: pd.Series, job: Job) -> tuple[Calendar, pd.DataFrame]:
+    def choose(self, boardings: pd.Series, job: Job) -> tuple[Calendar, pd.DataFrame, list[str]]:
         """Choose the working days, given the boardings in each hour since 1970.
 
-        Returns the calendar, and a table of each day's boardings and status.
+        Returns the calendar, and a table of each day's boardings and status. Records without a whole working day are
+        analysed on the days that they have, and the last value then names those with their hours.
         """
         settings = self.settings
         hours = boardings.index.to_numpy()
@@ -81,6 +88,8 @@ class CalendarRules:
                 quiet_day_percent=settings.quiet_day_percent,
                 dates=some_dates(days[quiet]),
             )
+        is_short = np.sum(status == WORKING) < settings.min_working_days
+        present = self._of_short_period(boardings, days, status, asked, job) if is_short else []
         working, first_day = days[status == WORKING], self.first_day
         if len(working) > settings.max_working_days and not (settings.first_date or settings.last_date):
             latest = working[-settings.latest_working_days :]
@@ -94,7 +103,38 @@ class CalendarRules:
             working, first_day = latest, int(latest[0])
             status[days < first_day] = "outside the dates"
         table = pd.DataFrame({"boardings": per_day.to_numpy(), "status": status}, days)
-        return Calendar(working.tolist(), first_day, self.last_day), table
+        return Calendar(working.tolist(), first_day, self.last_day), table, present
+
+    def _of_short_period(self, boardings: pd.Series, days: Array, status: Array, asked: Array, job: Job) -> list[str]:
+        """Leave out the working days that lack a peak, or use all days if none has both. `status` is changed in place."""
+        start = self.settings.day_start_hour
+        day, hour = np.divmod(boardings.index.to_numpy() - start, 24)
+        by_hour = np.zeros((len(days), 24))
+        by_hour[np.searchsorted(days, day), hour] = boardings
+        totals, clock = by_hour.sum(axis=1), (np.arange(24) + start) % 24
+        peaks = [by_hour[:, (clock >= first) & (clock < last)].sum(axis=1) for first, last in PEAKS]
+        is_whole = (status == WORKING) & (np.min(peaks, axis=0) >= PEAK_SHARE * totals)
+        if is_whole.any():
+            if (partial := (status == WORKING) & ~is_whole).any() and totals.sum() >= MANY_BOARDINGS:
+                status[partial] = "part of a day"
+                job.note("Left out for lacking a morning or an evening peak: {dates}.", dates=some_dates(days[partial]))
+            return []
+        if (status == WORKING).any() and totals.sum() < MANY_BOARDINGS:
+            return []
+        used = asked & (totals * 100 >= self.settings.quiet_day_percent * totals[asked].max())
+        status[used] = WORKING
+        hours = [
+            np.flatnonzero(own >= BUSY_HOUR_SHARE * own.max())[[0, -1]] + [start, start + 1] for own in by_hour[used]
+        ]
+        present = [
+            f"{WEEKDAYS[weekday(own)]} {iso(own)}, {first % 24:02}:00 to {last % 24:02}:00"
+            for own, (first, last) in zip(days[used], hours, strict=True)
+        ]
+        job.note(
+            "The records hold no whole working day, so every figure for a day is the average of these: {days}.",
+            days="; ".join(present),
+        )
+        return present
 
     def country_days(self, days: Array) -> CountryDays:
         years = np.unique(days.astype("datetime64[D]").astype("datetime64[Y]").astype(int) + 1970)

@@ -10,12 +10,11 @@ import numpy as np
 import pandas as pd
 
 from ..base.arrays import NO_TIME, UNKNOWN, Array, order_with_ties, pair_key
-from ..base.bins import Bin
 from ..base.errors import InputError
 from ..base.geodesy import Plane
 from ..base.job import Job
 from ..base.messages import say
-from ..base.partitions import Columns, Parts, take
+from ..base.partitions import Columns, Parts, save_columns, take
 from ..model import steptables
 from ..model.dataset import Dataset, describe_input
 from ..model.facts import RecordFacts
@@ -28,8 +27,8 @@ from .checks.coverage import settle_coverage
 from .records import tides
 from .records.batches import Batch, make_batches
 from .records.cleaning import clean
-from .records.fetching import as_records, columns_of, sample_of
-from .records.formats import Layout
+from .records.fetching import AMENDED, amendments_of, as_records, columns_of, sample_of, without_cards
+from .records.formats import Layout, Source
 from .records.partitioning import Partitions, partition
 from .records.rowcounts import RowCounts
 from .records.servicedates import on_calendar_dates, uses_service_dates
@@ -57,10 +56,19 @@ class _Decoding:
 
     def records(self, columns: Columns, settings: Settings) -> Records:
         records = as_records(columns, self.codes)
-        if not self.service_dates:
+        if self.service_dates:
+            board_time, alight_time = on_calendar_dates(records.board_time, records.alight_time, settings)
+            records = replace(records, board_time=board_time, alight_time=alight_time)
+        if "found_stop" not in columns:
             return records
-        board_time, alight_time = on_calendar_dates(records.board_time, records.alight_time, settings)
-        return replace(records, board_time=board_time, alight_time=alight_time)
+        stop, direction, shift = (columns[name] for name in AMENDED)
+        return replace(
+            records,
+            board_stop=np.where(stop == UNKNOWN, records.board_stop, stop),
+            direction=np.where(direction == UNKNOWN, records.direction, direction),
+            board_time=records.board_time + shift,
+            alight_time=records.alight_time + shift * (records.alight_time != NO_TIME),
+        )
 
 
 @dataclass
@@ -73,7 +81,8 @@ class Import:
 
     dataset: Dataset
     unmatched_stops: pd.DataFrame
-    _partitions: list[Bin]
+    vehicles_are_trips: bool
+    _parted: Partitions
     _decoding: _Decoding
     sample: Legs
     _days: pd.DataFrame
@@ -83,7 +92,25 @@ class Import:
 
     @property
     def parts(self) -> Parts[tuple[Cards, Legs]]:
-        return Parts(len(self._partitions), self._read)
+        return Parts(len(self._parted.bins), self._read)
+
+    def taps(self, index: int) -> Records:
+        """Return a partition's rows as they were read, without their cards."""
+        columns = without_cards(self._parted.bins[index].read())
+        return self._decoding.records(columns | {"card": columns["kind"]}, self.dataset.settings)
+
+    def amend(self, index: int, rows: Array, *found: Array) -> None:
+        """Give some of a partition's `taps` a stop, a direction and a shift of their time, before they are cleaned."""
+        columns = {name: np.full(len(self._parted.bins[index]), nothing) for name, nothing in AMENDED.items()}
+        for column, values in zip(columns.values(), found, strict=True):
+            column[rows] = values
+        save_columns(amendments_of(self._parted.bins[index]), columns)
+
+    def resample(self) -> None:
+        """Make `sample` anew, once every partition has been amended."""
+        card_ids, columns = sample_of(self._parted, self._job)
+        rows = self._decoding.records(columns, self.dataset.settings)
+        self.sample = clean(rows, card_ids, self.dataset, self._decoding.copied_modes).legs
 
     def finish(self) -> Dataset:
         counts = {name: np.sum([part[name] for part in self._counts.values()], axis=0) for name in self._counts[0]}
@@ -118,10 +145,10 @@ class Import:
         steptables.join_parts([self._dropped_path(index) for index in sorted(self._counts)], path, self._job)
 
     def _dropped_path(self, index: int) -> Path:
-        return self._partitions[index].path.with_suffix(".dropped")
+        return self._parted.bins[index].path.with_suffix(".dropped")
 
     def _read(self, index: int) -> tuple[Cards, Legs]:
-        card_ids, columns, respelled = columns_of(self._partitions[index])
+        card_ids, columns, respelled = columns_of(self._parted.bins[index])
         records = self._decoding.records(columns, self.dataset.settings)
         del columns
         refuse_ruined_ids(card_ids, "the records")
@@ -143,7 +170,8 @@ class Import:
             "legs_without_stop": np.sum(legs.board_stop == UNKNOWN),
             "legs_with_recorded_end": np.sum(group_of(legs.alight_stop) != UNKNOWN),
         }
-        self._partitions[index].path.unlink()
+        self._parted.bins[index].path.unlink()
+        amendments_of(self._parted.bins[index]).unlink(missing_ok=True)
         return cleaned.cards, legs
 
 
@@ -157,11 +185,13 @@ def import_records(
     partitions: int = 0,
     check_centre: CentreCheck | None = None,
     trip_ids: Array | None = None,
+    positions_name: str = "",
 ) -> Import:
     """Read the record files into partitions, match their stops and choose the working days.
 
     If the records bring their own coordinates, `check_centre` is given the city's centre and may refuse it. The records'
-    trips and directions are read only if the `trip_ids` of a timetable are given.
+    trips and directions are read only if the `trip_ids` of a timetable are given, and their vehicles only if there
+    are positions. `positions_name` then says whether those name a "vehicle" or only a "trip".
     """
     rules = CalendarRules.of(settings)
     for zone in {settings.time_zone, *(layout.time_zone for layout in layouts)} - {""}:
@@ -173,7 +203,9 @@ def import_records(
         lines = tides.with_lines(make_batches(tables, layouts, job), job)
         if not stop_table and not any(batch.shape.has("board_lat") for batch in lines.batches):
             raise InputError("The records hold no coordinates. Give a stop layer, table or GTFS feed as STOPS.")
-        batches = choose_time_styles(lines.batches, settings, job)
+        batches, by_trip = _with_vehicles(lines.batches, positions_name, trip_ids is not None)
+        batches = choose_time_styles(batches, settings, job)
+        trip_ids = trip_ids if trip_ids is None else np.append(trip_ids, np.array(list(lines.trip_of), object))
         parted = partition(batches, settings, job, placing=stop_table is None, count=partitions, trip_ids=trip_ids)
 
     with job.stage("Matching stops and days", 1):
@@ -185,11 +217,13 @@ def import_records(
         routes, route_codes = _vocabulary(counts.uses("route"), fold=False, renamed=lines.line_of)
         modes, mode_codes = _vocabulary(counts.uses("mode"), fold=True)
         card_types, type_codes = _vocabulary(counts.uses("card_type"), fold=True)
-        trips, trip_codes = _vocabulary(counts.uses("trip"), fold=False)
+        trips, trip_codes = _vocabulary(counts.uses("trip"), fold=False, renamed=lines.trip_of)
+        vehicles, vehicle_codes = _vocabulary(counts.uses("vehicle"), fold=False)
+        parties, party_codes = _vocabulary(counts.uses("party"), fold=False)
         directions, direction_codes = _vocabulary(counts.uses("direction"), fold=True)
         stop_codes = pd.Series(np.arange(len(uses)), uses.index)
         codes = _recoding(counts, stop=stop_codes, route=route_codes, mode=mode_codes, card_type=type_codes)
-        codes |= _recoding(counts, trip=trip_codes, direction=direction_codes)
+        codes |= _recoding(counts, trip=trip_codes, direction=direction_codes, vehicle=vehicle_codes, party=party_codes)
         sample_ids, sample = sample_of(parted, job)
         rows = as_records(sample, codes)
         rows = rows.take(np.lexsort([rows.alight_time, rows.alight_stop, rows.board_stop, rows.board_time, rows.card]))
@@ -200,9 +234,10 @@ def import_records(
         if service_dates:
             hours = boardings.index.to_numpy() * HOUR
             boardings = boardings.groupby(on_calendar_dates(hours, hours, settings)[0] // HOUR).sum()
-        calendar, days = rules.choose(boardings, job)
+        calendar, days, present = rules.choose(boardings, job)
 
         hops = Hops.of(rows, tick)
+        layout = replace(layout, stops_optional=layout.stops_optional or bool(vehicles or trips))
         matched = match_stops(uses, hops, stop_table, counts.located(), layout, settings, job)
         if check_centre and not stop_table:
             check_centre(matched.stops.plane, "the records")
@@ -210,6 +245,8 @@ def import_records(
         decoding = _Decoding(codes, [], service_dates)
 
         facts = RecordFacts(unmatched_stops=len(matched.unmatched), exits_inferred=False, rows_read=counts.rows)
+        if present:
+            facts["days_present"] = present
         dataset = Dataset(
             settings, matched.stops, calendar, routes, modes, card_types, tick, inputs=inputs, facts=facts
         )
@@ -223,14 +260,45 @@ def import_records(
                 "Even the shortest rides take an hour, at a walking pace, so the times of exits are on another clock or "
                 "are when tickets end. They were taken as unknown. Ask for an export with both times on one clock."
             )
-        dataset = replace(dataset, trips=trips, directions=directions, times_rides=not hides_ride_times(legs))
+        dataset = replace(
+            dataset,
+            trips=trips,
+            directions=directions,
+            vehicles=vehicles,
+            parties=parties,
+            times_rides=not hides_ride_times(legs),
+        )
 
     if not dataset.times_rides:
         job.note(
             "The times of boarding or alighting are rounded, or copied from one another, so they cannot show how long "
             "a journey takes. Ask for an export with minutes in both."
         )
-    return Import(dataset, matched.unmatched, parted.bins, decoding, legs, days, Activity(dataset), job)
+    return Import(dataset, matched.unmatched, by_trip, parted, decoding, legs, days, Activity(dataset), job)
+
+
+def _with_vehicles(batches: Sequence[Batch], positions_name: str, has_timetable: bool) -> tuple[list[Batch], bool]:
+    """Settle which column tells a tap's vehicle, and return whether it is the trip. Refuse taps that cannot get a stop."""
+    for batch in batches:
+        shape = batch.shape
+        if not (
+            shape.has_places or shape.layout.stops_optional or positions_name or (has_timetable and shape.has("trip"))
+        ):
+            raise InputError(
+                f"{batch} lacks the column board_stop (or board_lat and board_lon). Map one in a format file given as FORMAT. "
+                "If it names only vehicles, give their positions as VEHICLES, and if only trips, their feed as TIMETABLE."
+            )
+    by_trip = positions_name == "trip" or not any(batch.is_filled("vehicle") for batch in batches)
+    if positions_name and not by_trip:
+        return list(batches), False
+    batches = [
+        batch.reading(vehicle=Source(("trip_id_performed",) * bool(positions_name), any_of=True)) for batch in batches
+    ]
+    if positions_name and not any(batch.is_filled("vehicle") for batch in batches):
+        raise InputError(
+            'The records name no vehicle, so VEHICLES cannot give them stops. Map "vehicle" in a format file.'
+        )
+    return batches, True
 
 
 def _recoding(counts: RowCounts, **codes: pd.Series) -> dict[str, Array]:

@@ -62,18 +62,32 @@ class Dataset:
     times_rides: bool = True
     trips: list[str] = field(default_factory=list)
     directions: list[str] = field(default_factory=list)
+    vehicles: list[str] = field(default_factory=list)
+    parties: list[str] = field(default_factory=list)
 
     @property
     def working_days(self) -> int:
         return len(self.calendar.working_days)
+
+    @property
+    def has_commuters(self) -> bool:
+        """Whether commuters were identified. They are not in records that are too short, or whose ids keep changing."""
+        return "commuters" in self.verdicts
+
+    @property
+    def average_day(self) -> str:
+        return "an average of the days present" if self.facts.get("days_present") else "an average working day"
 
     def source(self) -> list[Any]:
         """Return values that identify the import, to check that two step tables come from the same one."""
         return [[item for item in self.inputs if item["role"] == "records"], self.facts["rows_kept"], self.calendar]
 
     def vocabulary(self, name: str) -> Array:
-        """The text behind the codes of a `stop`, `route`, `mode`, `card_type`, `trip` or `direction` column."""
-        return np.array(self.stops.stop_id if name == "stop" else getattr(self, f"{name}s"), object)
+        """The text behind the codes of a column of some kind, such as `stop` or `route`."""
+        return np.array(
+            self.stops.stop_id if name == "stop" else getattr(self, "parties" if name == "party" else f"{name}s"),
+            object,
+        )
 
     def type_codes(self, names: Iterable[str]) -> list[int]:
         wanted = {name.casefold() for name in names}

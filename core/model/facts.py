@@ -29,13 +29,17 @@ class RecordFacts(TypedDict, total=False):
     inferred_ends: dict[str, int]
     inference_check: dict[str, float] | None
     timed_ends: int
+    located: dict[str, int]
+    days_present: list[str]
     journeys: int
 
 
 class VerdictFacts(TypedDict, total=False):
     cards: int
     working_day_journeys: int
+    without_commuters: str
     commuters: int
+    all_commuters: int
     undetermined_cards: int
     excluded_cards: int
     part_week_cards: int

@@ -20,6 +20,8 @@ from .table import Heading, Role, Table
 KEY_BITS = 24
 # The most by which a published count differs from the true one.
 MOST_NOISE = 2
+# Weights are summed in whole parts this small, so that the order of adding cannot matter.
+WEIGHT_PARTS = 1 << 16
 
 
 def card_keys(card_ids: Array) -> Array:
@@ -51,6 +53,17 @@ class Column:
     cells: Cells | None = None
     decimals: int | None = None
     part: float | None = None
+    noise_from: Any = None
+
+    def scaled_to(self, title: str, values: Array) -> Column:
+        """Return the same amount with weights. It moves by the same part as this one, so the two tell no more than one."""
+        return replace(self, heading=replace(self.heading, label=title), values=values, noise_from=self.values)
+
+
+def words(among: Sequence[str] | Array, codes: Array) -> pd.Categorical:
+    """A long column of a few words, which takes far less time and memory as categories."""
+    code, distinct = pd.factorize(np.asarray(among, object))
+    return pd.Categorical.from_codes(code.astype(np.int32).take(codes), pd.Index(distinct, object))
 
 
 def label(title: str, values: Any, unit: str = "") -> Column:
@@ -91,7 +104,7 @@ def contenders(values: Array, cells: Cells, top: int, min_cards: int) -> Array:
 
     A long table can drop all other rows before it becomes `Figures`.
     """
-    least_of_top = np.sort(values)[-top:].min(initial=np.iinfo(int).max)
+    least_of_top = np.sort(values)[-top:].min(initial=2**62)
     return np.flatnonzero((cells.cards >= min_cards) | (values >= least_of_top))
 
 
@@ -161,6 +174,18 @@ class Figures:
         columns = {name: Column(replace(table.heading(name), role=role), table.rows[name].array) for name in table.rows}
         shapes = None if table.geometry is None else Shapes(table.geometry_type, table.crs, table.geometry)
         return cls(table.name, table.title, columns, table.note, always=True, shapes=shapes)
+
+    def with_all_cards(self, percent: float) -> Figures:
+        """For a sample of cards, put each figure of commuters beside itself, scaled to all cards."""
+        columns = {}
+        for name, column in self.columns.items():
+            columns[name] = column
+            if name in ("commuters", "residents", "workers") and column.cells is not None:
+                title = f"{column.heading.label}, of all cards"
+                columns[f"all_{name}"] = derived(
+                    title, lambda rows, name=name: rows[name] * 100 / percent, column.decimals
+                )  # type: ignore[misc]
+        return replace(self, columns=columns)
 
     def table(self, measure: Callable[[Column], Array] = lambda column: column.values) -> Table:
         """Build the finished table. It is exact, unless `measure` gives other values for columns that rest on cards."""

@@ -12,8 +12,8 @@ from ..base.arrays import UNKNOWN, Array, Rows, constant
 HOUR, DAY = 3600, 86_400
 # Riders of these modes change lines behind the gates, so the line that they entered on says little about their exit.
 GATED_MODES = ("metro", "subway", "underground", "rail", "train", "mrt", "地铁")
-# Columns that are read only beside a timetable, and stored only where the records have them.
-OPTIONAL = ("trip", "direction")
+# Columns that few exports have. They are stored only where the records have them.
+OPTIONAL = ("trip", "direction", "vehicle", "party")
 
 
 class Kind(IntEnum):
@@ -77,6 +77,8 @@ class Cards(Rows):
 
 @dataclass(frozen=True)
 class Rides(Rows):
+    """`party` is the code of the number of riders that a tap paid for, or -1 for one."""
+
     card: Array
     mode: Annotated[Array, "mode"]
     route: Annotated[Array, "route"]
@@ -86,6 +88,8 @@ class Rides(Rows):
     alight_stop: Annotated[Array, "stop"]
     trip: Annotated[Array, "trip"]
     direction: Annotated[Array, "direction"]
+    vehicle: Annotated[Array, "vehicle"]
+    party: Annotated[Array, "party"]
 
 
 @dataclass(frozen=True)

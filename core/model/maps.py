@@ -76,12 +76,12 @@ def theme_of(table: Table, name: str, title: str, field: str, unit: str, bands: 
     return replace(theme, **more)
 
 
-def end_labels(flows: pd.DataFrame, count: int) -> list[Names]:
+def end_labels(flows: pd.DataFrame, count: int, names: Sequence[str] = ("home_name", "work_name")) -> list[Names]:
     """Return label rules that name the ends of the busiest flows, each place once."""
-    ends = flows.melt("rank", ["home_name", "work_name"]).sort_values("rank", kind="stable").drop_duplicates("value")
+    ends = flows.melt("rank", list(names)).sort_values("rank", kind="stable").drop_duplicates("value")
     ends = ends[within_budget(ends["value"], count)]
     return [
-        Names(str(field), "rank", among=named["rank"].tolist(), at="start" if field == "home_name" else "end")
+        Names(str(field), "rank", among=named["rank"].tolist(), at="start" if field == names[0] else "end")
         for field, named in ends.groupby("variable")
     ]
 

@@ -22,14 +22,13 @@ VERSION = 2
 LABELS_OF_VERSION_1 = Path(__file__).parents[2] / "resources" / "migrations" / "labels-1.json"
 # The tables that are left out of the GeoPackage beyond so many rows.
 MAY_BE_CSV_ALONE = {"matrix_estimated": 1_000_000, "link_half_hours": 200_000}
+MAY_BE_CSV_ALONE |= {f"journey_matrix{cut}": 500_000 for cut in ("", "_by_mode", "_by_purpose", "_weekend")}
 _REQUIRED = {
     "rows_read",
     "rows_kept",
     "rows_dropped",
     "cards",
     "working_days",
-    "commuters",
-    "segments",
     "tables",
     "settings",
 }
@@ -69,6 +68,10 @@ class Result:
     @property
     def is_exact(self) -> bool:
         return self.summary.get("exact", False)
+
+    @property
+    def has_commuters(self) -> bool:
+        return "without_commuters" not in self.summary
 
     @property
     def files(self) -> Files:

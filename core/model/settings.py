@@ -26,6 +26,7 @@ SAMPLE_INPUTS = {
     "SURVEY": "survey.csv",
 }
 SAMPLE_FEED = "feed.zip"
+SAMPLE_TAPS, SAMPLE_POSITIONS = "taps.csv", "vehicle_locations.csv"
 SAMPLE_CARDS, MIN_SAMPLE_CARDS, MAX_SAMPLE_CARDS = 30_000, 200, 15_000_000
 
 
@@ -269,7 +270,11 @@ class Settings:
         (0, 1000),
     )
     min_working_days: int = _setting(
-        "commuters", 5, "Fewest working days", "A shorter period cannot show regularity, and is refused.", (1, 400)
+        "commuters",
+        5,
+        "Fewest working days",
+        "A shorter period cannot show regularity, so it gives no commuters.",
+        (1, 400),
     )
     excluded_types: str = _setting(
         "commuters",
@@ -315,6 +320,13 @@ class Settings:
         "7-10, 16-19",
         "Peak hours",
         "The morning and the evening peak, which divide the day into five periods.",
+    )
+    sample_percent: float = _setting(
+        "expansion",
+        100.0,
+        "Share of all cards in the records (%)",
+        "For an export of a sample of cards, each with all its rides. Columns that begin with all_ are then scaled up.",
+        (0.01, 100),
     )
     min_cards: int = _setting(
         "maps",

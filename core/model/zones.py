@@ -13,6 +13,9 @@ from ..base.hexagons import Hexagons
 from .figures import Column, Shapes, label
 from .stops import Stops
 
+# Stands for every known place that lies in no zone.
+OUTSIDE = "(outside)"
+
 
 @dataclass(frozen=True)
 class Zones:

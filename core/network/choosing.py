@@ -35,7 +35,16 @@ class Timetable:
         return np.concatenate([feed.network.trips.trip_id for feed in self.feeds])
 
     def network(self, dataset: Dataset, sample: Legs, job: Job) -> Network | None:
+        network = self.unfitted(dataset, sample, job)
+        return self.fitted(network, dataset, sample, job) if network else None
+
+    def unfitted(self, dataset: Dataset, sample: Legs, job: Job) -> Network | None:
+        """The first half of `network`, which taps without stops need in order to get them."""
         return _unless_unusable(lambda: timetable_for(self.feeds, dataset, sample, job), self.is_implied, job)
+
+    def fitted(self, network: Network, dataset: Dataset, sample: Legs, job: Job) -> Network | None:
+        source = " and ".join(feed.name for feed in self.feeds)
+        return _unless_unusable(lambda: fitted(network, dataset, sample, source, job), self.is_implied, job)
 
 
 @dataclass(frozen=True)

@@ -42,8 +42,7 @@ def timetable_for(feeds: Sequence[Feed], dataset: Dataset, sample: Legs, job: Jo
         replace(feed, network=replace(feed.network, lines=replace(feed.network.lines, name=names)))
         for feed, names in zip(feeds, _line_names(feeds, dataset, sample, job), strict=True)
     ]
-    network = assemble(named, dataset.calendar, dataset.settings, job)
-    return fitted(network, dataset, sample, " and ".join(feed.name for feed in feeds), job)
+    return assemble(named, dataset.calendar, dataset.settings, job)
 
 
 def refuse_other_city(feeds: Sequence[Feed], stops: Stops) -> None:

@@ -154,10 +154,28 @@ class Placer:
             service, legs.board_stop, legs.alight_stop, network.day_column(day), second, direction, trip, by_gates
         )
 
+    def own_trips(self) -> Array:
+        """Return the timetable's trip for each of the records', or -1 where several run under that id."""
+        network, trip = self.network, self._trip_of
+        # A trip of the small hours is there twice, a day apart, and either copy will do.
+        begins = (
+            pd.Series(network.times.departs[network.first_time] % DAY)
+            .groupby(network.trips.trip_id)
+            .transform("nunique")
+        )
+        return np.where(look_up(begins.to_numpy(), trip) == 1, trip, UNKNOWN)
+
     def serves(self, requests: Requests) -> Array:
         """Return whether each leg's service can be boarded at or near its stop."""
         at_station = (requests.service == self.rail) & (look_up(self._station_of_stop, requests.origin) != UNKNOWN)
         return at_station | self.finder.serves(requests.service, requests.origin)
+
+    def nearest_stop(self, requests: Requests) -> Array:
+        """Return the stop of each leg's service that is nearest to where it began, or -1."""
+        found = np.where(requests.service == self.rail, look_up(self._exit_by_rail, requests.origin), UNKNOWN)
+        leg, call = self.finder.nearest(requests.service, requests.origin)
+        found[leg] = self.stop_of_call[call]
+        return found
 
     def changes_unseen(self, service: Array) -> Array:
         """Return whether a leg of each service may end on another line."""

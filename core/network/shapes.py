@@ -40,6 +40,11 @@ def link_shapes(network: Network, courses: Array, job: Job) -> Array:
     return shapely.transform(shapes, plane.lon_lat)
 
 
+def straight_shapes(network: Network) -> Array:
+    ends = np.column_stack([network.platforms.lon, network.platforms.lat]).astype(float)
+    return shapely.linestrings(np.stack([ends[network.links.start], ends[network.links.end]], axis=1))
+
+
 def substrings(courses: Array, course: Array, start: Array, end: Array) -> Array:
     """Return the parts of flat courses between pairs of distances along them."""
     corners, owner = shapely.get_coordinates(courses, return_index=True)

@@ -7,6 +7,7 @@ import numpy as np
 from ..base.arrays import UNKNOWN, Array, constant, distinct_values, expand
 from ..base.job import Job
 from ..base.totals import Totals
+from ..model.figures import WEIGHT_PARTS
 from ..model.periods import HALF_HOURS, Periods
 from .loads import Loads
 from .placing import Placer, Requests, scattered
@@ -22,20 +23,21 @@ class Sharing:
     def __init__(self, placer: Placer, periods: Periods, groups: int) -> None:
         self._placer, self._periods, self._groups = placer, periods, groups
         self._stops = len(placer.dataset.stops)
-        self._known, self._unknown = Totals(), Totals()
+        self._known, self._unknown = Totals(), Totals("weight")
 
     def add_known(self, requests: Requests) -> None:
         period = self._periods.of_half_hour[self._periods.half_hour(requests.second)]
         key = self._origin(requests) * len(self._periods.names) + period
         self._known.add_without_cards(key * self._stops + requests.destination)
 
-    def add_unknown(self, requests: Requests, group: Array) -> None:
+    def add_unknown(self, requests: Requests, group: Array, weight: Array) -> None:
         key = self._origin(requests) * HALF_HOURS + self._periods.half_hour(requests.second)
-        self._unknown.add_without_cards(key * self._groups + group)
+        self._unknown.add_without_cards(key * self._groups + group, weight)
 
-    def add_to(self, loads: Loads, job: Job) -> int:
-        """Add the unknown legs to the loads, and return how many of them could not be added."""
+    def add_to(self, loads: Loads, weighted: Loads | None, job: Job) -> int:
+        """Add the unknown legs to the loads, also with their weights, and return how many could not be added."""
         keys, legs = self._unknown.keys(), self._unknown.column("rows")
+        weights = self._unknown.column("weight") / WEIGHT_PARTS
         if not len(keys):
             return 0
         origin, half_hour = np.divmod(keys // self._groups, HALF_HOURS)
@@ -53,9 +55,10 @@ class Sharing:
             placed = np.zeros(len(row))
             placed[stretches.leg] = weight[exits[stretches.leg]]
             total = np.bincount(row - rows[0], placed, len(rows))
-            loads.add_shares(
-                stretches, keys[row] % self._groups, legs[row] * placed / np.maximum(total, 1e-12)[row - rows[0]]
-            )
+            share = placed / np.maximum(total, 1e-12)[row - rows[0]]
+            loads.add_shares(stretches, keys[row] % self._groups, legs[row] * share)
+            if weighted:
+                weighted.add_shares(stretches, 0 * row, weights[row] * share)
             return int(legs[rows][total == 0].sum())
 
         edges = np.unique(np.cumsum(count) // BLOCK_RIDES, return_index=True)[1][1:]

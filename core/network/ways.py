@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..base.arrays import UNKNOWN, Array, Rows, begins_run, expand, run_lengths, stable_order
+from ..base.arrays import UNKNOWN, Array, Rows, begins_run, best_of_runs, expand, run_lengths, stable_order
 from ..model.network import Network
 
 # Ways are weighed in metres of walking. A metre of riding counts for this much, and a direction other than the
@@ -83,6 +83,12 @@ class WayFinder:
             counts = np.repeat(counts, repeats)
             rows, rides = expand(rows, counts), np.repeat(rides, counts)
         return Ways(rides, ways.first.take(rows), ways.last.take(rows), ways.cost.take(rows))
+
+    def nearest(self, service: Array, origin: Array) -> tuple[Array, Array]:
+        """Return the rides whose service is near their origin, and the nearest call of each."""
+        ride, rows = self.boardings.rows(self._entry(service, origin))
+        best = best_of_runs(ride, -self.boardings.cost[rows])
+        return ride[best], self.boardings.call[rows[best]]
 
     def onward(self, service: Array, origin: Array) -> tuple[Array, Array]:
         """List the calls at which each ride could end: for each, the position of its ride, and the call."""

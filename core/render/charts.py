@@ -21,6 +21,11 @@ from ..riders.segments.selection import REPEATS
 P = ParamSpec("P")
 
 INK = "#22282e"
+PROFILE_FILLS = (
+    ("all_riders", "#e3e6e9", "All riders"),
+    ("riders", "#c3c9cf", "Cards aboard"),
+    ("commuters", "#7f9bbd", "Commuters"),
+)
 _STYLE: Any = {
     "svg.fonttype": "none",
     "svg.hashsalt": "commuter-patterns",
@@ -126,7 +131,11 @@ def riding_by_day(days: pd.DataFrame) -> Figure:
 @chart
 def boardings_by_time(rows: pd.DataFrame, names: list[str], day_start_hour: int) -> Figure:
     hours = np.array([(int(time[:2]) - day_start_hour) % 24 + int(time[3:]) / 60 for time in rows["half_hour"]])
-    groups = {"other_riders": ("Other riders", "#c3c9cf")}
+    groups = (
+        {"other_riders": ("Other riders", "#c3c9cf")}
+        if "other_riders" in rows
+        else {"boardings": ("All cards", "#7f9bbd")}
+    )
     for number, name in enumerate(names, 1):
         groups[f"segment_{number}"] = (f"{number} · {name}", segment_colour(number))
     if "undetermined" in rows:
@@ -184,13 +193,13 @@ def load_profile(rows: pd.DataFrame) -> Figure:
     """One line's rows of `load_profiles`, with a panel for each direction. Links off its main course follow after a gap."""
     directions = list(rows.groupby("direction"))
     figure = Figure((7.5, 2.75 * len(directions) + 0.25))
-    top = np.nanmax([rows["riders"].max(), 1]) * 1.05
+    top = np.nanmax([rows.get("all_riders", rows["riders"]).max(), 1]) * 1.05
     for number, (_, own) in enumerate(directions):
         height = figure.get_figheight()
         axes = figure.add_axes((0.14, 1 - (2.75 * number + 1.85) / height, 0.84, 1.3 / height))
         _draw_profile(axes, own, top)
         if not number:
-            axes.legend(loc="lower left", bbox_to_anchor=(0, 1.17), ncols=4, borderpad=0, fontsize=9)
+            axes.legend(loc="lower left", bbox_to_anchor=(0, 1.17), ncols=5, borderpad=0, fontsize=8)
     return figure
 
 
@@ -202,10 +211,7 @@ def _draw_profile(axes: Any, rows: pd.DataFrame, top: float) -> None:
     def spread(column: str) -> Any:
         return np.bincount(at, rows[column].fillna(0).to_numpy(float), size)
 
-    for column, colour, name in (
-        ("riders", "#c3c9cf", "Riders aboard"),
-        ("commuters", "#7f9bbd", "Commuters among them"),
-    ):
+    for column, colour, name in (own for own in PROFILE_FILLS if own[0] in rows):
         axes.stairs(spread(column), np.arange(size + 1), fill=True, color=colour, label=name)
     width = min(300 / size / 3, 3)
     axes.vlines(at + 0.13, 0, rows["boardings"].fillna(0), color=EVERYONE, linewidth=width, label="Boardings")

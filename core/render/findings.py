@@ -23,18 +23,32 @@ def all_themes(result: Result) -> list[Theme]:
     return [theme for themes in themes_of(result).values() for theme in themes]
 
 
-def travel_map(result: Result) -> str:
-    """Name the map that best shows where commuters travel: along the lines if those were given, or else as flows."""
+def main_maps(result: Result) -> tuple[str, str, str]:
+    """Name the three maps that best show a result: two of places, and one of the travel between them.
+
+    That is along the lines if those were given, or else as flows.
+    """
     has_lines = "street_loads" in result.tables and cast(NetworkFacts, result.summary)["network"]["source"] != RECORDS
-    return "streets_0" if has_lines else "routes_0"
+    if result.has_commuters:
+        return "homes", "workplaces", "streets_0" if has_lines else "routes_0"
+    return "origins", "destinations", "street_riders" if has_lines else "journey_flows"
 
 
 def findings(result: Result) -> list[str]:
-    own = (sentence for analysis in analyses_in(result) for sentence in analysis.findings(result))
-    return [share_sentence(result.summary), method_sentence(result.summary), *own]
+    summary, own = (
+        result.summary,
+        (sentence for analysis in analyses_in(result) for sentence in analysis.findings(result)),
+    )
+    if result.has_commuters:
+        return [share_sentence(summary), method_sentence(summary), *own]
+    days = "; ".join(summary.get("days_present", []))
+    over = f"Figures for a day are the average of these: {days}." if days else ""
+    return [summary["without_commuters"], *filter(None, [over]), share_sentence(summary), *own]
 
 
 def share_sentence(facts: VerdictFacts) -> str:
+    if "without_commuters" in facts:
+        return f"{facts['cards']:,} card ids made {facts['working_day_journeys']:,} journeys on the days analysed."
     share, undetermined = facts["commuter_share"], facts["undetermined_cards"]
     if not undetermined:
         opening, whole = f"{facts['commuters']:,} of {facts['cards']:,} cards commute.", "They are"
@@ -45,6 +59,8 @@ def share_sentence(facts: VerdictFacts) -> str:
     if undetermined and "commuter_share_range" not in facts:
         # A result of format 1 counted the undetermined among the other riders, so its shares are too low.
         return opening
+    if "all_commuters" in facts:
+        opening += f" As a sample, they stand for about {facts['all_commuters']:,} commuters."
     return (
         f"{opening} {whole} {share['cards']:.0%} of cards and {share['daily_riders']:.0%} of an average working day's "
         f"riders, and they make {share['working_day_journeys']:.0%} of working-day journeys."

@@ -23,7 +23,7 @@ class Frame:
 
 def ground_table(tables: Mapping[str, Table]) -> Table:
     """The zones of a result, or of a comparison."""
-    return tables.get("zones") or tables["zone_change"]
+    return tables.get("zones") or tables.get("journey_zones") or tables["zone_change"]
 
 
 def frame_for(tables: Mapping[str, Table], theme: Theme) -> Frame:
@@ -31,8 +31,8 @@ def frame_for(tables: Mapping[str, Table], theme: Theme) -> Frame:
 
     It is fitted to where the commuters are, since a zone layer may reach far beyond the network.
     """
-    ground = ground_table(tables)
-    of_people = [name for name in ground.rows if name.startswith(("residents", "workers"))]
+    ground = tables["journey_zones"] if theme.table == "journey_zones" else ground_table(tables)
+    of_people = [name for name in ground.rows if name.startswith(("residents", "workers", "origins", "destinations"))]
     counts = [name for name in of_people if not name.endswith(("_km2", "_change"))]
     table, margin = ground, 0.04
     weights = ground.rows[counts].fillna(0).sum(axis=1).to_numpy(float)

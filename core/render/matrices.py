@@ -10,18 +10,29 @@ import pandas as pd
 from ..analyses.places.estimation import MAX_ESTIMATED_ZONES
 from ..base.arrays import Array, numbered
 from ..base.job import Job
+from ..model.periods import WHOLE_DAY
 from ..model.result import Result
 from ..model.table import Role
 from .csvtables import write_csv
 from .spreadsheet import as_text
+
+# The rows of a long matrix that make its square.
+WHOLE = {"segment": 0, "period": WHOLE_DAY}
 
 
 def write_matrices(result: Result, path_of: Callable[[str], Path], job: Job) -> None:
     for table in (table for table in result.tables.values() if table.matrix):
         *ends, value = table.matrix
         in_pairs = (zone for end in ends for zone in table.rows[end].unique())
-        ids = pd.Index(sorted({*result.tables["zones"].rows["zone_id"], *in_pairs}), dtype=object)
-        zones = {end: ids.get_indexer(table.rows[end]) for end in ends}
+        ids = pd.Index(
+            sorted({*result.tables["journey_zones" if "period" in table.rows else "zones"].rows["zone_id"], *in_pairs}),
+            dtype=object,
+        )
+        zones = {
+            end: ids.get_indexer(own.categories)[own.codes]
+            for end in ends
+            for own in [table.rows[end].astype("category").cat]
+        }
         names = as_text(ids.to_series()).to_numpy(object)
         stem = f"{result.files.matrices}/{table.name}"
         write_csv(
@@ -30,9 +41,11 @@ def write_matrices(result: Result, path_of: Callable[[str], Path], job: Job) -> 
             job,
         )
         if len(ids) <= MAX_ESTIMATED_ZONES:
-            everyone = (table.rows["segment"] == 0).to_numpy(bool) if "segment" in table.rows else slice(None)
+            everyone = np.ones(len(table.rows), bool)
+            for column in WHOLE.keys() & table.rows:
+                everyone &= (table.rows[column] == WHOLE[column]).to_numpy(bool)
             # In a published count, an absent pair is not known to be 0.
-            absent = "" if table.heading(value).role == Role.COUNT and result.min_cards > 1 else "0"
+            absent = "" if table.heading(value).role != Role.DERIVED and result.min_cards > 1 else "0"
             cells = tuple(zones[end][everyone] for end in ends)
             values = table.rows[value].to_numpy(float)[everyone]
             _write_square(path_of(f"{stem}-square.csv"), names, cells, values, absent)

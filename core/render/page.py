@@ -45,16 +45,23 @@ DrawMap: TypeAlias = Callable[[str, int], MapPicture]
 
 
 def title_of(summary: Summary) -> str:
-    return str(summary["settings"]["title"] or "Commuter patterns")
+    return str(
+        summary["settings"]["title"] or ("Travel patterns" if "without_commuters" in summary else "Commuter patterns")
+    )
 
 
 def source_note(summary: Summary) -> str:
     dates = summary["working_dates"]
+    if present := summary.get("days_present"):
+        return f"Smart card records of {'; '.join(present)}."
+    if len(dates) == 1:
+        return f"Smart card records of one working day, {dates[0]}."
     return f"Smart card records of {len(dates)} working days, {dates[0]} to {dates[-1]}."
 
 
 def report_page(result: Result, draw_map: DrawMap, job: Job) -> str:
-    sections = [(analysis.template().stem, analysis.TITLE, analysis.template()) for analysis in analyses.load()]
+    kinds = [kind for kind in analyses.load() if result.has_commuters or not kind.OF_COMMUTERS]
+    sections = [(kind.template().stem, kind.TITLE, kind.template()) for kind in kinds]
     opening = {"title": title_of(result.summary), "source": source_note(result.summary), "findings": findings(result)}
     shown = replace(result, tables=result.tables | run_tables(result.summary))
     return _render("report.html", shown, draw_map, job, sections=sections, **opening)

@@ -9,7 +9,7 @@ from ..base.arrays import sampled_cards
 from ..base.partitions import Columns, Parts
 from ..model.dataset import Dataset
 from ..model.legs import Cards, Inference, Journeys, Legs
-from .arrivals import with_arrivals
+from .arrivals import on_their_stops, with_arrivals
 from .cardtable import describe_cards
 from .exits import WEAK_RULES, check_inference, infer_alightings, right_share_name
 from .journeys import chain_journeys
@@ -63,6 +63,7 @@ def infer(legs: Parts[tuple[Cards, Legs]], services: Services, tallies: Tallies)
         tallies.add("check", check_inference(rides.take(sampled[rides.card]), services))
         rides = infer_alightings(rides, services)
         if services.placer:
+            rides = on_their_stops(rides, services.placer) if dataset.stops.is_cell.any() else rides
             rides, timed = with_arrivals(rides, services.placer)
             tallies.add("arrivals", {"timed_ends": timed})
         counts = np.bincount(rides.inferred, minlength=len(Inference)).tolist()

@@ -14,10 +14,10 @@ from ..base.partitions import Columns, concatenate, take
 from ..model.calendar import service_day, weekday
 from ..model.legs import DAY, HOUR
 from ..model.network import Network
-from ..model.settings import DEFAULTS, SAMPLE_FEED, SAMPLE_HOLIDAY, SAMPLE_INPUTS
+from ..model.settings import DEFAULTS, SAMPLE_FEED, SAMPLE_HOLIDAY, SAMPLE_INPUTS, SAMPLE_POSITIONS, SAMPLE_TAPS
 from ..model.steptables import join_parts
 from ..network.feeds.reading import Feed
-from . import landuse
+from . import landuse, positions
 from .feedtown import FeedTown
 from .feedwriter import stop_table, write_feed
 from .grid import build_grid
@@ -34,6 +34,7 @@ RIDER_FILES = ("records.csv", "stops.csv", "survey.csv", SAMPLE_FEED, "truth.par
 FILES = tuple(dict.fromkeys([*SAMPLE_INPUTS.values(), *RIDER_FILES]))
 _RECORDS = {"card_id": "card", "card_type": "card_type", "mode": "mode", "route": "route"}
 _RECORDS |= {"board_time": "time", "board_stop": "stop", "alight_time": "time", "alight_stop": "stop"}
+_TAPS = {name: kind for name, kind in _RECORDS.items() if not name.startswith("alight")} | {"vehicle": "vehicle"}
 _TRUTH = {"card_id": "card", "card_type": "card_type", "commuter": "flag", "pattern": "pattern", "days_a_week": "count"}
 _TRUTH |= {"night_worker": "flag", "home_stop": "stop", "work_stop": "stop"}
 
@@ -46,11 +47,13 @@ def write_city(
     patterns: Sequence[Pattern] = PATTERNS[:6],
     later: bool = False,
     feeds: Sequence[Feed] = (),
+    position_seconds: int = 0,
 ) -> int:
     """Write `FILES`, a block of cards at a time, and return the number of record rows.
 
     With `feeds` the riders live on that network, and only `RIDER_FILES` are written. `later` gives the same city and
-    riders two months on.
+    riders two months on. With `position_seconds`, the buses report their positions that often, and their fare boxes'
+    taps are written too.
     """
     rng = np.random.default_rng([seed, 0])
     days = np.arange(*MONTHS[later], dtype="datetime64[D]").astype(np.int64)
@@ -71,7 +74,7 @@ def write_city(
         "pattern": np.array([pattern.name for pattern in patterns], object),
     }
     starts = range(0, cards, BLOCK_CARDS)
-    truths, blocks = ([job.new_path(suffix) for _ in starts] for suffix in (".parquet", ".csv"))
+    truths, blocks, taps = ([job.new_path(suffix) for _ in starts] for suffix in (".parquet", ".csv", ".csv"))
 
     def write_block(index: int) -> tuple[int, Array]:
         rng = np.random.default_rng([seed, 1, index])
@@ -91,17 +94,27 @@ def write_city(
             coding.write_decoded(connection, truths[index], truth, _TRUTH, words | {"card": card_ids})
             options = f"FORMAT csv, HEADER {not index}"
             coding.write_decoded(connection, blocks[index], records, _RECORDS, words | {"card": card_ids}, options)
+            if position_seconds:
+                own = words | {"card": card_ids, "vehicle": town.vehicles.names}
+                coding.write_decoded(connection, taps[index], _as_tapped(records, rng), _TAPS, own, options)
         return len(records["route"]), _aboard(stretches, month, network)
 
-    with job.stage("Making up the riders", 0.9):
+    with job.stage("Making up the riders", 0.3 if position_seconds else 0.9):
         rows, aboard = map(sum, zip(*job.map(write_block, range(len(starts))), strict=True))
         _true_loads(aboard / month.is_working.sum(), network).to_csv(path_of(TRUE_LOADS), index=False)
-    with job.stage("Writing the records", 0.9), path_of("records.csv").open("wb") as records:
-        for block in blocks:
-            job.check()
-            with block.open("rb") as part:
-                shutil.copyfileobj(part, records, 1 << 20)
-            block.unlink()
+    with job.stage("Writing the records", 0.1):
+        _join(blocks, path_of("records.csv"), job)
+    if position_seconds:
+        of_days = [job.new_path(".csv") for _ in days]
+
+        def write_day(index: int) -> None:
+            rng = np.random.default_rng([seed, 3, index])
+            positions.write_day(of_days[index], int(days[index]), town.vehicles, position_seconds, rng, job, not index)
+
+        with job.stage("Writing the buses' positions", 0.9):
+            job.map(write_day, range(len(days)))
+            _join(of_days, path_of(SAMPLE_POSITIONS), job)
+            _join(taps, path_of(SAMPLE_TAPS), job)
     join_parts(truths, path_of("truth.parquet"), job)
     return rows
 
@@ -134,6 +147,23 @@ def _true_loads(aboard: Array, network: Network) -> pd.DataFrame:
     line = network.lines.name[network.patterns.line[network.pattern_of_call[call]]]
     loads = pd.DataFrame({"line": line, "from_stop": ids[call], "to_stop": ids[call + 1], "riders": aboard[call]})
     return loads.groupby(["line", "from_stop", "to_stop"], as_index=False).sum().round(3)
+
+
+def _join(parts: Sequence[Path], path: Path, job: Job) -> None:
+    with path.open("wb") as whole:
+        for part in parts:
+            job.check()
+            with part.open("rb") as stream:
+                shutil.copyfileobj(stream, whole, 1 << 20)
+            part.unlink()
+
+
+def _as_tapped(records: Columns, rng: np.random.Generator) -> Columns:
+    """A fare box knows its bus and no stop. Most riders tap while the bus stands, and some once it has left."""
+    on_bus, count = records["vehicle"] != UNKNOWN, len(records["vehicle"])
+    late = np.where(rng.random(count) < 0.85, -rng.integers(0, 13, count), rng.integers(0, 13, count))
+    time = records["board_time"] + late * (on_bus & (records["board_time"] != NO_TIME))
+    return records | {"board_time": time, "board_stop": np.where(on_bus, UNKNOWN, records["board_stop"])}
 
 
 def _card_ids(start: int, count: int) -> Array:

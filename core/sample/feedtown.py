@@ -39,7 +39,7 @@ class FeedTown:
         ids = pd.Series(network.platforms.stop_id, dtype=object)
         ids = ids.where(~ids.duplicated(), ids + "-" + ids.index.astype(str))
         self.network = network = replace(network, platforms=replace(network.platforms, stop_id=ids.to_numpy(object)))
-        self._vehicles = Vehicles(network)
+        self.vehicles = Vehicles(network)
         weights = network.running[:, network.day_column(month.days[month.is_working])].mean(axis=1)[
             network.trips.service
         ]
@@ -94,7 +94,7 @@ class FeedTown:
             ways = self._paths.finder.between(np.zeros(len(steps), int), steps.start, steps.end)
             trip = steps.path[ways.ride]
             ready = time[trip] + steps.change[ways.ride]
-            leaves, arrives, comes = self._vehicles.catch(ways.first, ways.last, ready)
+            leaves, arrives, comes, bus = self.vehicles.catch(ways.first, ways.last, ready)
             turn = {
                 "trip": trip,
                 "first": ways.first,
@@ -104,7 +104,7 @@ class FeedTown:
                 "arrives": arrives,
             }
             best = best_of_runs(ways.ride, np.where(comes, -arrives, -np.inf))
-            turns.append(take(turn, best))
+            turns.append(take(turn | {"vehicle": bus}, best))
             time[trip[best]] = arrives[best]
             fails[trip[best]] |= ~comes[best]
         ridden = concatenate(turns)
@@ -119,6 +119,7 @@ class FeedTown:
         legs = {
             "trip": start["trip"],
             "route": line[begins],
+            "vehicle": start["vehicle"],
             "board_stop": np.where(
                 by_rail, network.station_of_call[start["first"]], network.calls.platform[start["first"]]
             ),

@@ -24,7 +24,7 @@ class GridTown:
     def __init__(self, grid: Grid, land: LandUse, month: Month, rng: np.random.Generator) -> None:
         self.grid, self.land, self.platform_of_place = grid, land, 3 * np.arange(len(grid.row))
         self.network, self._call_at = _timetable(grid, month, rng)
-        self._vehicles = Vehicles(self.network)
+        self.vehicles = Vehicles(self.network)
 
     def destinations(self, origin: Array, appeal: Array, reach: Array, rng: np.random.Generator) -> Array:
         """A junction for each origin, at least two blocks off. People like near places, and those without a transfer."""
@@ -75,7 +75,7 @@ class GridTown:
         # Junctions are numbered upward along every street.
         backward = (destination < origin).astype(int)
         first, last = (self._call_at[axis, service, backward, junction] for junction in (origin, destination))
-        boards, alights, comes = self._vehicles.catch(first, last, time)
+        boards, alights, comes, bus = self.vehicles.catch(first, last, time)
         # The metro's gates record when a rider enters, and not when the train leaves.
         boards = np.where(by_metro, time - GATE_SECONDS, boards)
         line, platform = network.patterns.line[network.pattern_of_call[first]], network.calls.platform
@@ -85,7 +85,7 @@ class GridTown:
             "board_time": boards,
             "alight_time": alights,
         }
-        return {"trip": trip, "route": line, **ends, "first": first, "last": last, "comes": comes}
+        return {"trip": trip, "route": line, **ends, "first": first, "last": last, "comes": comes, "vehicle": bus}
 
 
 def _timetable(grid: Grid, month: Month, rng: np.random.Generator) -> tuple[Network, Array]:

@@ -8,6 +8,7 @@ import numpy as np
 from ..base.arrays import Array
 from ..base.partitions import Columns
 from ..model.network import Network
+from .vehicles import Vehicles
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,9 @@ class LandUse:
 class Town(Protocol):
     @property
     def network(self) -> Network: ...
+
+    @property
+    def vehicles(self) -> Vehicles: ...
 
     @property
     def land(self) -> LandUse: ...

@@ -20,6 +20,9 @@ class Analyse(Algorithm):
     working days. Commuters are then divided into segments by when they travel. With a timetable or a layer of lines, it
     also gives the load on each link of each line.
 
+    Under five working days, or with ids that keep changing, it gives no commuters, and all that needs none: ridership,
+    the journey matrix, loads and transfers.
+
     The exact figures, and all that names a card, go into the folder private. Everything else in the output can be
     handed on: its small counts are left out, and the others are blurred by a card or two.
     """
@@ -36,6 +39,7 @@ class Analyse(Algorithm):
             *parameters.zones(),
             parameters.survey(optional=True),
             parameters.model(),
+            parameters.counts_file(),
             *parameters.advanced([*parameters.regions(), *parameters.zone_data()]),
             *parameters.settings(*(name for name in all_settings() if name not in elsewhere), everyday=EVERYDAY),
             parameters.folder_output(
@@ -49,14 +53,14 @@ class Analyse(Algorithm):
         from ...core.ingest.quality import balance_sentence
         from ...core.model.result import EXACT, PUBLIC
         from ...core.pipeline import Inputs, analyse
-        from ...core.render.findings import all_themes, findings, travel_map
+        from ...core.render.findings import all_themes, findings, main_maps
         from ..inputs import network, reading
         from ..outputs import loading, results
 
         survey, classifier = reading.survey_or_classifier(call)
-        places, lines = reading.places(call), network.line_layer(call)
+        places, lines, counts = reading.places(call), network.line_layer(call), reading.counts(call)
         source = network.source(call)
-        inputs = Inputs(source, places, survey, classifier, call.described_inputs(), call.choices(), lines)
+        inputs = Inputs(source, places, survey, classifier, call.described_inputs(), call.choices(), lines, counts)
         with ExitStack() as open_layers, call.into_folder(results.ALWAYS_WRITTEN) as (staging, job):
             write = partial(results.write_outcome, path_of=staging.path, job=job)
             found = analyse(inputs, call.settings, staging, job, write)
@@ -65,7 +69,8 @@ class Analyse(Algorithm):
 
         themes = {theme.name: theme for theme in all_themes(found.exact)}
         group = loading.group_name(call.output(), True)
-        for height, theme in enumerate(themes[name] for name in ("workplaces", "homes", travel_map(found.exact))):
+        starts, ends, travel = main_maps(found.exact)
+        for height, theme in enumerate(themes[name] for name in (ends, starts, travel)):
             table = found.exact.tables[theme.table]
             loading.load_later(call, call.output() / EXACT.geopackage, table, theme, height, group)
         summary = found.public.summary
@@ -73,5 +78,9 @@ class Analyse(Algorithm):
             call.feedback.pushInfo(sentence)
         timings = "; ".join(f"{stage} {seconds:.2f}" for stage, seconds in job.seconds.items())
         call.feedback.pushInfo("Seconds: " + timings)
-        figures = {"CARDS": summary["cards"], "COMMUTERS": summary["commuters"], "SEGMENTS": summary["segments"]}
+        figures = {
+            "CARDS": summary["cards"],
+            "COMMUTERS": summary.get("commuters"),
+            "SEGMENTS": summary.get("segments"),
+        }
         return {"OUTPUT": str(call.output()), "REPORT": str(call.output() / results.REPORT), **figures}

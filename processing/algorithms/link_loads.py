@@ -23,6 +23,7 @@ class LinkLoads(Algorithm):
             parameters.legs(),
             *parameters.timetable(),
             *parameters.lines(),
+            *parameters.counts(),
             *parameters.settings("peak_hours", "table_encoding"),
             *parameters.of_analysis(),
             parameters.layer_output(
@@ -57,7 +58,7 @@ class LinkLoads(Algorithm):
         from ..framework.analysing import result_of, subject_for, write_outputs
 
         with call.job() as job:
-            kinds, subject = subject_for(call, "commuters", (".link_loads", ".street_loads"), job)
+            kinds, subject = subject_for(call, "indicators", (".link_loads", ".street_loads"), job)
             result = result_of(call, kinds, subject, job)
         loads = {
             "OUTPUT": "street_loads",

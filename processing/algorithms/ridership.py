@@ -22,6 +22,7 @@ class Ridership(Algorithm):
             parameters.cards("Segment commuters"),
             parameters.legs(),
             *parameters.advanced(parameters.zones()),
+            *parameters.advanced(parameters.counts()),
             *parameters.of_analysis(),
             parameters.layer_output("OUTPUT", "Boardings by stop", "A point for each stop group.", parameters.POINTS),
             parameters.extra_output("BY_LINE", "Boardings by line and half hour", "A column for each segment."),
@@ -45,7 +46,7 @@ class Ridership(Algorithm):
         from ..framework.analysing import run_analyses, write_outputs
 
         modules = [".ridership", *[".weekday_attendance"] * call.is_given("ATTENDANCE")]
-        result = run_analyses(call, "commuters", *modules, wanted=["ridership_detail"] * call.is_given("DETAIL"))
+        result = run_analyses(call, "indicators", *modules, wanted=["ridership_detail"] * call.is_given("DETAIL"))
         boardings = {"OUTPUT": "stop_ridership", "BY_LINE": "line_ridership", "BY_TIME": "ridership"}
         others = {"DETAIL": "ridership_detail", "TRANSFERS": "transfers", "ATTENDANCE": "zone_attendance"}
         facts = cast(Facts, result.summary)["ridership"]

@@ -34,6 +34,12 @@ class SampleData(Algorithm):
                 later, 'The same riders two months on, some of whom have moved, to try "Compare periods" on.'
             ),
             *parameters.timetable("GTFS feeds to put the riders on. Left empty, the city is made up too."),
+            parameters.described(
+                parameters.number("POSITION_SECONDS", "Buses report their position every (s)", 0, 0, 300),
+                "Above 0, it also writes taps.csv, which names buses in place of their stops, and vehicle_locations.csv. "
+                "At 30 seconds that file takes some gigabytes.",
+                advanced=True,
+            ),
             *parameters.settings("seed", "table_encoding", *settings_of("machine")),
             parameters.folder_output(
                 "Folder for the city", "It gets records.csv, stops.csv, feed.zip, zones.geojson and the rest."
@@ -50,6 +56,12 @@ class SampleData(Algorithm):
             timetable = source.read(None, job) if source else None
             cards, later = call.value("CARDS", "Int"), call.value("LATER", "Bool")
             rows = write_city(
-                staging.path, cards, call.settings.seed, job, later=later, feeds=timetable.feeds if timetable else ()
+                staging.path,
+                cards,
+                call.settings.seed,
+                job,
+                later=later,
+                position_seconds=call.value("POSITION_SECONDS", "Int"),
+                feeds=timetable.feeds if timetable else (),
             )
         return {"OUTPUT": str(call.output()), "ROWS": rows}

@@ -13,9 +13,10 @@ from ...core.disclosure.gate import disclose
 from ...core.model.result import Result
 from ...core.model.table import Table
 from ...core.network.placing import Placer
-from ...core.pipeline import answer, with_places
+from ...core.pipeline import answer, with_places, without_commuters
 from ...core.render.findings import all_themes
 from ...core.riders.commuters import gather_commuters
+from ...core.riders.expansion import expansion_for
 from ..inputs import reading
 from ..inputs.network import network_of
 from ..outputs import sinks
@@ -41,7 +42,14 @@ def subject_for(call: Call, kind: str, modules: Sequence[str], job: Job) -> tupl
     placer = Placer(network_of(call, table, legs, job), dataset) if legs and "placer" in needs else None
     with job.stage(None, 0.3):
         cards = spool(table.cards(job), job) if legs else table.cards(job)
-        subject = Subject(dataset, cards, gather_commuters(cards, dataset.settings.seed, job), legs, placer=placer)
+        if table.kind == "indicators":
+            subject = without_commuters(cards, legs, dataset, job)
+        else:
+            subject = Subject(dataset, cards, gather_commuters(cards, dataset.settings.seed, job), legs)
+    with job.stage(None, 0.1):
+        takes_counts = legs and call.algorithm.parameterDefinition("COUNTS")
+        expansion = expansion_for(reading.counts(call), legs, dataset, job) if legs and takes_counts else None
+    subject = replace(subject, placer=placer, expansion=expansion)
     return kinds, with_places(subject, places, job) if places else subject
 
 

@@ -27,6 +27,7 @@ from ...core.model.settings import DATUMS, settings_of
 from .resources import tr
 
 PARQUET, JSON = "Parquet (*.parquet)", "JSON (*.json)"
+TABLES = "Tables (*.csv *.txt *.tsv *.xlsx *.ods)"
 # The settings that dialogs show at once. All others are among the advanced parameters.
 EVERYDAY = (
     "direct_kmh",
@@ -171,7 +172,35 @@ def records() -> list[Any]:
         *timetable(
             "One or more GTFS feeds, each a zip or a folder. A whole feed that is given as the stops need not be given again."
         ),
+        *vehicles(),
     ]
+
+
+def vehicles() -> list[Any]:
+    files = QgsProcessingParameterMultipleLayers("VEHICLES", tr("Vehicles' positions"), SourceType.File, optional=True)
+    help_text = (
+        "For taps that name a vehicle and no stop: TIDES's vehicle_locations or stop_visits, or any table of vehicle, time "
+        "and position. Files, a folder or a pattern."
+    )
+    format_help = (
+        "A format file that maps vehicle, time, and lat and lon or stop. TIDES and those plain names need none."
+    )
+    return [
+        described(files, help_text),
+        *advanced([file("VEHICLES_FORMAT", "Format of the positions", format_help, JSON, True)]),
+    ]
+
+
+def counts_file() -> Any:
+    help_text = (
+        "All boardings on an average working day, cash included: a table with the column boardings, and route, stop or "
+        "mode. They scale the cards' figures to all riders."
+    )
+    return file("COUNTS", "Counts of all boardings", help_text, TABLES, optional=True)
+
+
+def counts() -> list[Any]:
+    return [counts_file(), *settings("sample_percent")]
 
 
 def timetable(help_text: str = "One or more GTFS feeds, each a zip or a folder.") -> list[Any]:
@@ -261,7 +290,7 @@ def legs() -> Any:
 
 def survey(optional: bool = False) -> Any:
     help_text = "A CSV file or spreadsheet with the columns card_id and commuter (yes or no)."
-    return file("SURVEY", "Survey", help_text, "Tables (*.csv *.txt *.tsv *.xlsx *.ods)", optional)
+    return file("SURVEY", "Survey", help_text, TABLES, optional)
 
 
 def model() -> Any:

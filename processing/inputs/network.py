@@ -5,6 +5,9 @@ from pathlib import Path
 from ...core.base.errors import InputError
 from ...core.base.job import Job
 from ...core.base.partitions import Parts
+from ...core.ingest.positions import TIDES_TABLES, PositionSource
+from ...core.ingest.records.formats import format_path
+from ...core.ingest.text.files import find_records
 from ...core.model.legs import Cards, Legs
 from ...core.model.network import RECORDS, Network
 from ...core.model.networkfile import NETWORK, load_network
@@ -24,7 +27,33 @@ def source(call: Call) -> Source:
         stops = stops or timetable.stops()
     elif stops and not call.is_given("LINES"):
         timetable = implied_by(stops, call.value("STOPS_DATUM", "EnumString"))
-    return Source(*reading.records(call), stops, land.refuse_swapped, timetable)
+    positions = _positions(call)
+    if positions and not stops:
+        raise InputError(
+            "VEHICLES needs the stops at which they call. Give a GTFS feed as TIMETABLE, or the stops as STOPS."
+        )
+    return Source(*reading.records(call), stops, land.refuse_swapped, timetable, positions)
+
+
+def _positions(call: Call) -> PositionSource | None:
+    if not call.is_given("VEHICLES"):
+        return None
+    name = call.value("VEHICLES_FORMAT", "File") if call.is_given("VEHICLES_FORMAT") else ""
+    call.inputs += [("vehicles_format", format_path(name))] if name else []
+    try:
+        paths = find_records(call.value("VEHICLES", "FileList"), call.input_paths())
+    except InputError as error:
+        raise InputError(str(error).replace("No records were", "VEHICLES was not")) from None
+    # A TIDES export may be given whole, both here and as the records.
+    own = [path for path in paths if path.name.lower().startswith(TIDES_TABLES)] or paths
+    call.inputs += [
+        ("vehicles", path) for path in own if path.suffix.lower() != ".zip" or not _is_among_records(path, call)
+    ]
+    return PositionSource(own, name)
+
+
+def _is_among_records(path: Path, call: Call) -> bool:
+    return path in find_records(call.value("RECORDS", "FileList"))
 
 
 def feeds(call: Call) -> FeedSource | None:

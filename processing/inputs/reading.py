@@ -26,6 +26,7 @@ from ...core.base import datums
 from ...core.base.errors import CancelledError, InputError
 from ...core.base.job import Job
 from ...core.base.partitions import Parts
+from ...core.ingest.counts import COLUMN_NAMES, Counts, parse_counts
 from ...core.ingest.layers import MAX_FEATURES, MAX_ZONES, Features, zones_from
 from ...core.ingest.records.formats import Layout, format_path, load_format
 from ...core.ingest.stops.stoptable import LAT_NAMES, LON_NAMES, StopTable, coordinates_in, read_stop_table
@@ -149,10 +150,24 @@ def survey(call: Call) -> pd.DataFrame:
     path = call.path("SURVEY")
     if path.suffix.lower() not in SPREADSHEET_SUFFIXES:
         return read_survey(path, encoding(call))
+    return parse_survey(_sheet(path), path.name)
+
+
+def counts(call: Call) -> Counts | None:
+    if not call.is_given("COUNTS"):
+        return None
+    path = call.path("COUNTS")
+    is_sheet = path.suffix.lower() in SPREADSHEET_SUFFIXES
+    return parse_counts(
+        _sheet(path) if is_sheet else read_table(TableFile(path, encoding=encoding(call)), COLUMN_NAMES), path.name
+    )
+
+
+def _sheet(path: Path) -> pd.DataFrame:
     sheet = QgsVectorLayer(f"{path}|option:HEADERS=FORCE|option:FIELD_TYPES=STRING", path.name, "ogr")
     if not sheet.isValid():
-        raise InputError(f"QGIS cannot open {path.name}. Save the survey as CSV in UTF-8.")
-    return parse_survey(read_features(sheet, QgsFeatureRequest())[0].dropna(how="all"), path.name)
+        raise InputError(f"QGIS cannot open {path.name}. Save it as CSV in UTF-8.")
+    return read_features(sheet, QgsFeatureRequest())[0].dropna(how="all")
 
 
 def survey_or_classifier(call: Call) -> tuple[pd.DataFrame | None, Classifier | None]:

@@ -66,7 +66,7 @@ def add_layout(project: QgsProject, title: str, summary: Summary, panels: Sequen
         if position:
             _scale_bar(layout, view, frame)
     notes = f"{tr('Source')}: {source_note(summary)} {panels[0].theme.note} {panels[0].shown.note}\n"
-    notes += f"{tr('Routes')}: {panels[2].theme.note}"
+    notes += f"{panels[2].theme.title}: {panels[2].theme.note}"
     _label(layout, notes, QRectF(14, 278, 392, 14), 8.5)
     project.layoutManager().addLayout(layout)
 

@@ -11,15 +11,13 @@ from ...core.analyses.contract import Analysis
 from ...core.model.maps import Theme
 from ...core.model.result import Result
 from ...core.model.table import Table
-from ...core.render.findings import travel_map
+from ...core.render.findings import main_maps
 from ...core.render.framing import frame_for
 from ...core.render.page import title_of
 from ..framework.resources import tr
 from ..outputs.geopackage import fits_geopackage, open_layer
 from . import drawing, styles
 from .layout import Panel, add_layout
-
-OPENING = "homes"
 
 
 def write_project(
@@ -38,7 +36,7 @@ def write_project(
     extent = QgsRectangle(*frame_for(tables, themes[0]).bounds)
     project.viewSettings().setDefaultViewExtent(QgsReferencedRectangle(extent, ground.crs()))
 
-    opening = [*regions, layers[OPENING]]
+    opening = [*regions, layers[main_maps(result)[0]]]
     # From the top of the layer tree down, so that flows and points lie over areas.
     for is_area in (False, True):
         for analysis, own in by_analysis.items():
@@ -59,7 +57,7 @@ def write_project(
         for layer in stacks[theme.name]:
             record.addLayerRecord(QgsMapThemeCollection.MapThemeLayerRecord(layer))
         project.mapThemeCollection().insert(theme.title, record)
-    printed = [theme for name in ("homes", "workplaces", travel_map(result)) for theme in themes if theme.name == name]
+    printed = [theme for name in main_maps(result) for theme in themes if theme.name == name]
     panels = [Panel(theme, layers[theme.name], stacks[theme.name], frame_for(tables, theme)) for theme in printed]
     add_layout(project, title, result.summary, panels)
     written, problem = project.write(), project.error()

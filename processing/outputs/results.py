@@ -35,6 +35,7 @@ COMPARISON, EXACT_COMPARISON = (
 def write_outcome(outcome: Outcome, path_of: Callable[[str], Path], job: Job) -> None:
     def write_csv_files(aside: Job) -> None:
         for result in (outcome.exact, outcome.public):
+            write_matrices(result, path_of, aside)
             write_long_tables(result, path_of, aside)
 
     with job.stage("Writing the layers and tables", 0.6), job.meanwhile(write_csv_files):
@@ -77,7 +78,6 @@ def _write_result(result: Result, path_of: Callable[[str], Path], job: Job) -> l
     themes = [theme for own in by_analysis.values() for theme in own]
     _write_tables(result, files, themes, list(run_tables(result.summary).values()), path_of)
     job.check()
-    write_matrices(result, path_of, job)
     on_main_thread(lambda: write_project(path_of(files.project), path_of(files.geopackage), result, by_analysis))
     return themes
 

@@ -33,7 +33,7 @@ def bare(tmp_path_factory):
 
 
 def test_without_packages_the_algorithms_are_listed_and_say_what_is_missing(bare, tmp_path):
-    assert bare("list").stdout.count("commuters:") == 30
+    assert bare("list").stdout.count("commuters:") == 31
     done = bare("run", "commuters:sampledata", f"--OUTPUT={tmp_path}")
     if done.returncode == 0:
         pytest.skip("This QGIS has every package already.")

@@ -50,6 +50,10 @@ class Period:
     @classmethod
     def at(cls, folder: Path) -> Period:
         public = open_result(folder)
+        if not public.has_commuters:
+            raise InputError(
+                f"The result in {folder} has no commuters to compare. {public.summary['without_commuters']}"
+            )
         if not (folder / steptables.CARDS).exists():
             raise InputError(
                 f"{folder} has no private/cards.parquet, so its cards cannot be followed. Give the whole result."

@@ -79,7 +79,7 @@ class Coverage:
                 "off_network",
                 "Lines and stops that the network lacks",
                 columns,
-                f"On an average working day. {share:.1%} of legs are on no link.",
+                f"On {dataset.average_day}. {share:.1%} of legs are on no link.",
                 listed_by=["legs"],
                 arrange=lambda rows: rows.sort_values("legs", ascending=False, kind="stable"),
             ),

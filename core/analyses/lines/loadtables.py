@@ -1,13 +1,14 @@
 """The counted loads as tables: by line, along each line, by period and by half hour."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
 import pandas as pd
 
 from ...base.arrays import UNKNOWN, Array, begins_run, best_of_runs, expand, run_lengths
-from ...model.figures import Column, Figures, Shapes, amount, derived, label, trait
+from ...model.figures import Column, Figures, Shapes, amount, derived, label, trait, words
 from ...model.legs import DAY
 from ...model.network import LAYER, RECORDS, TIMETABLE
 from ...model.periods import HALF_HOURS, WHOLE_DAY, Periods
@@ -20,16 +21,25 @@ SOURCES = {
     LAYER: " There is no timetable, so the time at each link rests on an assumed speed.",
     RECORDS: " The order of stops was worked out from the records. Links are straight, and their times rest on an assumed speed.",
 }
-DAILY = "On an average working day, with the legs of unknown exit shared out. Riders without a card are not counted."
 # With fewer vehicles than this in the timetable, a figure for each would rest on the odd day on which one ran.
 FEWEST_VEHICLES = 0.5
 
 
 class LoadTables:
-    def __init__(self, loads: Loads, placer: Placer, periods: Periods, segments: Sequence[str]) -> None:
+    def __init__(
+        self, loads: Loads, weighted: Loads | None, placer: Placer, periods: Periods, segments: Sequence[str]
+    ) -> None:
         self._loads, self._placer, self._periods, self._segments = loads, placer, periods, segments
         self._network = network = placer.network
-        self._links, self._width, self._note = network.links, loads.width, DAILY + SOURCES[network.source]
+        self._links, self._width, self._weighted = network.links, loads.width, weighted
+        whose = (
+            "The columns of all riders are scaled up from the cards."
+            if weighted
+            else "Riders without a card are not counted."
+        )
+        self._note = f"On {placer.dataset.average_day}, with the legs of unknown exit shared out. {whose}"
+        self._note += SOURCES[network.source]
+        self._all_half_hours = weighted.half_hours.counted().total().reshape(HALF_HOURS, -1) if weighted else None
         self._days, self._half_hours = loads.days.counted(), loads.half_hours.counted()
         self._vehicles = self._scheduled_vehicles()
 
@@ -41,7 +51,13 @@ class LoadTables:
             self._days_of_line[line[~placer.changes_unseen(line)]] -= len(gap.days)
 
     def all(self) -> list[Figures]:
-        return [self._lines(), self._profiles(), self._by_period(), self._by_half_hour()]
+        tables = [self._lines(), self._profiles(), self._by_period(), self._by_half_hour()]
+        if self._placer.dataset.has_commuters:
+            return tables
+        return [
+            replace(own, columns={name: column for name, column in own.columns.items() if "commuter" not in name})
+            for own in tables
+        ]
 
     def _lines(self) -> Figures:
         network, links, lines = self._network, self._links, self._loads.lines.counted()
@@ -60,7 +76,7 @@ class LoadTables:
 
         def rank(rows: pd.DataFrame) -> pd.Series:
             by = "riders_per_vehicle" if rows["riders_per_vehicle"].notna().any() else "hour_riders"
-            return rows[by].rank(method="first", ascending=False)
+            return rows[f"all_{by}" if self._weighted else by].rank(method="first", ascending=False)
 
         columns = {
             "line": label("Line", network.lines.name),
@@ -77,8 +93,18 @@ class LoadTables:
                 "Scheduled vehicles", lambda rows: rows["_vehicles"].where(rows["hour_riders"].notna()), 1
             ),
             "riders_per_vehicle": _per_vehicle("hour_riders", "hour_vehicles"),
-            "rank": derived("Crowding rank", rank, 0),
         }
+        if self._weighted and (by_all := self._all_half_hours) is not None:
+            columns |= self._of_all(columns, "boardings", self._weighted.lines.counted().total(rows=every), every)
+            columns |= self._of_all(
+                columns,
+                "passenger_km",
+                np.bincount(links.line, by_all.sum(axis=0)[:-1] * network.link_metres) / 1000,
+                every,
+            )
+            columns |= self._of_all(columns, "hour_riders", by_all[hour, link] + by_all[hour + 1, link], every)
+            columns["all_riders_per_vehicle"] = _per_vehicle("all_hour_riders", "hour_vehicles")
+        columns["rank"] = derived("Crowding rank", rank, 0)
         return Figures(
             "line_loads",
             "Lines, the fullest first" if network.source == TIMETABLE else "Lines, the busiest first",
@@ -112,6 +138,13 @@ class LoadTables:
             },
             "link": label("Link", link),
         }
+        if weighted := self._weighted:
+            for name, cover in (
+                ("boardings", weighted.boardings),
+                ("alightings", weighted.alightings),
+                ("riders", weighted.days),
+            ):
+                columns |= self._of_all(columns, name, cover.counted().total(rows=link), links.line)
         shapes = Shapes("LineString", plane.crs, plane.project(network.shapes))
         return Figures(
             "load_profiles", "Load profiles", columns, self._note, listed_by=["riders"], shapes=shapes, is_long=True
@@ -134,21 +167,28 @@ class LoadTables:
         link, period, row = self._ridden(counted)
         columns = {
             **self._labels(link),
-            "period": label("Period", _words((WHOLE_DAY, *periods.names), period)),
+            "period": label("Period", words((WHOLE_DAY, *periods.names), period)),
             **self._aboard(counted, row, link),
             "vehicles": label("Scheduled vehicles", summed(self._vehicles)[period, link].round(2)),
             "riders_per_vehicle": _per_vehicle("riders", "vehicles"),
         }
-        note = f"{self._note} The periods are {periods}, by when a vehicle is due on the link. Each adds up to day."
+        if self._all_half_hours is not None:
+            columns |= self._of_all(
+                columns, "riders", summed(self._all_half_hours)[period, link], self._links.line[link]
+            )
+            columns["all_riders_per_vehicle"] = _per_vehicle("all_riders", "vehicles")
+        note = f"{self._note} The periods are {periods}, by when a vehicle is due on the link. They add up to the day."
         return Figures("link_loads", "Loads by link and period", columns, note, listed_by=["riders"], is_long=True)
 
     def _by_half_hour(self) -> Figures:
         link, half_hour, row = self._ridden(self._half_hours)
         columns = {
             **self._labels(link),
-            "half_hour": label("Half hour", _words(self._periods.clock(np.arange(HALF_HOURS)), half_hour)),
+            "half_hour": label("Half hour", words(self._periods.clock(np.arange(HALF_HOURS)), half_hour)),
             **self._aboard(self._half_hours, row, link),
         }
+        if self._all_half_hours is not None:
+            columns |= self._of_all(columns, "riders", self._all_half_hours[half_hour, link], self._links.line[link])
         return Figures(
             "link_half_hours", "Loads by link and half hour", columns, self._note, listed_by=["riders"], is_long=True
         )
@@ -175,13 +215,17 @@ class LoadTables:
             title, counted.cells(groups, rows), counted.total(groups, rows) / self._days_of_line.take(line), 6
         )
 
+    def _of_all(self, columns: dict[str, Column], name: str, total: Array, line: Array) -> dict[str, Column]:
+        title = f"{columns[name].heading.label}, all riders"
+        return {f"all_{name}": columns[name].scaled_to(title, total / self._days_of_line.take(line))}
+
     def _labels(self, link: Array) -> dict[str, Column]:
         links, ids = self._links.take(link), self._network.platforms.stop_id
         return {
-            "line": label("Line", _words(self._network.lines.name, links.line)),
+            "line": label("Line", words(self._network.lines.name, links.line)),
             "direction": label("Direction", links.direction),
-            "from_stop": label("From stop", _words(ids, links.start)),
-            "to_stop": label("To stop", _words(ids, links.end)),
+            "from_stop": label("From stop", words(ids, links.start)),
+            "to_stop": label("To stop", words(ids, links.end)),
         }
 
     def _scheduled_vehicles(self) -> Array:
@@ -200,13 +244,7 @@ class LoadTables:
 
 def _per_vehicle(riders: str, vehicles: str) -> Column:
     return derived(
-        "Riders for each vehicle",
+        "All riders for each vehicle" if riders.startswith("all_") else "Riders for each vehicle",
         lambda rows: rows[riders] / rows[vehicles].where(rows[vehicles] >= FEWEST_VEHICLES),
         1,
     )
-
-
-def _words(words: Sequence[str] | Array, codes: Array) -> pd.Categorical:
-    """A long column of a few words, which takes far less time and memory as categories."""
-    code, distinct = pd.factorize(np.asarray(words, object))
-    return pd.Categorical.from_codes(code.astype(np.int32).take(codes), pd.Index(distinct, object))

@@ -94,6 +94,8 @@ class Places:
 
 
 HOMES_SHOWN = 0.9
+# The journey matrix has at most so many hexagons, and about this many journeys for each pair of them, or more.
+MOST_HEXAGONS, FEWEST_HEXAGONS, JOURNEYS_A_PAIR = 600, 60, 0.3
 
 
 def hexagon_zones(stops: Stops, home_stop: Array, work_stop: Array, min_cards: int) -> Zones:
@@ -110,12 +112,8 @@ def hexagon_zones(stops: Stops, home_stop: Array, work_stop: Array, min_cards: i
         if shown >= HOMES_SHOWN * len(ends[0]):
             break
 
-    count = len(hexagons.centres)
-    public = np.bincount(hexagons.of_point[stops.is_placed & ~stops.is_cell], minlength=count) > 0
-    commuters = np.max([np.bincount(hexagons.of_point[own], minlength=count) for own in ends], axis=0)
-    # Only public hexagons are numbered. Gaps in a numbering of all would reveal how many are hidden.
-    ids = np.array([f"H{east:.0f}/{north:.0f}" for east, north in hexagons.centres], object)
-    ids[public] = [f"H{number:0{len(str(public.sum()))}}" for number in range(1, public.sum() + 1)]
+    ids, public = _hexagon_ids(hexagons, stops)
+    commuters = np.max([np.bincount(hexagons.of_point[own], minlength=len(ids)) for own in ends], axis=0)
     kept = np.flatnonzero(public | (commuters > 0))
     kept = kept[np.argsort(ids[kept])]
     settled = public | (commuters >= min_cards + MOST_NOISE * (min_cards > 1))
@@ -125,3 +123,29 @@ def hexagon_zones(stops: Stops, home_stop: Array, work_stop: Array, min_cards: i
         return Zones(str(centre), ids, names, centre.polygons(), stops.plane)
     names, shapes = hexagon_names(hexagons, stops)[kept], hexagons.polygons()[kept]
     return Zones(str(hexagons), ids[kept], names, shapes, stops.plane, public=public[kept], settled=settled[kept])
+
+
+def journey_zones(zones: Zones, dataset: Dataset) -> Zones:
+    """Return the user's zones, or else hexagons round all the stops, large enough for their pairs to have journeys."""
+    if len(zones.of_feature):
+        return zones
+    stops = dataset.stops
+    most = np.clip(np.sqrt(dataset.verdicts["working_day_journeys"] / JOURNEYS_A_PAIR), FEWEST_HEXAGONS, MOST_HEXAGONS)
+    if dataset.has_commuters and len(zones) <= most and not stops.is_cell.any():
+        return zones
+    for metres in SIZES:
+        if len((hexagons := Hexagons.covering(stops.xy, metres)).centres) <= most:
+            break
+    ids, public = _hexagon_ids(hexagons, stops)
+    order = np.argsort(ids)
+    names, shapes = hexagon_names(hexagons, stops)[order], hexagons.polygons()[order]
+    return Zones(str(hexagons), ids[order], names, shapes, stops.plane, public=public[order], settled=public[order])
+
+
+def _hexagon_ids(hexagons: Hexagons, stops: Stops) -> tuple[Array, Array]:
+    """Return each hexagon's id, and whether it is public because it has a stop of the network."""
+    public = np.bincount(hexagons.of_point[stops.is_placed & ~stops.is_cell], minlength=len(hexagons.centres)) > 0
+    # Only public hexagons are numbered. Gaps in a numbering of all would reveal how many are hidden.
+    ids = np.array([f"H{east:.0f}/{north:.0f}" for east, north in hexagons.centres], object)
+    ids[public] = [f"H{number:0{len(str(public.sum()))}}" for number in range(1, public.sum() + 1)]
+    return ids, public

@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 
 from ...base.arrays import Array
-from ...base.errors import InputError
 from ...base.job import Job
 from ...model.calendar import HOLIDAY, WEEKEND, WORKING, iso, some_dates
 from ...model.dataset import Dataset
@@ -48,7 +47,7 @@ def settle_coverage(dataset: Dataset, days: pd.DataFrame, activity: Activity, sa
     def having(*statuses: str) -> Array:
         return days.index[counted & days["status"].isin(statuses)].to_numpy()
 
-    if dataset.settings.check_records:
+    if dataset.settings.check_records and not dataset.facts.get("days_present"):
         rules = CalendarRules.of(dataset.settings)
         if len(worked := gaps.worked_weekend_days(activity, having(WORKING), having(WEEKEND))):
             days.loc[worked, "status"] = WORKING
@@ -79,7 +78,7 @@ def settle_coverage(dataset: Dataset, days: pd.DataFrame, activity: Activity, sa
             )
         fault, found = continuity.fault, gaps.find_gaps(activity, having(WORKING), sample, dataset.settings)
 
-    if len(quiet := gaps.quiet_mornings(activity, having(WORKING))):
+    if len(quiet := gaps.quiet_mornings(activity, having(WORKING))) and not dataset.facts.get("days_present"):
         job.note(
             "Riding looks like a holiday's on these working days: {dates}. If they were holidays, add them to "
             "HOLIDAYS, with the right year. If they come every week, check WEEKEND.",
@@ -93,13 +92,10 @@ def settle_coverage(dataset: Dataset, days: pd.DataFrame, activity: Activity, sa
     return dataset
 
 
-def refuse_unfollowable(dataset: Dataset) -> None:
-    """Raise an error if card ids keep changing or the rows are a sample.
-
-    Legs and journeys can still be made of those.
-    """
-    if fault := dataset.facts.get("fault"):
-        raise InputError(f"{_FAULTS[fault]} If the records are whole, switch off CHECK_RECORDS.")
+def fault_of(dataset: Dataset) -> str:
+    """Say why cards cannot be followed through the period, if they cannot. Legs and journeys can still be made."""
+    fault = dataset.facts.get("fault")
+    return f"{_FAULTS[fault]} If the records are whole, switch off CHECK_RECORDS." if fault else ""
 
 
 def _beside_working_days(rest_days: Array, days: pd.DataFrame) -> Array:

@@ -54,6 +54,10 @@ class Shape:
         return any(source.value is not None or self.positions(source) for source in sources)
 
     @property
+    def has_places(self) -> bool:
+        return self.has("board_stop") or (self.has("board_lat") and self.has("board_lon"))
+
+    @property
     def has_date_column(self) -> bool:
         """Whether the date and the time of boarding are in separate columns."""
         return len(self.positions(self.layout.columns["board_time"])) == 2
@@ -63,8 +67,7 @@ class Shape:
         if missing:
             return missing
         missing = [name for name in ("card_id", "board_time") if not self.has(name)]
-        is_placed = self.has("board_stop") or (self.has("board_lat") and self.has("board_lon"))
-        if not is_placed and not self.layout.stops_optional:
+        if not (self.has_places or self.has("vehicle") or self.has("trip") or self.layout.stops_optional):
             missing.append("board_stop (or board_lat and board_lon)")
         return missing
 
@@ -103,6 +106,16 @@ class Batch:
 
     def only(self, files: list[TableFile]) -> Batch:
         return replace(self, files=files, estimated_rows=self.estimated_rows * len(files) // len(self.files))
+
+    def is_filled(self, column: str) -> bool:
+        """Whether one of our columns has any value in the first rows."""
+        names = (self.shape.names[at].strip().lower() for at in self.shape.positions(self.shape.layout.columns[column]))
+        return self.shape.has(column) and all(name in self.filled for name in names)
+
+    def reading(self, **columns: Source) -> Batch:
+        """Return the batch with other sources for some of our columns."""
+        layout = self.shape.layout
+        return replace(self, shape=replace(self.shape, layout=replace(layout, columns=layout.columns | columns)))
 
     def __str__(self) -> str:
         others = len(self.files) - 1

@@ -18,7 +18,7 @@ from ...base.arrays import (
 )
 from ...model.calendar import service_day
 from ...model.dataset import Dataset
-from ...model.legs import HOUR, Cards, Fate, Kind, Legs, Records, Rides
+from ...model.legs import HOUR, OPTIONAL, Cards, Fate, Kind, Legs, Records, Rides
 from .taps import pair_taps, repeats
 
 
@@ -78,7 +78,7 @@ def _in_order(records: Records, rows: Array, dataset: Dataset) -> Array:
     exit_rank = (records.kind == Kind.EXIT) == (dataset.tick >= HOUR)
     ties = [records.sequence, exit_rank, records.alight_time == NO_TIME, records.alight_time, records.board_stop]
     ties += [records.route, records.alight_stop, records.mode, records.kind, records.card_type]
-    ties += [records.trip, records.direction]
+    ties += [getattr(records, name) for name in OPTIONAL]
     key = pair_key(records.card.take(rows), records.board_time.take(rows))
     return rows[order_with_ties(key, lambda tied: [column[rows[tied]] for column in ties])]
 

@@ -32,6 +32,8 @@ COLUMNS = {
     "sequence": (),
     "trip": ("trip_id", "trip_id_scheduled"),
     "direction": ("direction_id",),
+    "vehicle": ("vehicle_id",),
+    "party": ("num_riders",),
 }
 # A tap has one time and one place, whether it is an entry or an exit.
 TAP_NAMES = {"time": "board_time", "stop": "board_stop", "lat": "board_lat", "lon": "board_lon"}

@@ -1,7 +1,7 @@
 """TIDES names a fare transaction's trip, and keeps each trip's line in another table, `trips_performed`."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import pandas as pd
@@ -27,10 +27,14 @@ KEYS = (("pattern_id",), ("trip_id_scheduled",), ("service_date", "trip_id_perfo
 
 @dataclass(frozen=True)
 class Lines:
-    """The batches, with a trip's key read in place of the line, and `line_of` to map each key to its line."""
+    """The batches, with a trip's key read in place of the line, and `line_of` to map each key to its line.
+
+    `trip_of` does the same for the trip of the timetable.
+    """
 
     batches: list[Batch]
     line_of: dict[str, str]
+    trip_of: dict[str, str]
 
     def require_most_found(self, uses: pd.Series) -> None:
         """Refuse a table of trips that lacks those of most rows. `uses` counts the rows of each key."""
@@ -60,15 +64,14 @@ def with_lines(batches: Sequence[Batch], job: Job) -> Lines:
 
     A `pattern_id` cannot serve as the line: it is one path of a line, so every return would look like a transfer.
     """
-    lines = Lines([], {})
+    lines = Lines([], {}, {})
     for batch in batches:
         shape = batch.shape
         keys = [key for key in KEYS if all(shape.position(name) is not None for name in key)]
         if keys and shape.position("fare_action") is not None and not shape.has("route"):
             files = trip_files([file.path for file in batch.files])
             if key := _fill(lines.line_of, [key for key in keys if key[-1] in batch.filled], files):
-                columns = shape.layout.columns | {"route": Source(key)}
-                batch = replace(batch, shape=replace(shape, layout=replace(shape.layout, columns=columns)))
+                batch = batch.reading(route=Source(key))
                 why = say("Each transaction's {key} was looked up there.", key=" and ".join(key))
                 job.guess("The lines", say("route_id in {file}", file=files[0].name), why, '"route" in a format file')
             else:
@@ -77,21 +80,27 @@ def with_lines(batches: Sequence[Batch], job: Job) -> Lines:
                     "route_id and the ids of their trips.",
                     trips=TRIPS,
                 )
+        if KEYS[-1] in keys and not batch.is_filled("trip") and KEYS[-1][-1] in batch.filled:
+            files = trip_files([file.path for file in batch.files])
+            if _fill(lines.trip_of, [KEYS[-1]], files, "trip_id_scheduled"):
+                batch = batch.reading(trip=Source(KEYS[-1]))
         lines.batches.append(batch)
     return lines
 
 
-def _fill(line_of: dict[str, str], keys: list[tuple[str, ...]], files: list[TableFile]) -> tuple[str, ...]:
-    """Add the trips' lines under the first key that gives each trip one line, and return that key."""
+def _fill(
+    line_of: dict[str, str], keys: list[tuple[str, ...]], files: list[TableFile], column: str = "route_id"
+) -> tuple[str, ...]:
+    """Add the trips' lines, or another `column`, under the first key that gives each trip one, and return that key."""
     if not files:
         return ()
     trips = pd.concat([read_table(file, ("route_id", "trip_id_performed")) for file in files], ignore_index=True)
-    if not find_column(trips.columns, ["route_id"]):
+    if column == "route_id" and not find_column(trips.columns, [column]):
         raise InputError(
             f"{files[0]} lacks the column route_id, so it cannot give the lines. Add it, or move the file."
         )
     for key in keys:
-        names = [find_column(trips.columns, [name]) for name in ("route_id", *key)]
+        names = [find_column(trips.columns, [name]) for name in (column, *key)]
         if None not in names:
             line, *parts = (pd.Series(tidy_ids(trips[name]), dtype=object) for name in names)
             trip_key = parts[0] if len(parts) == 1 else parts[0] + ID_SEPARATOR + parts[1]

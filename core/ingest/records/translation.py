@@ -14,6 +14,7 @@ from .formats import RowRule, Source
 
 ID_SEPARATOR = ":"
 TRIPS = "timetable_trips"
+LARGEST_PARTY = 99
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,11 @@ class Translation:
                 columns[name] = _renamed(self.text(name, tidy=bool(codes)), codes)
         if self.shape.has("route"):
             columns["route"] = self.text("route", tidy=False)
+        if self.shape.has("vehicle"):
+            columns["vehicle"] = self.text("vehicle", tidy=False)
+        if self.shape.has("party"):
+            riders = f"TRY_CAST({self.text('party')} AS INTEGER)"
+            columns["party"] = f"CASE WHEN {riders} BETWEEN 2 AND {LARGEST_PARTY} THEN {riders} END"
         if self.on_timetable and self.shape.has("direction"):
             columns["direction"] = self.text("direction", tidy=False)
         if self.on_timetable and self.shape.has("trip"):

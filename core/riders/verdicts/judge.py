@@ -13,7 +13,7 @@ from ...base.errors import InputError
 from ...base.job import Job
 from ...base.partitions import Columns, Parts, concatenate
 from ...ingest.checks.continuity import NEW_CARD_IDS, NEW_STOP_IDS
-from ...ingest.checks.coverage import refuse_unfollowable
+from ...ingest.checks.coverage import fault_of
 from ...model.dataset import Dataset
 from ...model.settings import listed
 from ..attendance import days_at_workplace, keeps_part_week
@@ -39,19 +39,24 @@ RULE_COLUMNS = (
 )
 
 
+def why_no_commuters(dataset: Dataset) -> str:
+    """Say why the records cannot show who commutes, or return "" if they can."""
+    days, needed = 0 if dataset.facts.get("days_present") else dataset.working_days, dataset.settings.min_working_days
+    if fault := fault_of(dataset):
+        return f"Commuters need {needed} working days on which each card can be followed. {fault}"
+    if days >= needed:
+        return ""
+    held = {0: "no whole working day", 1: "one working day"}.get(days, f"{days} working days")
+    others = Counter(day["status"] for day in dataset.facts.get("days", []))
+    held += "".join(
+        f", besides {others[status]} with {status}" for status in (NEW_CARD_IDS, NEW_STOP_IDS) if others[status]
+    )
+    return f"Commuters need {needed} working days, and the records hold {held}. Give a month if you can."
+
+
 def require_enough_days(dataset: Dataset) -> None:
-    refuse_unfollowable(dataset)
-    days, needed = dataset.working_days, dataset.settings.min_working_days
-    if days < needed:
-        held = {0: "no working day", 1: "one working day"}.get(days, f"{days} working days")
-        others = Counter(day["status"] for day in dataset.facts.get("days", []))
-        held += "".join(
-            f", besides {others[status]} with {status}" for status in (NEW_CARD_IDS, NEW_STOP_IDS) if others[status]
-        )
-        raise InputError(
-            f"The records hold {held}, and one day or a few cannot show who commutes. Give at least {needed} "
-            'working days, and a month if you can. "Import records" and "Chain journeys" work on any period.'
-        )
+    if why := why_no_commuters(dataset):
+        raise InputError(why)
 
 
 @dataclass(frozen=True)

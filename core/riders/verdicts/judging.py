@@ -13,7 +13,7 @@ from ...ingest.quality import balance_sentence, undetermined_advice
 from ...model.dataset import Dataset
 from ...model.facts import VerdictFacts
 from .classifier import Classifier
-from .judge import RULE_MARGIN, Judge, is_excluded, note_card_types, require_enough_days
+from .judge import RULE_MARGIN, Judge, is_excluded, note_card_types, require_enough_days, why_no_commuters
 from .surveycheck import CheckedSurvey, check_survey
 
 VERDICTS = [1, 0, UNKNOWN]
@@ -75,6 +75,20 @@ def give_verdicts(
             undetermined_advice=undetermined_advice(dataset),
         )
     return judged, replace(dataset, verdicts=facts, segments={})
+
+
+def without_verdicts(cards: Parts[Columns], dataset: Dataset, job: Job) -> tuple[Parts[Columns], Dataset]:
+    """Return the cards as riders of whom none is known to commute, and the dataset with their number."""
+    counts = np.sum(cards.then(lambda part: (len(part["n_trip"]), part["n_trip"].sum())).collect(job), axis=0).tolist()
+    if not counts[0]:
+        raise InputError(
+            f"No leg is left on the days to analyse. {balance_sentence(dataset.facts)} Check the format and the calendar."
+        )
+    why = why_no_commuters(dataset) or "Commuters were not identified."
+    facts = VerdictFacts(cards=counts[0], working_day_journeys=counts[1], without_commuters=why)
+    return cards.then(lambda part: part | {"commuter": np.zeros(len(part["n_trip"]), np.int8)}), replace(
+        dataset, verdicts=facts, segments={}
+    )
 
 
 def _sums(cards: Columns, judge: Judge) -> pd.DataFrame:

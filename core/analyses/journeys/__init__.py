@@ -1,0 +1,1 @@
+"""The sums and tables of the journey matrix."""

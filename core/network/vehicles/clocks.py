@@ -1,0 +1,83 @@
+"""Find how far each fare box's clock is off: by the shift at which its taps fall at stops."""
+
+import numpy as np
+
+from ...base.arrays import Array, begins_run, expand, run_lengths
+from .stopfinder import REACH_METRES, StopFinder
+from .tracks import Tracks
+
+SHIFTS, FINE_SHIFTS = np.arange(-420, 421, 10), np.arange(-6, 7, 3)
+# So many taps of a vehicle are tried, and so many of a day on which the vehicle's usual shift fits badly.
+VEHICLE_TAPS, DAY_TAPS = 80, 24
+# A shift is made if it brings the taps this much nearer to stops, and this much more over the root of their number.
+SURE_METRES, CHANCE_METRES = 4, 30
+# A day fits badly if its taps are this many times farther from stops than those of the better days, and some metres.
+WORSE_FIT, WORSE_METRES = 1.3, 8
+BLOCK_TRIALS = 300_000
+
+
+def clock_shifts(key: Array, vehicle: Array, day: Array, service: Array, tracks: Tracks, finder: StopFinder) -> Array:
+    """Return the seconds to add to each tap's time. The taps are sorted by vehicle and time.
+
+    A box is given one shift for the period, and another for any day on which that does not fit, since clocks get reset.
+    """
+    shift = np.zeros(len(key), np.int64)
+    starts = np.flatnonzero(begins_run(vehicle))
+    sizes = run_lengths(starts, len(key))
+    own, fit = _best_shifts(starts, sizes, VEHICLE_TAPS, key, shift, service, tracks, finder)
+    shift = np.repeat(own, sizes)
+
+    starts = np.flatnonzero(begins_run(vehicle, day))
+    sizes = run_lengths(starts, len(key))
+    rows, run = _some_taps(starts, sizes, DAY_TAPS)
+    metres, taps = _mean(finder.metres_to_stop(service[rows], tracks.at(key[rows] + shift[rows]))[:, None], run)
+    usual = np.repeat(np.minimum(fit, REACH_METRES / 5), np.bincount(np.cumsum(begins_run(vehicle[starts])) - 1))
+    unfit = np.flatnonzero(metres[:, 0] > WORSE_FIT * usual + WORSE_METRES + CHANCE_METRES / np.sqrt(taps))
+    own = _best_shifts(starts[unfit], sizes[unfit], DAY_TAPS, key, shift, service, tracks, finder)[0]
+    shift[expand(starts[unfit], sizes[unfit])] = np.repeat(own, sizes[unfit])
+    return shift
+
+
+def _best_shifts(
+    starts: Array,
+    sizes: Array,
+    most: int,
+    key: Array,
+    so_far: Array,
+    service: Array,
+    tracks: Tracks,
+    finder: StopFinder,
+) -> tuple[Array, Array]:
+    """Return the shift for each run of taps, which is the one `so_far` unless another is clearly better, and its metres."""
+    shift, fit = so_far[starts], np.zeros(len(starts))
+    step = max(BLOCK_TRIALS // (most * len(SHIFTS)), 1)
+    for block in (slice(first, first + step) for first in range(0, len(starts), step)):
+        rows, run = _some_taps(starts[block], sizes[block], most)
+
+        def metres_at(shifts: Array, rows: Array = rows, run: Array = run) -> tuple[Array, Array]:
+            tried = key[rows, None] + shifts[run]
+            metres = finder.metres_to_stop(np.repeat(service[rows], shifts.shape[1]), tracks.at(tried.ravel()))
+            return _mean(metres.reshape(tried.shape), run)
+
+        runs = np.arange(run[-1] + 1)
+        rough = metres_at(np.tile(SHIFTS, (len(runs), 1)))[0]
+        tried = np.column_stack([shift[block], SHIFTS[rough.argmin(axis=1), None] + FINE_SHIFTS])
+        metres, taps = metres_at(tried)
+        best = metres.argmin(axis=1)
+        best *= metres[:, 0] - metres[runs, best] > SURE_METRES + CHANCE_METRES / np.sqrt(taps)
+        shift[block], fit[block] = tried[runs, best], metres[runs, best]
+    return shift, fit
+
+
+def _some_taps(starts: Array, sizes: Array, most: int) -> tuple[Array, Array]:
+    """Pick evenly spaced taps of each run. Return their rows, and the run of each."""
+    counts = np.minimum(sizes, most)
+    run = np.repeat(np.arange(len(starts)), counts)
+    return starts[run] + expand(0 * counts, counts) * sizes[run] // counts[run], run
+
+
+def _mean(metres: Array, run: Array) -> tuple[Array, Array]:
+    """Return each run's mean of every column, and its number of taps. A tap in a gap counts as one at a random place."""
+    starts = np.flatnonzero(begins_run(run))
+    taps = run_lengths(starts, len(run))
+    return np.add.reduceat(np.nan_to_num(metres, nan=REACH_METRES / 2), starts, dtype=float) / taps[:, None], taps
