@@ -4,7 +4,7 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from . import accuracy, feeds, homes, indicators, loads, segments, shapes, whole
+from . import accuracy, feeds, homes, indicators, loads, segments, shapes, vehicles, whole
 from .measuring import sample_city
 
 SUITES = {
@@ -16,6 +16,7 @@ SUITES = {
     "accuracy": accuracy,
     "loads": loads,
     "feeds": feeds,
+    "vehicles": vehicles,
 }
 
 
@@ -28,15 +29,15 @@ def main() -> None:
     parser.add_argument("--legs", type=float, default=30, help="millions of legs (default: %(default)s)")
     parser.add_argument("--repeats", type=int, default=3, help="runs of each command (default: %(default)s)")
     parser.add_argument("--seed", type=int, default=0, help="of the sample city")
-    parser.add_argument("--feed", type=Path, action="append", default=[], help="a GTFS feed for the suite loads")
+    parser.add_argument("--feed", type=Path, action="append", default=[], help="a GTFS feed for loads and vehicles")
     parser.add_argument("--folder", type=Path, required=True, help="where cities are kept")
     arguments = parser.parse_args()
     arguments.folder.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=arguments.folder) as work:
         if arguments.suite == "accuracy":
             accuracy.run_from(arguments.seed, Path(work))
-        elif arguments.suite == "loads":
-            loads.run_on(arguments.feed, arguments.seed, Path(work))
+        elif arguments.suite in ("loads", "vehicles"):
+            SUITES[arguments.suite].run_on(arguments.feed, arguments.seed, Path(work))
         else:
             SUITES[arguments.suite].run(
                 sample_city(arguments.folder, arguments.legs, arguments.seed), Path(work), arguments.repeats

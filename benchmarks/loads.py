@@ -35,9 +35,9 @@ def run_on(feeds: Sequence[Path], seed: int, work: Path) -> None:
                 **timetable,
             }
             algorithm("analyse", **inputs, OUTPUT=work / "result")
-            cards = _rows(work / "result" / steptables.CARDS).query("commuter == True").set_index("card_id")
+            cards = rows_of(work / "result" / steptables.CARDS).query("commuter == True").set_index("card_id")
             minutes = minutes if len(minutes) else cards["commute_minutes"]
-            rows[name, network] = row = _load_errors(work / "result", truth)
+            rows[name, network] = row = load_errors(work / "result", truth)
             if name == "entries":
                 row["commuting time, mean error"] = (cards["commute_minutes"] / minutes - 1).abs().mean()
                 row["commuting time, error of the mean"] = cards["commute_minutes"].mean() / minutes.mean() - 1
@@ -47,7 +47,7 @@ def run_on(feeds: Sequence[Path], seed: int, work: Path) -> None:
     print(pd.DataFrame(rows).map(lambda share: "" if np.isnan(share) else f"{share:.1%}").to_string())
 
 
-def _load_errors(result: Path, truth: pd.DataFrame) -> dict[str, float]:
+def load_errors(result: Path, truth: pd.DataFrame) -> dict[str, float]:
     found = open_result(result, EXACT)
     if "load_profiles" not in found.tables:
         return {"legs on the network": 0}
@@ -75,7 +75,7 @@ def _load_errors(result: Path, truth: pd.DataFrame) -> dict[str, float]:
 
 def _exits(table: Path, records: pd.DataFrame) -> dict[str, float]:
     known = records.dropna(subset=["card_id", "board_time", "alight_stop"]).astype({"board_time": "datetime64[us]"})
-    both = _rows(table).merge(
+    both = rows_of(table).merge(
         known.drop_duplicates(["card_id", "board_time"]), on=["card_id", "board_time"], suffixes=("", "_true")
     )
     stops = steptables.open_table(table, "legs").dataset.stops
@@ -86,5 +86,5 @@ def _exits(table: Path, records: pd.DataFrame) -> dict[str, float]:
     }
 
 
-def _rows(table: Path) -> pd.DataFrame:
+def rows_of(table: Path) -> pd.DataFrame:
     return duckdb.connect().execute("FROM read_parquet(?)", [str(table)]).df()

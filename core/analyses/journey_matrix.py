@@ -33,7 +33,7 @@ MATRIX, BY_MODE, BY_PURPOSE, AT_WEEKENDS = (
 PURPOSES = ("not_commuters", "home_to_work", "work_to_home", "other")
 # `analyse` splits the matrix by period, and in the other ways, only if that may take no more than so many rows.
 MOST_PERIOD_ROWS, MOST_FURTHER_ROWS = 6_000_000, 1_500_000
-TOP_FLOWS = 100
+TOP_FLOWS, MOSTLY_UNKNOWN = 100, 0.5
 # A weekend day with under this share of the busiest one's boardings is the edge of the export.
 WHOLE_WEEKEND_DAY = 0.3
 
@@ -134,6 +134,12 @@ class JourneyMatrix(Analysis):
             "from_unknown_places": sum(self.from_nowhere) / days,
             "with_unknown_destination": max(day.journeys.sum() - seen.journeys.sum(), 0) / days,
         }
+        if (unknown := totals["with_unknown_destination"] / max(totals["from_known_places"], 1e-9)) > MOSTLY_UNKNOWN:
+            job.note(
+                "The destination of {unknown:.0%} of journeys is unknown, so the journey matrix and the loads rest on the "
+                "few others, which may be the shorter ones. Whole days, or exits, would show more.",
+                unknown=unknown,
+            )
         about = Figures("_journeys", "", {name: citywide("", [value]) for name, value in totals.items()}, always=True)
         return [self._zones(day), self._busiest(day), *(self._matrix(name, own) for name, own in flows.items()), about]
 

@@ -1,16 +1,19 @@
 """How many riders are aboard each link of each line, who they are, and where and when a line is fullest."""
 
+from dataclasses import replace
 from typing import Any, TypedDict, cast
 
 import numpy as np
 import pandas as pd
 
+from ..base.arrays import UNKNOWN, Array
 from ..base.job import Job
 from ..model.figures import WEIGHT_PARTS, Figures
+from ..model.network import LAYER
 from ..model.periods import Periods
 from ..model.result import Result
 from ..network.loads import Loads
-from ..network.placing import Placer
+from ..network.placing import Placer, Requests
 from ..network.sharing import Sharing
 from .contract import Analysis, Subject
 from .lines.coverage import Coverage
@@ -61,17 +64,26 @@ class LinkLoads(Analysis):
             is_placed[stretches.leg] = True
             self.sharing.add_known(requests.take(is_placed & is_sampled.take(legs.card)))
             rest = np.flatnonzero(~is_placed)
-            is_served = self.placer.serves(requests.take(rest))
+            is_served = self._can_share(requests.take(rest))
             self.sharing.add_unknown(
                 requests.take(rest[is_served]), group[legs.card[rest[is_served]]], weights[rest[is_served]]
             )
             self.coverage.add(placed, is_placed, rest[is_served], rest[~is_served], keys)
 
+    def _can_share(self, requests: Requests) -> Array:
+        """A layer often lacks a line's branches. A leg to one of those is left out, as the leg back from it is."""
+        if self.placer.network.source != LAYER:
+            return self.placer.serves(requests)
+        ends_on_line = self.placer.serves(replace(requests, origin=requests.destination))
+        return self.placer.serves(requests) & (
+            ends_on_line | (self.dataset.stops.group_of(requests.destination) == UNKNOWN)
+        )
+
     def finish(self, job: Job) -> list[Figures]:
         with job.stage(None, 0):
             lost = self.sharing.add_to(self.loads, self.weighted, job)
         tables = LoadTables(self.loads, self.weighted, self.placer, self.periods, self.subject.segments)
-        return [*tables.all(), *self.coverage.finish(lost, job)]
+        return [*tables.all(self.dataset.has_commuters), *self.coverage.finish(lost, job)]
 
     @staticmethod
     def facts(result: Result) -> Facts:

@@ -193,7 +193,8 @@ class Ridership(Analysis):
         flexible = [f"segment_{number}" for number in result.summary.get("flexible_segments", [])]
         for name, part in (("morning", hours[:noon]), ("evening", hours[noon:])):
             if part["boardings"].max() > 0:
-                peak = part.loc[part["boardings"].idxmax()]
+                # Of two hours with the same boardings, as on a clock of whole hours, the one that begins busier is named.
+                peak = part.loc[(part["boardings"] + 1e-9 * day["boardings"].fillna(0)[part.index]).idxmax()]
                 # The shares are of the boardings by cards that could be judged.
                 judged = peak["boardings"] - np.nan_to_num(peak.get("undetermined", 0))
                 shares = {
@@ -210,7 +211,10 @@ class Ridership(Analysis):
     def maps(result: Result) -> list[Theme]:
         table = result.tables["stop_ridership"]
         bands = flow_bands(values_of(table.rows, "boardings"), SEGMENTS[0], (0.6, 0.9, 0.98))
-        labels = largest_labels(table.rows.dropna(subset="stop_group"), "stop_name", "boardings", 3)
+        # A grid cell's id begins with @, and its name is only its coordinates.
+        labels = largest_labels(
+            table.rows[table.rows["stop_group"].str[:1].fillna("@") != "@"], "stop_name", "boardings", 3
+        )
         return [theme_of(table, table.name, table.title, "boardings", "boardings a day", bands, labels=labels)]
 
 

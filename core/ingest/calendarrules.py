@@ -122,7 +122,9 @@ class CalendarRules:
         if (status == WORKING).any() and totals.sum() < MANY_BOARDINGS:
             return []
         used = asked & (totals * 100 >= self.settings.quiet_day_percent * totals[asked].max())
-        status[used] = WORKING
+        status[asked], status[used] = "too few boardings", WORKING
+        if (asked & ~used).any():
+            job.note("Left out for having only a few of the boardings: {dates}.", dates=some_dates(days[asked & ~used]))
         hours = [
             np.flatnonzero(own >= BUSY_HOUR_SHARE * own.max())[[0, -1]] + [start, start + 1] for own in by_hour[used]
         ]

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -31,6 +32,8 @@ from .text.delimited import tidy_ids
 from .text.files import tables_in
 
 BIN_ROWS = 1_500_000
+# A vehicle's code is shifted by so many bits, to leave room for a time.
+VEHICLE_BITS = 34
 TIDES_TABLES = ("vehicle_locations", "stop_visits")
 # The names under which columns are found without a format file. They include those of TIDES.
 PLAIN_NAMES = {
@@ -131,11 +134,7 @@ def read_positions(batches: Sequence[Batch], dataset: Dataset, job: Job) -> Posi
                     scanning(portion, parallel, job) as connection,
                     closing(stream(connection, _sql(portion, settings))) as blocks,
                 ):
-                    job.drain(
-                        lambda block, datum=datum: reader.deal(block, datum, dealer),
-                        blocks,
-                        lambda: reader.rows() / expected,
-                    )  # type: ignore[misc]
+                    job.drain(partial(reader.deal, datum, dealer), blocks, lambda: reader.rows() / expected)
                 refuse_lost_lines(portion, job, reader.rows() - before)
         rows, unusable, others = np.sum([(0, 0, 0), *reader.counts], axis=0).tolist()
         return Positions(dealer.all_bins(), rows, unusable, others, list(reader.vehicles.words()[1:4]))
@@ -173,7 +172,7 @@ class _Reader:
     def rows(self) -> int:
         return sum(rows for rows, *_ in self.counts)
 
-    def deal(self, block: dict[str, Any], datum: str, dealer: Dealer) -> None:
+    def deal(self, datum: str, dealer: Dealer, block: dict[str, Any]) -> None:
         stops, vehicle = self._dataset.stops, self._coded("vehicle", self.vehicles, block)
         if "stop" in block:
             stop = self._coded("stop", self._stops, block)
@@ -203,4 +202,4 @@ class _Reader:
 
 def vehicle_time(vehicle: Array, time: Array) -> Array:
     """One number that sorts by vehicle and then by time, and whose differences within a vehicle are seconds."""
-    return (vehicle.astype(np.int64) << 34) + time
+    return (vehicle.astype(np.int64) << VEHICLE_BITS) + time

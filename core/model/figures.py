@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -177,14 +178,16 @@ class Figures:
 
     def with_all_cards(self, percent: float) -> Figures:
         """For a sample of cards, put each figure of commuters beside itself, scaled to all cards."""
+
+        def scaled(name: str, rows: pd.DataFrame) -> pd.Series:
+            return rows[name] * 100 / percent
+
         columns = {}
         for name, column in self.columns.items():
             columns[name] = column
             if name in ("commuters", "residents", "workers") and column.cells is not None:
                 title = f"{column.heading.label}, of all cards"
-                columns[f"all_{name}"] = derived(
-                    title, lambda rows, name=name: rows[name] * 100 / percent, column.decimals
-                )  # type: ignore[misc]
+                columns[f"all_{name}"] = derived(title, partial(scaled, name), column.decimals)
         return replace(self, columns=columns)
 
     def table(self, measure: Callable[[Column], Array] = lambda column: column.values) -> Table:

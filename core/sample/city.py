@@ -161,7 +161,7 @@ def _join(parts: Sequence[Path], path: Path, job: Job) -> None:
 def _as_tapped(records: Columns, rng: np.random.Generator) -> Columns:
     """A fare box knows its bus and no stop. Most riders tap while the bus stands, and some once it has left."""
     on_bus, count = records["vehicle"] != UNKNOWN, len(records["vehicle"])
-    late = np.where(rng.random(count) < 0.85, -rng.integers(0, 13, count), rng.integers(0, 13, count))
+    late = np.where(rng.random(count) < 0.85, -rng.integers(0, records["dwell"] + 1), rng.integers(0, 13, count))
     time = records["board_time"] + late * (on_bus & (records["board_time"] != NO_TIME))
     return records | {"board_time": time, "board_stop": np.where(on_bus, UNKNOWN, records["board_stop"])}
 

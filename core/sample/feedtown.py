@@ -94,7 +94,7 @@ class FeedTown:
             ways = self._paths.finder.between(np.zeros(len(steps), int), steps.start, steps.end)
             trip = steps.path[ways.ride]
             ready = time[trip] + steps.change[ways.ride]
-            leaves, arrives, comes, bus = self.vehicles.catch(ways.first, ways.last, ready)
+            leaves, arrives, comes, own = self.vehicles.catch(ways.first, ways.last, ready)
             turn = {
                 "trip": trip,
                 "first": ways.first,
@@ -104,7 +104,7 @@ class FeedTown:
                 "arrives": arrives,
             }
             best = best_of_runs(ways.ride, np.where(comes, -arrives, -np.inf))
-            turns.append(take(turn | {"vehicle": bus}, best))
+            turns.append(take(turn | {"ridden": own}, best))
             time[trip[best]] = arrives[best]
             fails[trip[best]] |= ~comes[best]
         ridden = concatenate(turns)
@@ -119,7 +119,7 @@ class FeedTown:
         legs = {
             "trip": start["trip"],
             "route": line[begins],
-            "vehicle": start["vehicle"],
+            "ridden": start["ridden"],
             "board_stop": np.where(
                 by_rail, network.station_of_call[start["first"]], network.calls.platform[start["first"]]
             ),

@@ -75,7 +75,7 @@ class GridTown:
         # Junctions are numbered upward along every street.
         backward = (destination < origin).astype(int)
         first, last = (self._call_at[axis, service, backward, junction] for junction in (origin, destination))
-        boards, alights, comes, bus = self.vehicles.catch(first, last, time)
+        boards, alights, comes, ridden = self.vehicles.catch(first, last, time)
         # The metro's gates record when a rider enters, and not when the train leaves.
         boards = np.where(by_metro, time - GATE_SECONDS, boards)
         line, platform = network.patterns.line[network.pattern_of_call[first]], network.calls.platform
@@ -85,7 +85,7 @@ class GridTown:
             "board_time": boards,
             "alight_time": alights,
         }
-        return {"trip": trip, "route": line, **ends, "first": first, "last": last, "comes": comes, "vehicle": bus}
+        return {"trip": trip, "route": line, **ends, "first": first, "last": last, "comes": comes, "ridden": ridden}
 
 
 def _timetable(grid: Grid, month: Month, rng: np.random.Generator) -> tuple[Network, Array]:

@@ -15,8 +15,8 @@ from ..network.shapes import straight_shapes
 from .vehicles import Vehicles
 
 NOISE_METRES, LOST_SHARE = 15, 0.05
-# A bus reports from this long before its trip, and stands this long at a stop.
-BEFORE_SECONDS, DWELL_SECONDS = 120, 15
+# A bus reports from this long before its trip.
+BEFORE_SECONDS = 120
 KINDS = {"vehicle_id": "vehicle", "event_timestamp": "time", "latitude": "number", "longitude": "number"}
 
 
@@ -26,20 +26,29 @@ def write_day(
     network = vehicles.network
     runs = network.running[:, network.day_column(np.array([day]))[0]][network.trips.service]
     trip = np.flatnonzero(runs & (vehicles.of_trip >= 0) & vehicles.begins_in_day)
-    lateness, pace = vehicles.running(trip, np.full(len(trip), day))
-    begins = network.times.departs[network.first_time[trip]]
-    length = network.times.arrives[network.first_time[trip] + network.trip_sizes[trip] - 1] - begins
-    counts = ((length * pace + BEFORE_SECONDS) // seconds).astype(int) + 2
+    sizes = network.trip_sizes[trip]
+    owner, call = np.repeat(np.arange(len(trip)), sizes), expand(network.first_call[network.trips.pattern[trip]], sizes)
+    leaves = vehicles.leaves(trip[owner], np.full(len(call), day), call)
+    begins, ends = leaves[np.cumsum(sizes) - sizes], leaves[np.cumsum(sizes) - 1]
+    counts = (ends - begins + BEFORE_SECONDS) // seconds + 2
     own = np.repeat(np.arange(len(trip)), counts)
-    since = expand(0 * counts, counts) * seconds - BEFORE_SECONDS - rng.integers(0, seconds, len(trip))[own]
+    second = (begins - BEFORE_SECONDS - rng.integers(0, seconds, len(trip)))[own] + expand(0 * counts, counts) * seconds
     kept = rng.random(len(own)) >= LOST_SHARE
-    own, since = own[kept], since[kept]
+    own, second = own[kept], second[kept]
 
-    lon, lat = _places(network, trip, own, begins[own] + np.clip(since / pace[own], 0, length[own]))
+    # Trips are laid end to end in time. The whole part of the progress is the call last reached, and the rest is the
+    # share of the link after it.
+    stands = np.column_stack([leaves - vehicles.dwell(trip[owner], call), leaves]) + owner[:, None] * 4 * DAY
+    progress = np.interp(
+        np.clip(second, begins[own], ends[own]) + own * 4 * DAY,
+        np.maximum.accumulate(stands.ravel()),
+        np.repeat(call, 2),
+    )
+    lon, lat = _places(network, progress, network.last_call[network.trips.pattern[trip]][own])
     east, north = rng.normal(0, NOISE_METRES / METRES_PER_DEGREE, (2, len(own)))
     rows = {
         "vehicle_id": vehicles.of_trip[trip][own],
-        "event_timestamp": (day * DAY + begins + lateness).astype(np.int64)[own] + since,
+        "event_timestamp": day * DAY + second,
         "latitude": (lat + north).round(6),
         "longitude": (lon + east / np.cos(np.radians(lat))).round(6),
     }
@@ -56,17 +65,8 @@ def write_day(
         )
 
 
-def _places(network: Network, trips: Array, trip: Array, due: Array) -> tuple[Array, Array]:
-    """Return where a trip is at the time for which it is `due`. `trip` gives each one's position among `trips`."""
-    sizes = network.trip_sizes[trips]
-    rows, owner = expand(network.first_time[trips], sizes), np.repeat(np.arange(len(trips)), sizes)
-    departs = network.times.departs[rows] + owner * 4.0 * DAY
-    arrives = departs - np.minimum(DWELL_SECONDS, np.diff(departs, prepend=-np.inf) / 2)
-    call = np.repeat(rows - network.time_offset[trips][owner], 2)
-    # The whole part is the call last reached, and the rest is the share of the link after it.
-    progress = np.interp(due + trip * 4.0 * DAY, np.column_stack([arrives, departs]).ravel(), call)
-    call = np.minimum(progress.astype(int), network.last_call[network.trips.pattern[trips]][trip] - 1)
-
+def _places(network: Network, progress: Array, last_call: Array) -> tuple[Array, Array]:
+    call = np.minimum(progress.astype(int), last_call - 1)
     corners, link = shapely.get_coordinates(
         network.shapes if len(network.shapes) else straight_shapes(network), return_index=True
     )

@@ -42,6 +42,7 @@ class Town(Protocol):
     def ride(self, trips: Columns, way: Array, rng: np.random.Generator) -> tuple[Columns, Columns]:
         """Take some trips, each by one of four ways if the town has a choice. A trip that no vehicle serves is not made.
 
-        Return the legs as a fare system records them, each with its `trip`, and the stretches that were really ridden,
+        Return the legs as a fare system records them, each with its `trip` and the timetable's trip that was `ridden`
+        first, and the stretches that were really ridden,
         each with its `leg`, its `first` call and its `last`.
         """

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..base.arrays import Array, pair_key, previous, stable_order
+from ..base.arrays import Array, begins_run, pair_key, previous, stable_order
 from ..base.partitions import Columns, concatenate, take
 from ..model.calendar import weekday
 from ..model.legs import DAY, HOUR
@@ -101,6 +101,8 @@ class Travel:
         apart = trips["person"] * 10**10
         is_made = (begins + apart > previous(np.maximum.accumulate(ends + apart)) + 300)[trip]
         legs |= {"person": trips["person"][trip], "sets_off": legs["board_time"] == begins[trip]}
+        ridden, first = legs.pop("ridden"), stretches["first"][begins_run(stretches["leg"])]
+        legs |= {"vehicle": self.town.vehicles.of_trip[ridden], "dwell": self.town.vehicles.dwell(ridden, first)}
         stretches["time"] = legs["board_time"][stretches["leg"]]
         return take(legs, is_made), take(stretches, is_made[stretches.pop("leg")])
 

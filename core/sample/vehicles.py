@@ -12,6 +12,8 @@ from ..network.placing import scattered, seconds_aboard
 
 # For the road and for rail: how late a trip sets off on average, and the most by which it runs slower than scheduled.
 LATE_SECONDS, SLOWER = np.array([100, 40]), np.array([0.1, 0.04])
+# The most by which traffic moves any one call, and how long a vehicle stands at a stop.
+TRAFFIC_SECONDS, DWELL_SECONDS = np.array([20, 5]), 15
 # A rider can catch a late vehicle that was due this long ago, and waits no longer than this.
 EARLIER_SECONDS, LONGEST_WAIT = 300, HOUR
 # A bus is free for another trip this long after it ends one.
@@ -30,7 +32,7 @@ class Vehicles:
     def catch(self, first: Array, last: Array, time: Array) -> tuple[Array, Array, Array, Array]:
         """Board the next vehicle at each call.
 
-        Return when it leaves, when it reaches `last`, whether it came, and which bus it is, or -1 for a train.
+        Return when it leaves, when it reaches `last`, whether it came, and its trip.
         """
         network, day = self.network, service_day(time, DEFAULTS).astype(np.int64)
         second, column = time - day * DAY, network.day_column(day)
@@ -39,19 +41,34 @@ class Vehicles:
         while len(rows):
             trip[rows], early, wait = self._departures.next(first[rows], column[rows], due_from)
             due = due_from - early
-            lateness, pace = self.running(trip[rows], day[rows])
-            leaves[rows] = due + lateness + (pace - 1) * (due - network.times.departs[network.first_time[trip[rows]]])
+            leaves[rows] = self.leaves(trip[rows], day[rows], first[rows])
             comes[rows] = wait <= LONGEST_WAIT
             missed = comes[rows] & (leaves[rows] < second[rows])
             rows, due_from = rows[missed], due[missed] + 1
-        aboard = seconds_aboard(network, trip, first, last) * self.running(trip, day)[1]
-        return day * DAY + leaves, day * DAY + leaves + aboard.astype(np.int64), comes, self.of_trip[trip]
+        # Past the end of a loop, the ride goes on for as long as it is due to.
+        around = leaves + seconds_aboard(network, trip, first, last)
+        arrives = np.where(
+            last > first, np.maximum(self.leaves(trip, day, last) - self.dwell(trip, last), leaves + 1), around
+        )
+        return day * DAY + leaves, day * DAY + arrives, comes, trip
 
-    def running(self, trip: Array, day: Array) -> tuple[Array, Array]:
-        """How late each trip sets off on its day, and its running time as a multiple of the scheduled."""
+    def leaves(self, trip: Array, day: Array, call: Array) -> Array:
+        """Return the second of its day at which each trip really leaves a call. It sets off late, runs slow, and meets traffic."""
+        departs, row = self.network.times.departs, self.network.time_offset[trip] + call
         one, other = np.divmod(scattered(trip * 100_000 + day, 1_000_000), 1000)
-        kind = self._by_rail[trip]
-        return -LATE_SECONDS[kind] * np.log((one + 0.5) / 1000), 1 + SLOWER[kind] * other / 1000
+        kind, since = self._by_rail[trip], departs[row] - departs[self.network.first_time[trip]]
+        late = -LATE_SECONDS[kind] * np.log((one + 0.5) / 1000) + SLOWER[kind] * other / 1000 * since
+        # Traffic moves a call by under half of the time to the calls beside it, so they keep their order.
+        beside = np.minimum(
+            np.abs(departs[row] - departs[row - 1]), np.abs(departs.take(row + 1, mode="clip") - departs[row])
+        )
+        traffic = np.minimum(TRAFFIC_SECONDS[kind], beside / 5) * (scattered(row * 100_000 + day, 1001) / 500 - 1)
+        return departs[row] + (late + traffic).astype(np.int64)
+
+    def dwell(self, trip: Array, call: Array) -> Array:
+        """Return how long each trip stands at a call before it leaves."""
+        departs, row = self.network.times.departs, self.network.time_offset[trip] + call
+        return np.minimum(DWELL_SECONDS, np.abs(departs[row] - departs[row - 1]) // 3)
 
 
 def _buses(network: Network) -> Array:

@@ -18,7 +18,7 @@ from ..part import Placed
 LINE, STOP, NO_PLACE = range(3)
 REASONS = {
     TIMETABLE: ("The timetable lacks this line", "The timetable has no stop of the leg's line here"),
-    LAYER: ("The layer lacks this line", "The leg's line does not pass here"),
+    LAYER: ("The layer lacks this line", "The leg's line does not pass here, or where the leg ends"),
     RECORDS: ("The records do not show this line's order of stops", "Too few cards use this stop of the leg's line"),
 }
 NETWORKS = {TIMETABLE: "the timetable", LAYER: "the layer of lines", RECORDS: "the lines worked out from the records"}

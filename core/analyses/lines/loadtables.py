@@ -9,7 +9,7 @@ import pandas as pd
 
 from ...base.arrays import UNKNOWN, Array, begins_run, best_of_runs, expand, run_lengths
 from ...model.figures import Column, Figures, Shapes, amount, derived, label, trait, words
-from ...model.legs import DAY
+from ...model.legs import DAY, HOUR
 from ...model.network import LAYER, RECORDS, TIMETABLE
 from ...model.periods import HALF_HOURS, WHOLE_DAY, Periods
 from ...network.loads import Counted, Loads
@@ -50,9 +50,9 @@ class LoadTables:
             line = line[line != UNKNOWN]
             self._days_of_line[line[~placer.changes_unseen(line)]] -= len(gap.days)
 
-    def all(self) -> list[Figures]:
+    def all(self, with_commuters: bool) -> list[Figures]:
         tables = [self._lines(), self._profiles(), self._by_period(), self._by_half_hour()]
-        if self._placer.dataset.has_commuters:
+        if with_commuters:
             return tables
         return [
             replace(own, columns={name: column for name, column in own.columns.items() if "commuter" not in name})
@@ -64,6 +64,8 @@ class LoadTables:
         every = np.arange(len(network.lines))
         by_half = self._half_hours.total().reshape(HALF_HOURS, -1)[:, :-1]
         by_hour = by_half[:-1] + by_half[1:]
+        if self._placer.dataset.tick >= HOUR:
+            by_hour[1::2] = 0
         # Of two hours with the same riders, the one that begins with the busier half is named.
         hour = (by_hour + 1e-9 * by_half[:-1]).argmax(axis=0)
         link = best_of_runs(links.line, by_hour[hour, np.arange(len(links))])

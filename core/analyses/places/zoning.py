@@ -96,6 +96,7 @@ class Places:
 HOMES_SHOWN = 0.9
 # The journey matrix has at most so many hexagons, and about this many journeys for each pair of them, or more.
 MOST_HEXAGONS, FEWEST_HEXAGONS, JOURNEYS_A_PAIR = 600, 60, 0.3
+NARROWEST_METRES = 1000
 
 
 def hexagon_zones(stops: Stops, home_stop: Array, work_stop: Array, min_cards: int) -> Zones:
@@ -133,7 +134,7 @@ def journey_zones(zones: Zones, dataset: Dataset) -> Zones:
     most = np.clip(np.sqrt(dataset.verdicts["working_day_journeys"] / JOURNEYS_A_PAIR), FEWEST_HEXAGONS, MOST_HEXAGONS)
     if dataset.has_commuters and len(zones) <= most and not stops.is_cell.any():
         return zones
-    for metres in SIZES:
+    for metres in (size for size in SIZES if size >= NARROWEST_METRES):
         if len((hexagons := Hexagons.covering(stops.xy, metres)).centres) <= most:
             break
     ids, public = _hexagon_ids(hexagons, stops)

@@ -6,13 +6,15 @@ from ...base.arrays import Array, begins_run, expand, run_lengths
 from .stopfinder import REACH_METRES, StopFinder
 from .tracks import Tracks
 
-SHIFTS, FINE_SHIFTS = np.arange(-420, 421, 10), np.arange(-6, 7, 3)
+SHIFTS, FINE_SHIFTS = np.arange(-420, 421, 10), np.arange(-8, 9, 2)
 # So many taps of a vehicle are tried, and so many of a day on which the vehicle's usual shift fits badly.
-VEHICLE_TAPS, DAY_TAPS = 80, 24
+VEHICLE_TAPS, DAY_TAPS = 120, 40
 # A shift is made if it brings the taps this much nearer to stops, and this much more over the root of their number.
-SURE_METRES, CHANCE_METRES = 4, 30
-# A day fits badly if its taps are this many times farther from stops than those of the better days, and some metres.
-WORSE_FIT, WORSE_METRES = 1.3, 8
+SURE_METRES, CHANCE_METRES = 3, 25
+# Of shifts that fit alike, as where stops are evenly spaced, the smaller is taken. A minute counts for this much.
+MINUTE_METRES = 0.3
+# A day fits badly if its taps are this much farther from stops than the vehicle's usual, or than most vehicles' are.
+WORSE_METRES, USUAL_METRES = 6, 30
 BLOCK_TRIALS = 300_000
 
 
@@ -31,8 +33,8 @@ def clock_shifts(key: Array, vehicle: Array, day: Array, service: Array, tracks:
     sizes = run_lengths(starts, len(key))
     rows, run = _some_taps(starts, sizes, DAY_TAPS)
     metres, taps = _mean(finder.metres_to_stop(service[rows], tracks.at(key[rows] + shift[rows]))[:, None], run)
-    usual = np.repeat(np.minimum(fit, REACH_METRES / 5), np.bincount(np.cumsum(begins_run(vehicle[starts])) - 1))
-    unfit = np.flatnonzero(metres[:, 0] > WORSE_FIT * usual + WORSE_METRES + CHANCE_METRES / np.sqrt(taps))
+    usual = np.minimum(fit, USUAL_METRES)[np.cumsum(begins_run(vehicle[starts])) - 1]
+    unfit = np.flatnonzero(metres[:, 0] > usual + WORSE_METRES + CHANCE_METRES / np.sqrt(taps))
     own = _best_shifts(starts[unfit], sizes[unfit], DAY_TAPS, key, shift, service, tracks, finder)[0]
     shift[expand(starts[unfit], sizes[unfit])] = np.repeat(own, sizes[unfit])
     return shift
@@ -60,11 +62,17 @@ def _best_shifts(
             return _mean(metres.reshape(tried.shape), run)
 
         runs = np.arange(run[-1] + 1)
-        rough = metres_at(np.tile(SHIFTS, (len(runs), 1)))[0]
-        tried = np.column_stack([shift[block], SHIFTS[rough.argmin(axis=1), None] + FINE_SHIFTS])
+        rough = metres_at(np.tile(SHIFTS, (len(runs), 1)))[0] + MINUTE_METRES * np.abs(SHIFTS) / 60
+        # Riders take some seconds to reach the reader, so the shift so far is made finer too before the two are compared.
+        tried = np.hstack([own[:, None] + FINE_SHIFTS for own in (shift[block], SHIFTS[rough.argmin(axis=1)])])
         metres, taps = metres_at(tried)
-        best = metres.argmin(axis=1)
-        best *= metres[:, 0] - metres[runs, best] > SURE_METRES + CHANCE_METRES / np.sqrt(taps)
+        chance = CHANCE_METRES / np.sqrt(taps)[:, None]
+        best = np.argmin(
+            metres
+            + (SURE_METRES + chance) * (np.arange(tried.shape[1]) >= len(FINE_SHIFTS))
+            + chance / 2 * (tried != shift[block, None]),
+            axis=1,
+        )
         shift[block], fit[block] = tried[runs, best], metres[runs, best]
     return shift, fit
 

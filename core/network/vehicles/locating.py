@@ -6,12 +6,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...base.arrays import NO_TIME, UNKNOWN, Array, look_up
+from ...base.arrays import NO_TIME, UNKNOWN, Array, look_up, order_with_ties
 from ...base.bins import Bin, as_rows, dealing
 from ...base.errors import InputError
 from ...base.job import Job
 from ...ingest.importing import Import
-from ...ingest.positions import Positions, read_positions, vehicle_time
+from ...ingest.positions import VEHICLE_BITS, Positions, read_positions, vehicle_time
 from ...ingest.records.batches import Batch
 from ...model.calendar import service_day
 from ...model.legs import DAY, HOUR, Kind, Records
@@ -61,7 +61,7 @@ def stops_from_vehicles(records: Import, batches: Sequence[Batch], placer: Place
                 taps, reports = (_emptied(own) for own in bins)
                 if taps is None or reports is None:
                     return Counter(taps=0 if taps is None else len(taps))
-                taps = taps[np.argsort(taps["key"])]
+                taps = taps[order_with_ties(taps["key"], lambda tied: [taps["route"][tied]])]
                 found, counts = _match(
                     taps["key"],
                     finder.service_of(taps["route"]),
@@ -145,8 +145,8 @@ def _match(
     key: Array, service: Array, tracks: Tracks, finder: StopFinder, records: Import
 ) -> tuple[dict[str, Array], Counter[str]]:
     key = np.ascontiguousarray(key)
-    vehicle = key >> 34
-    day = service_day(key - (vehicle << 34), records.dataset.settings)
+    vehicle = key >> VEHICLE_BITS
+    day = service_day(key - (vehicle << VEHICLE_BITS), records.dataset.settings)
     shift = clock_shifts(key, vehicle, day, service, tracks, finder)
     blocks = np.array_split(np.arange(len(key)), len(key) // 200_000 + 1)
     stop, direction = map(

@@ -19,6 +19,8 @@ HEADING_SECONDS, HEADING_METRES = 30, 130
 LEAVING_METRES, COMING_METRES = 70, 50
 # A vehicle that has moved less than this shows its heading only in part.
 MOVING_METRES = 60
+# Where the vehicle was this long before a tap counts too, as if so many metres farther off.
+LATE_SECONDS, LATE_METRES = 8, 10
 
 
 @dataclass(frozen=True)
@@ -88,7 +90,9 @@ class StopFinder:
         """Return the stop and the direction of each tap, or -1."""
         place, options = tracks.at(key), self._options
         tap, option, metres = self._near(service, place)
-        cost = np.where(metres <= REACH_METRES, metres, np.inf)
+        # A rider may tap once the vehicle has left the stop, but never before it has come.
+        earlier = np.abs(options.place.take(option) - tracks.at(key - LATE_SECONDS).take(tap)) + LATE_METRES
+        cost = np.where(metres <= REACH_METRES, np.fmin(metres, earlier), np.inf)
         for seconds, heading, weight in (
             (-HEADING_SECONDS, options.coming, COMING_METRES),
             (HEADING_SECONDS, options.leaving, LEAVING_METRES),
