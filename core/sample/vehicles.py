@@ -53,7 +53,7 @@ class Vehicles:
         return day * DAY + leaves, day * DAY + arrives, comes, trip
 
     def leaves(self, trip: Array, day: Array, call: Array) -> Array:
-        """Return the second of its day at which each trip really leaves a call. It sets off late, runs slow, and meets traffic."""
+        """Return the second at which each trip really leaves a call. It sets off late, runs slow, and meets traffic."""
         departs, row = self.network.times.departs, self.network.time_offset[trip] + call
         one, other = np.divmod(scattered(trip * 100_000 + day, 1_000_000), 1000)
         kind, since = self._by_rail[trip], departs[row] - departs[self.network.first_time[trip]]

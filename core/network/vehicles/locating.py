@@ -24,6 +24,7 @@ from .tracks import Tracks
 CORRECTED_SECONDS = 30
 # With stops for fewer of the taps that have a position, the two files cannot be of the same clock or lines.
 LEAST_FOUND = 0.7
+BLOCK_TAPS = 200_000
 DIRECTIONS = ["0", "1"]
 
 
@@ -148,7 +149,7 @@ def _match(
     vehicle = key >> VEHICLE_BITS
     day = service_day(key - (vehicle << VEHICLE_BITS), records.dataset.settings)
     shift = clock_shifts(key, vehicle, day, service, tracks, finder)
-    blocks = np.array_split(np.arange(len(key)), len(key) // 200_000 + 1)
+    blocks = np.split(np.arange(len(key)), np.searchsorted(vehicle, vehicle[BLOCK_TAPS::BLOCK_TAPS]))
     stop, direction = map(
         np.concatenate, zip(*(finder.stops(service[own], key[own] + shift[own], tracks) for own in blocks), strict=True)
     )

@@ -1,12 +1,13 @@
 """The stop at which a vehicle is, from its place and the way that it is going."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 import shapely
 
-from ...base.arrays import UNKNOWN, Array, Rows, begins_run, best_of_runs, look_up
+from ...base.arrays import UNKNOWN, Array, Rows, begins_run, best_of_runs, look_up, numbered, pair_key
+from ...ingest.positions import VEHICLE_BITS
 from ...model.dataset import Dataset
 from ..placing import Placer
 from ..ways import CallIndex
@@ -14,13 +15,15 @@ from .tracks import Tracks
 
 REACH_METRES, CELL_METRES = 150, 100
 # A vehicle's heading is taken over this long before and after a tap, and a line's over about as far.
-HEADING_SECONDS, HEADING_METRES = 30, 130
+HEADING_SECONDS, HEADING_METRES = 25, 170
 # The metres that it counts for if a vehicle leaves, or came, at a right angle to a line's way there.
-LEAVING_METRES, COMING_METRES = 70, 50
+LEAVING_METRES, COMING_METRES = 70, 40
 # A vehicle that has moved less than this shows its heading only in part.
-MOVING_METRES = 60
+MOVING_METRES = 70
+# A stop at which a vehicle has e times as many other taps counts as this much nearer.
+BUSY_METRES = 6
 # Where the vehicle was this long before a tap counts too, as if so many metres farther off.
-LATE_SECONDS, LATE_METRES = 8, 10
+LATE_SECONDS, LATE_METRES = 5, 10
 
 
 @dataclass(frozen=True)
@@ -50,9 +53,7 @@ class StopFinder:
             own = _on_lines(placer)
             options += [
                 own,
-                Options(
-                    np.full(len(own), lines), own.stop, np.full(len(own), UNKNOWN), own.place, own.coming, own.leaving
-                ),
+                replace(own, service=np.full(len(own), lines), direction=np.full(len(own), UNKNOWN)),
             ]
             self._service_of_route = np.append(
                 np.where(placer.line_of_route == UNKNOWN, lines + 1, placer.line_of_route), lines
@@ -87,7 +88,7 @@ class StopFinder:
         return nearest
 
     def stops(self, service: Array, key: Array, tracks: Tracks) -> tuple[Array, Array]:
-        """Return the stop and the direction of each tap, or -1."""
+        """Return the stop and the direction of each tap, or -1. The taps must be all those of some vehicles."""
         place, options = tracks.at(key), self._options
         tap, option, metres = self._near(service, place)
         # A rider may tap once the vehicle has left the stop, but never before it has come.
@@ -102,6 +103,10 @@ class StopFinder:
             own = heading.take(option)
             cost += weight * (np.abs(moved) * np.abs(own) - (moved * own.conj()).real)
         best = best_of_runs(tap, -cost)
+        use = numbered(pair_key(key.take(tap) >> VEHICLE_BITS, options.stop.take(option)))[0]
+        others = np.bincount(use.take(best), minlength=len(use)).take(use)
+        others[best] -= 1
+        best = best_of_runs(tap, BUSY_METRES * np.log1p(others) - cost)
         best = best[np.isfinite(cost.take(best))]
         found = np.full(len(key), UNKNOWN)
         found[tap.take(best)] = option.take(best)
@@ -117,7 +122,10 @@ class StopFinder:
 
 
 def _on_lines(placer: Placer) -> Options:
-    """One option for each way in which a line comes to a stop where riders can board, and leaves it."""
+    """One option for each way in which a line comes to a stop where riders can board, and leaves it.
+
+    Its place is where the line's course passes the stop, since that is where a vehicle stands.
+    """
     network, plane = placer.network, placer.dataset.stops.plane
     leaving, coming = network.link_of_call, np.roll(network.link_of_call, 1)
     call = np.flatnonzero(network.calls.boards & (placer.stop_of_call != UNKNOWN))
@@ -136,13 +144,13 @@ def _on_lines(placer: Placer) -> Options:
         )
         return np.append((after - before) / np.maximum(np.abs(after - before), 1), 0)[links]
 
-    shapes, platform = shapely.transform(network.shapes, flat), network.calls.platform[call]
+    shapes = shapely.transform(network.shapes, flat)
     pattern = network.patterns.take(network.pattern_of_call[call])
     return Options(
         pattern.line,
         placer.stop_of_call[call],
         pattern.direction,
-        plane.near_centre(network.platforms.lon[platform], network.platforms.lat[platform]),
+        shapely.get_coordinates(shapely.get_point(shapes, 0))[leaving[call]] @ np.array([1, 1j]),
         heading(coming[call], -HEADING_METRES, -0.01),
         heading(leaving[call], 0, HEADING_METRES),
     )
