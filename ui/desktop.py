@@ -10,7 +10,7 @@ from qgis.PyQt.QtCore import Qt, QTimer, QUrl
 from qgis.PyQt.QtGui import QDesktopServices
 from qgis.PyQt.QtWidgets import QMenu, QMessageBox, QToolButton
 
-from ..core.model.settings import SAMPLE_HOLIDAY, SAMPLE_INPUTS
+from ..core.model.settings import SAMPLE_FEED, SAMPLE_HOLIDAY, SAMPLE_INPUTS
 from ..processing import installing
 from ..processing.framework.resources import icon, tr
 from .tasks import TITLE, Tasks
@@ -84,7 +84,7 @@ class Desktop:
 
     def try_sample_city(self) -> None:
         city, result = installing.data_folder() / "sample-city", installing.data_folder() / "sample-result"
-        inputs = {name: str(city / file) for name, file in SAMPLE_INPUTS.items()}
+        inputs = {name: str(city / file) for name, file in (SAMPLE_INPUTS | {"TIMETABLE": SAMPLE_FEED}).items()}
         inputs |= {"HOLIDAYS": SAMPLE_HOLIDAY, "TITLE": tr("Commuters in the sample city"), "OUTPUT": str(result)}
         self.tasks.run("sampledata", {"OUTPUT": str(city)}, lambda _: self.tasks.run("analyse", inputs, self._show))
 
