@@ -76,12 +76,20 @@ class PositionSource:
         tables = [table for path in self.paths for table in tables_in(path)]
         # Of a whole TIDES export only one table is read, and positions say more than visits.
         named = ([table for table in tables if table.name.lower().startswith(name)] for name in TIDES_TABLES)
-        layouts = [
-            _of_vehicles(layout, by_trip) for layout in (load_format(self.format) if self.format else parse_format({}))
-        ]
+        tables, layouts = (
+            next(filter(None, named), tables),
+            load_format(self.format) if self.format else parse_format({}),
+        )
+        layouts = [_of_vehicles(layout, by_trip) for layout in layouts]
         try:
-            return make_batches(next(filter(None, named), tables), layouts, job)
+            return make_batches(tables, layouts, job)
         except InputError as error:
+            # A table of stop visits has a column for arrivals even where only departures are recorded.
+            with suppress(InputError):
+                leaving = [
+                    replace(own, columns=own.columns | {"board_time": own.columns["alight_time"]}) for own in layouts
+                ]
+                return make_batches(tables, leaving, job)
             text = (
                 str(error)
                 .replace("card_id", "vehicle")
