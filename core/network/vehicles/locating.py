@@ -100,10 +100,12 @@ def stops_from_trips(records: Import, placer: Placer, job: Job) -> None:
         first = network.first_time[trip]
         # A trip of the small hours may be timed by the calendar day.
         second -= DAY * np.round((second - network.times.departs[first]) / DAY).astype(np.int64)
+        # Nobody boards at a trip's last stop, or alights at its first.
+        is_exit = taps.kind[rows] == Kind.EXIT
         row = np.clip(
             np.searchsorted(due, (trip << 20) + second + 2 * DAY, "right") - 1,
-            first,
-            first + network.trip_sizes[trip] - 2,
+            first + is_exit,
+            first + network.trip_sizes[trip] - 2 + is_exit,
         )
         stop = placer.stop_of_call[row - network.time_offset[trip]]
         fits = (np.abs(second - network.times.departs[row]) <= MOST_SECONDS_OFF) & (stop != UNKNOWN)
@@ -168,6 +170,11 @@ def _report(counts: Counter[str], positions: Positions, job: Job) -> None:
     if not counts["taps"]:
         job.note("Every tap that names a vehicle has a stop already, so VEHICLES was not needed.")
         return
+    if not counts["placed"] and positions.unusable > positions.rows / 2:
+        raise InputError(
+            f"{positions.unusable:,} of the {positions.rows:,} rows of VEHICLES have no readable time, or no place near the "
+            "stops. Check their times and stop ids, and that latitude and longitude are in degrees and not swapped."
+        )
     if not counts["placed"] or counts["found"] < LEAST_FOUND * counts["placed"]:
         raise InputError(
             f"Of {counts['taps']:,} taps without a stop, {counts['placed']:,} have a position of their vehicle, and only "
