@@ -25,6 +25,8 @@ CHAIN = 3
 ROUNDS, TOLERANCE = 2000, 1e-5
 # Counts are refused outside these multiples of the cards' boardings: in all, and for one line with so many a day.
 ALL_RANGE, ONE_RANGE, MANY_BOARDINGS = (0.8, 8), (0.5, 20), 20
+# A count that rests on under MIN_CARDS cards is not used if its factor is over so many times that of all the counts.
+STANDS_OUT = 2
 # A count that the weights miss by more than this share gets a note.
 MOST_MISS = 0.005
 
@@ -45,11 +47,14 @@ class Expansion:
 
     def stratum(self, legs: Legs) -> Array:
         found = np.full(len(legs), len(self.strata), np.int32)
-        for kind, codes in (("mode", legs.mode), ("stop", legs.board_stop), ("route", legs.route)):
-            if kind in self.of:
-                own = look_up(self.of[kind], codes)
-                found = np.where(own == UNKNOWN, found, own)
+        for own in self.candidates(legs):
+            found = np.where(own == UNKNOWN, found, own)
         return found
+
+    def candidates(self, legs: Legs) -> list[Array]:
+        """Return each leg's stratum of every kind that has counts, or -1. The last that it has is the one that holds."""
+        kinds = (("mode", legs.mode), ("stop", legs.board_stop), ("route", legs.route))
+        return [look_up(self.of[kind], codes) for kind, codes in kinds if kind in self.of]
 
     def weights(self, legs: Legs, continues: Array) -> Array:
         """Return how many riders each leg stands for."""
@@ -75,7 +80,7 @@ def expansion_for(
         return plain if scale > 1 or dataset.parties else None
     strata, of = _strata(counts, dataset, job)
     expansion, size = Expansion(dataset, strata, of, *np.ones((2, len(strata) + 1))), len(strata) + 2
-    kinds = Totals(*map(str, range(CHAIN)))
+    kinds, by_stratum = Totals(*map(str, range(CHAIN))), Totals("overlaps")
 
     def add(part: tuple[Cards, Legs]) -> None:
         own = part[1]
@@ -85,11 +90,21 @@ def expansion_for(
         rows = [np.where(turn < sizes, starts + turn, UNKNOWN) for turn in range(CHAIN)]
         key = np.ravel_multi_index([look_up(stratum, own_rows, size - 1) for own_rows in rows], (size,) * CHAIN)
         kinds.add_without_cards(key, *(look_up(riders, own_rows, 0) for own_rows in rows))
+        working, overlaps = riders > 0, np.sum(np.array(expansion.candidates(own)) != UNKNOWN, axis=0) > 1
+        by_stratum.add(stratum[working], own.card[working], np.zeros(len(part[0]), np.int8), overlaps[working])
 
     legs.then(add).collect(job)
+    if (share := by_stratum.column("overlaps").sum() / max(by_stratum.column("rows").sum(), 1)) >= 0.005:
+        job.note(
+            "{share:.0%} of the cards' boardings have several counts in {source}. A line's holds before a stop's, and that "
+            "before a mode's, so each later count was taken to be of the remaining boardings only.",
+            share=share,
+            source=counts.source,
+        )
+    cards = by_stratum.table()["cards"].reindex(range(len(strata)), fill_value=0).to_numpy()
     stratum = np.array(np.unravel_index(kinds.keys(), (size,) * CHAIN))
     riders = np.array([kinds.column(str(turn)) for turn in range(CHAIN)])
-    return _fitted(expansion, stratum, riders, counts.source, job)
+    return _fitted(expansion, stratum, riders, cards, counts.source, job)
 
 
 def days_recorded(strata: pd.DataFrame, dataset: Dataset) -> Array:
@@ -98,10 +113,11 @@ def days_recorded(strata: pd.DataFrame, dataset: Dataset) -> Array:
     return dataset.working_days - (strata["name"].map(lacking).fillna(0) * (strata["kind"] == "route")).to_numpy(int)
 
 
-def _fitted(expansion: Expansion, stratum: Array, riders: Array, source: str, job: Job) -> Expansion:
+def _fitted(expansion: Expansion, stratum: Array, riders: Array, cards: Array, source: str, job: Job) -> Expansion:
     """Fit the weights proportionally, until each stratum's boardings equal its count.
 
-    `stratum` and `riders` have a column for each kind of journey, and a row for each of its legs.
+    `stratum` and `riders` have a column for each kind of journey, and a row for each of its legs. `cards` counts those
+    of each stratum.
     """
     dataset, strata = expansion.dataset, expansion.strata
     scale, count = 100 / dataset.settings.sample_percent, len(strata)
@@ -113,14 +129,25 @@ def _fitted(expansion: Expansion, stratum: Array, riders: Array, source: str, jo
     seen, wanted = boardings(1), strata["boardings"].to_numpy(float) * days
     _refuse_implausible(strata, seen * scale / days, source)
     is_seen = seen > 0
-    ratio = np.append(np.where(is_seen, wanted / np.maximum(seen, 1), scale), scale)
+    own, usual = wanted / np.maximum(seen, 1), wanted[is_seen].sum() / max(seen.sum(), 1) or scale
+    # A rider who stood for a crowd would show in every public figure that they are part of, along their whole journey.
+    is_thin = is_seen & (own > np.where(cards < dataset.settings.min_cards, STANDS_OUT * usual, ONE_RANGE[1] * scale))
+    if is_thin.any():
+        usual = wanted[is_seen & ~is_thin].sum() / max(seen[~is_thin].sum(), 1) or scale
+        job.note(
+            "{thin:,} of the counts in {source} rest on too few cards to stand for so many riders. Those cards were scaled "
+            "as all others are, so the counts are not met.",
+            thin=int(is_thin.sum()),
+            source=source,
+        )
+    ratio = np.append(np.select([is_thin, is_seen], [usual, own], scale), scale)
     # Starting from the legs' own ratios, and not from 1, keeps a journey with a change from being scaled twice.
     legs = np.sum(stratum <= count, axis=0)
     start, correction = np.append(ratio, 0)[stratum].sum(axis=0) / legs, np.ones(count + 2)
     for _ in range(ROUNDS):
         job.check()
         reached = boardings(start * correction[stratum].prod(axis=0))
-        short = np.where(reached > 0, wanted / np.maximum(reached, 1e-300), 1)
+        short = np.where((reached > 0) & ~is_thin, wanted / np.maximum(reached, 1e-300), 1)
         if np.abs(short - 1).max() < TOLERANCE:
             break
         # All strata move at once and share journeys, so each takes only a part of its step.
