@@ -1,5 +1,6 @@
 """Sample cities, and how results are compared with their truth."""
 
+import io
 import json
 import sqlite3
 from contextlib import closing
@@ -13,6 +14,7 @@ import shapely
 from commuter_patterns.core.analyses.places.zoning import PlaceInputs
 from commuter_patterns.core.base.job import Job
 from commuter_patterns.core.base.publishing import staged_folder
+from commuter_patterns.core.ingest.counts import parse_counts
 from commuter_patterns.core.ingest.records.formats import load_format, parse_format
 from commuter_patterns.core.ingest.stops.stoptable import read_stop_table
 from commuter_patterns.core.model import steptables
@@ -49,17 +51,27 @@ def analyse_without_qgis(
     places=None,
     feeds=(),
     lines=None,
+    counts=None,
+    positions=None,
     **settings,
 ):
-    """The core's analysis. Returns its results and the cards table."""
+    """The core's analysis. Returns its results and the cards table.
+
+    `counts` is the text of a table, and `positions` a `PositionSource`.
+    """
 
     layouts = (
         load_format() if layout is None else load_format(layout) if isinstance(layout, str) else parse_format(layout)
     )
     table = read_stop_table(stops) if isinstance(stops, Path) else stops
     timetable = FeedSource([feed_files(feed) for feed in feeds]) if feeds else table and implied_by(table)
-    source = Source(records, layouts, table or (timetable and timetable.stops()), timetable=timetable)
-    inputs = Inputs(source, places or PlaceInputs(), survey, lines=lines)
+    source = Source(
+        records, layouts, table or (timetable and timetable.stops()), timetable=timetable, positions=positions
+    )
+    counts = counts and parse_counts(
+        pd.read_csv(io.StringIO(counts), dtype=object, keep_default_na=False), "counts.csv"
+    )
+    inputs = Inputs(source, places or PlaceInputs(), survey, lines=lines, counts=counts)
     with staged_folder(folder, "analyse") as staging:
         job = Job(staging.scratch, threads=threads, memory_mb=settings.get("memory_mb", 4000))
         results = analyse(
