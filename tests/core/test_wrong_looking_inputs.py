@@ -39,14 +39,10 @@ def test_dates_without_times_are_refused(small, tmp_path):
 
 
 @pytest.mark.parametrize("period", ["%j", "%W"])
-def test_ids_that_change_each_day_or_week_are_refused(small, tmp_path, period):
+def test_ids_that_change_each_day_or_week_give_no_commuters(small, tmp_path, period):
     city, records, _ = small
-    with pytest.raises(InputError, match="ids seem to change"):
-        analysed(
-            city,
-            records.assign(card_id=records.card_id + pd.to_datetime(records.board_time).dt.strftime(period)),
-            tmp_path,
-        )
+    changing = records.assign(card_id=records.card_id + pd.to_datetime(records.board_time).dt.strftime(period))
+    assert "commuter" not in analysed(city, changing, tmp_path)
 
 
 def test_a_city_across_the_date_line_gives_the_same_cards(small, tmp_path):

@@ -5,7 +5,7 @@ import inspect
 import audit
 import pandas as pd
 import pytest
-from cities import basic_inputs, exact_layer_of, layer_of, summary_of
+from cities import all_inputs, basic_inputs, exact_layer_of, layer_of, summary_of
 from qgis.core import QgsProject
 
 from commuter_patterns.core import analyses
@@ -13,6 +13,14 @@ from commuter_patterns.core.analyses.contract import Subject
 from commuter_patterns.core.model.result import EXACT, PUBLIC, open_result
 from commuter_patterns.core.model.settings import Setting
 from commuter_patterns.core.model.table import Role
+
+
+@pytest.fixture(scope="module")
+def result(run, city, tmp_path_factory):
+    """With a timetable and an expansion too, so that every analysis runs."""
+    folder = tmp_path_factory.mktemp("contract")
+    run("analyse", **all_inputs(city), TIMETABLE=city / "feed.zip", SAMPLE_PERCENT=50, SEGMENTS=3, OUTPUT=folder)
+    return folder
 
 
 @pytest.fixture(scope="module")

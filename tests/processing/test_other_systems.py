@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 import windows_rules
+from cities import basic_inputs
 from qgis.core import QgsApplication, QgsProcessingContext, QgsProcessingException, QgsProject
 
 import commuter_patterns
@@ -18,10 +19,10 @@ from commuter_patterns.processing.framework import call
 ROOT = Path(__file__).parents[2]
 
 
-def test_without_closing_dropped_layers_windows_would_refuse(run, result, tmp_path, monkeypatch):
+def test_without_closing_dropped_layers_windows_would_refuse(run, city, tmp_path, monkeypatch):
     monkeypatch.setattr(call, "closing_layers", contextlib.nullcontext)
     with pytest.raises(QgsProcessingException, match="in use"):
-        run("commutingroutes", CARDS=result / "private" / "cards.parquet", OUTPUT=tmp_path / "routes.gpkg")
+        run("analyse", **basic_inputs(city), SEGMENTS=1, OUTPUT=tmp_path)
     windows_rules.refusals.clear()
 
 

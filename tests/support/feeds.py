@@ -200,6 +200,7 @@ class Study:
             alight_stop=codes("alight", "stop"),
             transfer=nothing.astype(bool),
             inferred=nothing,
+            **dict.fromkeys(("vehicle", "party"), np.full(len(rows), -1, np.int32)),
         )
 
     def parts(self, partitions):

@@ -62,7 +62,8 @@ def stops_from_vehicles(records: Import, batches: Sequence[Batch], placer: Place
                 taps, reports = (_emptied(own) for own in bins)
                 if taps is None or reports is None:
                     return Counter(taps=0 if taps is None else len(taps))
-                taps = taps[order_with_ties(taps["key"], lambda tied: [taps["route"][tied]])]
+                route = taps["route"]
+                taps = taps[order_with_ties(taps["key"], lambda tied: [route[tied]])]
                 found, counts = _match(
                     taps["key"],
                     finder.service_of(taps["route"]),

@@ -62,6 +62,7 @@ def what_tells_the_sides_apart(folder, monkeypatch):
                 stops,
                 pd.concat([town, town[:3].assign(home=home, work=home + 1, line=line)], ignore_index=True),
                 zone_fields={"zone_class": [1, 1, 2, 2, 3, 3, 4, 4], "class_name": list("aabbccdd")},
+                sample_percent=50,
             )[0].public
         )
         for home, line in ((4, "east"), (6, "west"))

@@ -6,6 +6,7 @@ import pytest
 from town import MONDAY, WEEKDAYS, analysed, guesses_of, journey, notes_of, placed_commuters, town, two_places
 
 from commuter_patterns.core.base.errors import InputError
+from commuter_patterns.core.riders.verdicts.judge import why_no_commuters
 
 MIDDLE = "2025-05-17"
 
@@ -99,11 +100,12 @@ def test_a_sample_of_rows_is_refused_as_that(whole, tmp_path, share):
 
 
 @pytest.mark.parametrize("staggered", [False, True])
-def test_ids_that_last_a_week_are_refused_even_in_a_small_town(tmp_path, staggered):
+def test_ids_that_last_a_week_give_no_commuters_even_in_a_small_town(tmp_path, staggered):
     records, _ = town(workers=60)
     day = (records.board_time - MONDAY).dt.days + staggered * records.card_id.str[1:].astype(int)
-    with pytest.raises(InputError, match="ids seem to change"):
-        analysed(tmp_path, records.assign(card_id=records.card_id + "-" + (day // 7).astype(str)))
+    results, cards = analysed(tmp_path, records.assign(card_id=records.card_id + "-" + (day // 7).astype(str)))
+    assert "ids seem to change" in why_no_commuters(results.dataset)
+    assert "commuter" not in cards
 
 
 def test_the_riders_of_a_small_missing_line_are_judged_on_their_other_days(tmp_path):

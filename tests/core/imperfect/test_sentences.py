@@ -51,7 +51,7 @@ def test_a_groups_boardings_do_not_bear_one_stops_name(tmp_path):
     table = stops().assign(stop_name=lambda own: "Stop " + own.stop_id)
     table.loc[table.stop_id == "102", "stop_lon"] = -0.999
     rows = analysed(tmp_path, corridor([30] * 6), table)[0].exact.tables["stop_ridership"].rows
-    assert list(rows.stop_name) == ["Stop 101 and 1 stop nearby"]
+    assert list(rows.stop_name[rows.boardings > 0]) == ["Stop 101 and 1 stop nearby"]
 
 
 def test_a_flows_distance_is_its_commuters(offices, tmp_path):
