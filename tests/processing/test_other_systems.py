@@ -1,7 +1,6 @@
 """What Windows and macOS do otherwise, as far as Linux can imitate it."""
 
 import ast
-import contextlib
 import getpass
 import shutil
 import sys
@@ -9,21 +8,24 @@ from pathlib import Path
 
 import pytest
 import windows_rules
-from cities import basic_inputs
 from qgis.core import QgsApplication, QgsProcessingContext, QgsProcessingException, QgsProject
 
 import commuter_patterns
 from commuter_patterns.core.base import publishing
-from commuter_patterns.processing.framework import call
+from commuter_patterns.processing.framework.mainthread import closing_layers
+from commuter_patterns.processing.outputs.geopackage import open_layer
 
 ROOT = Path(__file__).parents[2]
 
 
-def test_without_closing_dropped_layers_windows_would_refuse(run, city, tmp_path, monkeypatch):
-    monkeypatch.setattr(call, "closing_layers", contextlib.nullcontext)
-    with pytest.raises(QgsProcessingException, match="in use"):
-        run("analyse", **basic_inputs(city), SEGMENTS=1, OUTPUT=tmp_path)
+def test_a_dropped_layer_keeps_its_file_open_until_it_is_closed(result, tmp_path):
+    path = Path(shutil.copy(result / "results.gpkg", tmp_path))
+    with closing_layers():
+        assert list(open_layer(path, "routes").getFeatures())
+        with pytest.raises(PermissionError, match="in use"):
+            path.replace(tmp_path / "moved.gpkg")
     windows_rules.refusals.clear()
+    assert path.replace(tmp_path / "moved.gpkg").exists()
 
 
 def test_a_result_made_in_an_owner_only_folder_would_be_kept_from_colleagues(tmp_path, monkeypatch):

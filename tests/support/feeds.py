@@ -21,11 +21,10 @@ from commuter_patterns.core.model.dataset import Dataset
 from commuter_patterns.core.model.legs import DAY, Cards, Legs
 from commuter_patterns.core.model.settings import Settings
 from commuter_patterns.core.model.stops import Stops
-from commuter_patterns.core.network.choosing import derived_network
+from commuter_patterns.core.network.choosing import Timetable, derived_network
 from commuter_patterns.core.network.derived.fromlayer import LineLayer
 from commuter_patterns.core.network.feeds.files import feed_files
 from commuter_patterns.core.network.feeds.reading import read_feed
-from commuter_patterns.core.network.matching import timetable_for
 from commuter_patterns.core.network.placing import Placer
 from commuter_patterns.core.pipeline import answer
 
@@ -178,6 +177,7 @@ class Study:
             facts=dict.fromkeys(("rows_read", "rows_kept", "legs"), len(self.rows))
             | {"rows_dropped": {}, "legs_from_unknown_place": 0}
             | {"legs_with_recorded_end": sum(bool(row.alight) for row in self.rows)},
+            verdicts={"commuters": len({row.card for row in self.rows if row.card.startswith("c")})},
             **words,
         )
 
@@ -212,7 +212,7 @@ class Study:
     @cached_property
     def network(self):
         if self.feeds:
-            return timetable_for(self.feeds, self.dataset, self.parts(1).read(0)[1], self.job)
+            return Timetable(self.feeds, False).network(self.dataset, self.parts(1).read(0)[1], self.job)
         return derived_network(self.layer, self.parts(self.partitions), self.dataset, self.job)
 
     @cached_property
