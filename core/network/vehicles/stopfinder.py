@@ -48,6 +48,8 @@ class StopFinder:
         options = [
             Options(np.full(len(rows), lines + 1), rows, np.full(len(rows), UNKNOWN), place, 0 * place, 0 * place)
         ]
+        self._place_of_stop = np.full(len(stops), np.nan, np.complex64)
+        self._place_of_stop[rows] = place
         self._service_of_route = np.full(len(dataset.routes) + 1, lines + 1)
         if placer:
             own = _on_lines(placer)
@@ -94,6 +96,8 @@ class StopFinder:
         # A rider may tap once the vehicle has left the stop, but never before it has come.
         earlier = np.abs(options.place.take(option) - tracks.at(key - LATE_SECONDS).take(tap)) + LATE_METRES
         cost = np.where(metres <= REACH_METRES, np.fmin(metres, earlier), np.inf)
+        # Only a stop visit lies on the very point of a stop, and it leaves no doubt.
+        cost[self._place_of_stop.take(options.stop.take(option)) == place.take(tap)] -= REACH_METRES
         for seconds, heading, weight in (
             (-HEADING_SECONDS, options.coming, COMING_METRES),
             (HEADING_SECONDS, options.leaving, LEAVING_METRES),

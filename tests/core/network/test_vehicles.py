@@ -171,6 +171,13 @@ def test_without_a_timetable_a_tap_gets_the_nearest_stop(locate):
     assert (legs.stop.tolist(), set(legs.direction)) == (TRUTH, {"?"})
 
 
+def test_a_stop_visit_is_not_moved_to_a_busier_stop_across_the_street(locate):
+    crowd = taps()[BOARDED.stop == "E2"]
+    crowd = pd.concat(crowd.assign(card_id=f"x{copy}" + crowd.card_id) for copy in range(40))
+    legs = locate(pd.concat([taps(), crowd]), stop_visits(vehicle_id="bus"), timetable=False)
+    assert legs.stop.tolist()[:120] == TRUTH
+
+
 def test_a_format_file_reads_other_columns_on_another_clock(locate):
     own = positions()
     own = pd.DataFrame(
