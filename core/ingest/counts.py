@@ -36,6 +36,12 @@ def parse_counts(table: pd.DataFrame, source: str) -> Counts:
         names = pd.Series(tidy_ids(table[name]), table.index, object)
         rows.loc[~names.isin(BLANKS)] = pd.DataFrame({"kind": kind, "name": names})[~names.isin(BLANKS)]
     text = pd.Series(tidy_ids(table[column]), table.index, object)
+    pointed = text[text.str.fullmatch(r"\d+\.\d+")]
+    if len(pointed) and pointed.str.fullmatch(r"[1-9]\d{0,2}\.\d{3}").all():
+        raise InputError(
+            f"The column {column} of {source} holds values such as {pointed.iloc[0]}, in which the point may part thousands "
+            "or decimals. Save the numbers without a thousands separator, and with at most two decimals."
+        )
     rows = rows.assign(boardings=amounts(text, f"The column {column} of {source}"))[
         (rows["kind"] != "") & ~text.isin(BLANKS)
     ]

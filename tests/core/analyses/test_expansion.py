@@ -125,6 +125,7 @@ def test_counts_that_cannot_be_of_these_records_are_refused(expand, counts, mess
     [
         ("route,total\n1,9\n", "needs a column boardings"),
         ("route,boardings\n1,many\n", 'boardings of 1 in counts.csv are "many"'),
+        ("route,boardings\n1,950\n2,12.345\n", "such as 12.345, in which the point may part thousands"),
         ("route,boardings\n1,-3\n", "which is no count"),
         ("route,boardings\n1,\n", "no row with a count"),
         ("route,boardings\n1,9\n1,9\n", "the same row twice"),
