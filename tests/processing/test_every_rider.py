@@ -1,10 +1,11 @@
 """VEHICLES, COUNTS and "Journey matrix" in QGIS."""
 
 import json
+import shutil
 
 import pandas as pd
 import pytest
-from cities import exact_layer_of, layer_of, summary_of
+from cities import exact_layer_of, layer_of, parquet, summary_of
 from feeds import COMMUTING_TRIPS, PLACES, commuting_records, lon_lat, write_feed
 from qgis.core import QgsProcessingException
 
@@ -72,3 +73,25 @@ def test_vehicles_need_stops_and_must_be_found(run, given, tmp_path):
     for message, inputs in refusals.items():
         with pytest.raises(QgsProcessingException, match=message):
             run("analyse", RECORDS=given / "taps.csv", **inputs, OUTPUT=tmp_path / "result")
+
+
+@pytest.mark.parametrize("packed", [False, True])
+def test_a_whole_tides_export_serves_as_both_the_records_and_the_vehicles(run, given, tmp_path, packed):
+    records, export = commuting_records(), tmp_path / "tides"
+    export.mkdir()
+    trips = {"service_date": records.board_time.dt.date, "trip_id_performed": records.direction_id}
+    tables = {
+        "fare_transactions": {
+            "token_id": records.card_id,
+            "event_timestamp": records.board_time,
+            "fare_action": "Enter",
+        },
+        "stop_visits": {"stop_id": records.board_stop, "actual_arrival_time": records.board_time},
+        "trips_performed": {"route_id": "1"},
+    }
+    for name, columns in tables.items():
+        pd.DataFrame(trips | columns).drop_duplicates().to_csv(export / f"{name}.csv", index=False)
+    export = shutil.make_archive(export, "zip", export) if packed else export
+    run("importrecords", RECORDS=export, VEHICLES=export, TIMETABLE=given / "feed", OUTPUT=tmp_path / "legs.parquet")
+    legs = parquet(tmp_path / "legs.parquet")
+    assert legs.groupby(["route", "board_stop"], observed=True).size().to_dict() == {("1", "A"): 120, ("1", "D"): 120}
