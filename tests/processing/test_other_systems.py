@@ -18,14 +18,12 @@ from commuter_patterns.processing.outputs.geopackage import open_layer
 ROOT = Path(__file__).parents[2]
 
 
-def test_a_dropped_layer_keeps_its_file_open_until_it_is_closed(result, tmp_path):
+def test_a_dropped_layer_keeps_its_file_open_until_it_is_closed(qgis_app, result, tmp_path):
     path = Path(shutil.copy(result / "results.gpkg", tmp_path))
     with closing_layers():
         assert list(open_layer(path, "routes").getFeatures())
-        with pytest.raises(PermissionError, match="in use"):
-            path.replace(tmp_path / "moved.gpkg")
-    windows_rules.refusals.clear()
-    assert path.replace(tmp_path / "moved.gpkg").exists()
+        assert path in windows_rules.open_files()
+    assert path not in windows_rules.open_files()
 
 
 def test_a_result_made_in_an_owner_only_folder_would_be_kept_from_colleagues(tmp_path, monkeypatch):
