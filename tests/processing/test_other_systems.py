@@ -21,7 +21,7 @@ ROOT = Path(__file__).parents[2]
 def test_a_dropped_layer_keeps_its_file_open_until_it_is_closed(qgis_app, result, tmp_path):
     path = Path(shutil.copy(result / "results.gpkg", tmp_path))
     with closing_layers():
-        assert list(open_layer(path, "routes").getFeatures())
+        assert open_layer(path, "routes").allFeatureIds()
         assert path in windows_rules.open_files()
     assert path not in windows_rules.open_files()
 

@@ -50,6 +50,7 @@ def stops_from_vehicles(records: Import, batches: Sequence[Batch], placer: Place
                 taps = records.taps(index)
                 rows = np.flatnonzero(_lacks_stop(taps, records) & (taps.vehicle != UNKNOWN)).astype(np.int32)
                 own = {"key": vehicle_time(taps.vehicle[rows], taps.board_time[rows]), "route": taps.route[rows]}
+                own["is_exit"] = taps.kind[rows] == Kind.EXIT
                 by_vehicle.deal(
                     taps.vehicle[rows] % count,
                     as_rows(own | {"part": np.full(len(rows), index, np.uint16), "row": rows}),
@@ -62,11 +63,12 @@ def stops_from_vehicles(records: Import, batches: Sequence[Batch], placer: Place
                 taps, reports = (_emptied(own) for own in bins)
                 if taps is None or reports is None:
                     return Counter(taps=0 if taps is None else len(taps))
-                route = taps["route"]
-                taps = taps[order_with_ties(taps["key"], lambda tied: [route[tied]])]
+                route, is_exit = taps["route"], taps["is_exit"]
+                taps = taps[order_with_ties(taps["key"], lambda tied: [route[tied], is_exit[tied]])]
                 found, counts = _match(
                     taps["key"],
                     finder.service_of(taps["route"]),
+                    taps["is_exit"],
                     Tracks(reports["key"], reports["place"]),
                     finder,
                     records,
@@ -146,16 +148,15 @@ def _emptied(own: Bin | None) -> Array | None:
 
 
 def _match(
-    key: Array, service: Array, tracks: Tracks, finder: StopFinder, records: Import
+    key: Array, service: Array, is_exit: Array, tracks: Tracks, finder: StopFinder, records: Import
 ) -> tuple[dict[str, Array], Counter[str]]:
     key = np.ascontiguousarray(key)
     vehicle = key >> VEHICLE_BITS
     day = service_day(key - (vehicle << VEHICLE_BITS), records.dataset.settings)
     shift = clock_shifts(key, vehicle, day, service, tracks, finder)
     blocks = np.split(np.arange(len(key)), np.searchsorted(vehicle, vehicle[BLOCK_TAPS::BLOCK_TAPS]))
-    stop, direction = map(
-        np.concatenate, zip(*(finder.stops(service[own], key[own] + shift[own], tracks) for own in blocks), strict=True)
-    )
+    found = (finder.stops(service[own], key[own] + shift[own], is_exit[own], tracks) for own in blocks)
+    stop, direction = map(np.concatenate, zip(*found, strict=True))
     corrected = np.abs(shift) >= CORRECTED_SECONDS
     counts = Counter(
         taps=len(key),

@@ -28,7 +28,7 @@ LATE_SECONDS, LATE_METRES = 5, 10
 
 @dataclass(frozen=True)
 class Options(Rows):
-    """Where a service can be boarded. Places and headings are complex numbers, and an unknown heading is 0."""
+    """Where a service can be boarded or left. Places and headings are complex numbers, and an unknown heading is 0."""
 
     service: Array
     stop: Array
@@ -36,6 +36,8 @@ class Options(Rows):
     place: Array
     coming: Array
     leaving: Array
+    boards: Array
+    alights: Array
 
 
 class StopFinder:
@@ -45,9 +47,8 @@ class StopFinder:
         stops, lines = dataset.stops, len(placer.network.lines) if placer else 0
         rows = np.flatnonzero(stops.is_placed & ~stops.is_cell)
         place = stops.plane.near_centre(stops.lon[rows], stops.lat[rows])
-        options = [
-            Options(np.full(len(rows), lines + 1), rows, np.full(len(rows), UNKNOWN), place, 0 * place, 0 * place)
-        ]
+        every = np.ones(len(rows), int)
+        options = [Options(every * (lines + 1), rows, every * UNKNOWN, place, 0 * place, 0 * place, every, every)]
         self._place_of_stop = np.full(len(stops), np.nan, np.complex64)
         self._place_of_stop[rows] = place
         self._service_of_route = np.full(len(dataset.routes) + 1, lines + 1)
@@ -89,13 +90,14 @@ class StopFinder:
             nearest[tap.take(starts)] = np.minimum(np.minimum.reduceat(metres, starts), REACH_METRES)
         return nearest
 
-    def stops(self, service: Array, key: Array, tracks: Tracks) -> tuple[Array, Array]:
+    def stops(self, service: Array, key: Array, is_exit: Array, tracks: Tracks) -> tuple[Array, Array]:
         """Return the stop and the direction of each tap, or -1. The taps must be all those of some vehicles."""
         place, options = tracks.at(key), self._options
         tap, option, metres = self._near(service, place)
         # A rider may tap once the vehicle has left the stop, but never before it has come.
         earlier = np.abs(options.place.take(option) - tracks.at(key - LATE_SECONDS).take(tap)) + LATE_METRES
-        cost = np.where(metres <= REACH_METRES, np.fmin(metres, earlier), np.inf)
+        is_open = np.where(is_exit.take(tap), options.alights.take(option), options.boards.take(option)) > 0
+        cost = np.where(is_open & (metres <= REACH_METRES), np.fmin(metres, earlier), np.inf)
         # Only a stop visit lies on the very point of a stop, and it leaves no doubt.
         cost[self._place_of_stop.take(options.stop.take(option)) == place.take(tap)] -= REACH_METRES
         for seconds, heading, weight in (
@@ -126,16 +128,16 @@ class StopFinder:
 
 
 def _on_lines(placer: Placer) -> Options:
-    """One option for each way in which a line comes to a stop where riders can board, and leaves it.
+    """One option for each way in which a line comes to a stop, and leaves it.
 
     Its place is where the line's course passes the stop, since that is where a vehicle stands.
     """
     network, plane = placer.network, placer.dataset.stops.plane
     leaving, coming = network.link_of_call, np.roll(network.link_of_call, 1)
-    call = np.flatnonzero(network.calls.boards & (placer.stop_of_call != UNKNOWN))
-    call = call[
-        np.unique(leaving[call].astype(np.int64) * (len(network.links) + 1) + coming[call], return_index=True)[1]
-    ]
+    boards, alights = network.calls.boards, network.calls.alights
+    call = np.flatnonzero((boards | alights) & (placer.stop_of_call != UNKNOWN))
+    ways = (leaving.astype(np.int64) * (len(network.links) + 1) + coming) * 4 + 2 * boards + alights
+    call = call[np.unique(ways[call], return_index=True)[1]]
 
     def flat(lon_lat: Array) -> Array:
         place = plane.near_centre(*lon_lat.T)
@@ -150,13 +152,16 @@ def _on_lines(placer: Placer) -> Options:
 
     shapes = shapely.transform(network.shapes, flat)
     pattern = network.patterns.take(network.pattern_of_call[call])
+    starts, ends = (shapely.get_coordinates(shapely.get_point(shapes, at)) @ np.array([1, 1j]) for at in (0, -1))
     return Options(
         pattern.line,
         placer.stop_of_call[call],
         pattern.direction,
-        shapely.get_coordinates(shapely.get_point(shapes, 0))[leaving[call]] @ np.array([1, 1j]),
+        np.where(leaving[call] == UNKNOWN, ends[coming[call]], starts[leaving[call]]),
         heading(coming[call], -HEADING_METRES, -0.01),
         heading(leaving[call], 0, HEADING_METRES),
+        boards[call],
+        alights[call],
     )
 
 

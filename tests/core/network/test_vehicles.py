@@ -284,3 +284,10 @@ def test_coordinates_move_to_their_line_s_stops_on_the_side_that_the_ride_shows(
     assert links.query("alightings > 0").to_stop.tolist() == ["E4", "W1"]
     stops = results.exact.tables["stop_ridership"].rows
     assert not stops.stop_group.str.startswith("@").any()
+
+
+def test_an_exit_at_the_terminus_is_not_put_at_the_first_stop_of_the_way_back(locate):
+    ends = VISITS[~VISITS.boards].set_index("run").loc[BOARDED.run].reset_index()
+    exits = transactions(fare_action="Exit", event_timestamp=at(ends.arrives + 5))
+    legs = locate(pd.concat([transactions(), exits]).assign(vehicle_id="bus", route_id="1"), positions())
+    assert legs.exit.tolist() == ends.stop.tolist()
