@@ -158,9 +158,11 @@ class Desktop:
             tr("Explore"): lambda: self.explore(Path(results["OUTPUT"])),
             tr("Show as published"): lambda: self.explore(Path(results["OUTPUT"]), published=True),
         }
-        text = tr("{:,} of {:,} cards commute. The maps show exact figures, so keep them private.").format(
-            results["COMMUTERS"], results["CARDS"]
-        )
+        if results["COMMUTERS"] is None:
+            found = tr("The records cannot show commuters, so the maps show all {:,} cards.").format(results["CARDS"])
+        else:
+            found = tr("{:,} of {:,} cards commute.").format(results["COMMUTERS"], results["CARDS"])
+        text = f"{found} {tr('The figures are exact, so keep them private.')}"
         self.tasks.say(text, Qgis.MessageLevel.Success, buttons)
 
     def _say_ready(self) -> None:

@@ -185,6 +185,10 @@ def journey():
     for name in ("first", "closed", "cancelled", "again"):
         yield from analyse(parameters, name)
     yield from explore_every_map(Path(parameters["OUTPUT"]), "toy")
+    project.removeAllMapLayers()
+    one_day = {"FIRST_DATE": "2025-05-06", "LAST_DATE": "2025-05-06", "OUTPUT": str(FOLDER / "one-day")}
+    yield from analyse(parameters | one_day, "short")
+    yield from explore_every_map(FOLDER / "one-day", "short-maps")
     yield from check_installation()
     yield from unload()
 

@@ -71,6 +71,13 @@ def test_a_run_loads_its_maps_a_cancelled_one_keeps_them_and_a_rerun_replaces_th
         assert seen[run] == {"finished": finished, "layers": maps, "valid": True}
 
 
+def test_a_result_without_commuters_loads_and_explores_the_maps_of_all_riders(seen):
+    assert (seen["short"]["finished"], seen["short"]["valid"]) == (True, True)
+    assert "Where journeys begin" in seen["short"]["layers"]
+    assert min(seen["short-maps"].values()) > 0
+    assert not [title for title in seen["short-maps"] if "ommuter" in title]
+
+
 def test_the_check_of_the_installation_can_be_copied(seen):
     assert "The analysis works" in seen["copied"]
 
