@@ -11,6 +11,7 @@ from .analyses.contract import Analysis, Answers, Subject
 from .analyses.part import Part
 from .analyses.places.zoning import PlaceInputs, Places
 from .analyses.segment_profiles import save_profiles
+from .analyses.selection.index import IndexWriter
 from .base.job import Job
 from .base.packages import plugin_version
 from .base.partitions import Columns, Parts
@@ -23,6 +24,7 @@ from .model import steptables
 from .model.calendar import iso
 from .model.dataset import Dataset
 from .model.facts import Summary
+from .model.fifths import FIFTHS, save_fifths
 from .model.legs import Cards, Legs
 from .model.networkfile import NETWORK, save_network
 from .model.periods import Periods
@@ -112,8 +114,12 @@ def analyse(
         subject = replace(subject, placer=placer, expansion=expansion_for(inputs.counts, traced.legs, dataset, job))
     with job.stage("Counting by place, line and hour", 0.45):
         subject = with_places(subject, places, job)
+        index = IndexWriter(subject, staging.path)
         with job.stage(None, 0.9):
-            answers = answer(analyses.load(), subject, job, inputs.choices)
+            answers = answer(analyses.load(), subject, job, inputs.choices, index.add)
+        index.finish()
+        if subject.fifths:
+            save_fifths(staging.path(FIFTHS), {field: own.of_stop for field, own in subject.fifths.items()})
         dataset = dataset.with_messages(job)
         drawn = settings.sample_cards * dataset.has_commuters
         diaries, survey = choose_diaries(cards, traced.legs, dataset, drawn, job) if drawn else [], subject.survey
@@ -127,7 +133,7 @@ def analyse(
     path, cards, added = staging.path(steptables.CARDS), answers.added_to(cards), list(answers.card_columns)
     # The analyses' sums and the network's indexes are large, and writing needs room of its own.
     zones, kind = subject.zones, "segments" if dataset.has_commuters else "indicators"
-    del answers, subject, placer, traced
+    del answers, index, subject, placer, traced
     with job.meanwhile(
         lambda aside: steptables.write_table(path, kind, cards, dataset, aside, zones=zones, numbers=added)
     ):
@@ -168,20 +174,28 @@ def without_commuters(
 
 
 def with_places(subject: Subject, places: Places, job: Job) -> Subject:
-    """Return the subject with its zones, zone profiles and regions added.
+    """Return the subject with its zones, zone profiles, regions and equity fifths added.
 
     Call this before `answer`, never beside it: classifying zones uses K-means, whose search for BLAS libraries can
     deadlock while other threads compute.
     """
     zoning = places.zoning_for(subject.commuters, subject.dataset, job)
     regions = places.regions_for(subject.commuters, subject.dataset.stops) if subject.dataset.has_commuters else None
-    return replace(subject, given_zones=zoning.zones, profiles=zoning.profiles, regions=regions)
+    fifths = places.fifths_for(subject.commuters, subject.dataset.stops, job) if subject.dataset.has_commuters else {}
+    return replace(subject, given_zones=zoning.zones, profiles=zoning.profiles, regions=regions, fifths=fifths)
 
 
 def answer(
-    kinds: Sequence[type[Analysis]], subject: Subject, job: Job, choices: Mapping[str, str] | None = None
+    kinds: Sequence[type[Analysis]],
+    subject: Subject,
+    job: Job,
+    choices: Mapping[str, str] | None = None,
+    also: Callable[[Part], None] = lambda _: None,
 ) -> Answers:
-    """Run each analysis whose `NEEDS` are met, and return the exact figures. All share one pass over the partitions."""
+    """Run each analysis whose `NEEDS` are met, and return the exact figures.
+
+    All share one pass over the partitions, which hands each to `also` as well.
+    """
     kinds = [kind for kind in kinds if subject.dataset.has_commuters or not kind.OF_COMMUTERS]
     running = [kind(subject) for kind in kinds if all(_is_there(getattr(subject, need)) for need in kind.NEEDS)]
     adding = [analysis for analysis in running if type(analysis).add is not Analysis.add]
@@ -191,6 +205,7 @@ def answer(
         part = Part(index, subject.cards.read(index), subject.legs, subject.dataset, subject.placer, subject.expansion)
         for analysis in adding:
             analysis.add(part)
+        also(part)
 
     with job.stage(None, 0.8), job.meanwhile(lambda aside: {own: own.finish(aside) for own in beside}) as finished:
         job.map(visit, range(subject.cards.count if adding else 0))

@@ -34,6 +34,8 @@ MODULES = (
     "ridership",
     "link_loads",
     "journey_matrix",
+    "select_riders",
+    "commute_burden",
     "excess_commuting",
     "direct_services",
     "compare_periods",

@@ -6,14 +6,14 @@ from typing import Any
 
 from qgis.core import Qgis, QgsApplication
 from qgis.PyQt import sip
-from qgis.PyQt.QtCore import Qt, QTimer, QUrl
-from qgis.PyQt.QtGui import QDesktopServices
+from qgis.PyQt.QtCore import Qt, QTimer
 from qgis.PyQt.QtWidgets import QMenu, QMessageBox, QToolButton
 
 from ..core.model.settings import SAMPLE_FEED, SAMPLE_HOLIDAY, SAMPLE_INPUTS
 from ..processing import installing
 from ..processing.framework.resources import icon, tr
 from .tasks import TITLE, Tasks
+from .widgets import open_file
 
 
 class Desktop:
@@ -21,6 +21,7 @@ class Desktop:
         self.iface, self.tasks = iface, Tasks(iface)
         self.explorer: Any = None
         self.windows: list[Any] = []
+        self.last_analysis: dict[str, Any] = {}
         self.menu = QMenu(TITLE, iface.mainWindow())
         self.menu.setIcon(icon())
         for title, action in (
@@ -28,6 +29,7 @@ class Desktop:
             (tr("Describe my records…"), self.describe),
             (tr("Analyse my data…"), self.analyse),
             (tr("Explore results…"), self.explore),
+            (tr("Compare periods…"), self.compare),
             (tr("Pack a result to hand on…"), self.pack),
         ):
             self.menu.addAction(title).triggered.connect(lambda _=False, action=action: self.with_packages(action))
@@ -50,7 +52,7 @@ class Desktop:
         self.check.stop()
         self.tasks.stop()
         if self.explorer:
-            self.explorer.close()
+            self.explorer.remove()
             self.iface.removeDockWidget(self.explorer)
         for window in self.windows:
             if not sip.isdeleted(window):
@@ -85,7 +87,12 @@ class Desktop:
     def try_sample_city(self) -> None:
         city, result = installing.data_folder() / "sample-city", installing.data_folder() / "sample-result"
         inputs = {name: str(city / file) for name, file in (SAMPLE_INPUTS | {"TIMETABLE": SAMPLE_FEED}).items()}
-        inputs |= {"HOLIDAYS": SAMPLE_HOLIDAY, "TITLE": tr("Commuters in the sample city"), "OUTPUT": str(result)}
+        inputs |= {
+            "EQUITY_FIELDS": "income",
+            "HOLIDAYS": SAMPLE_HOLIDAY,
+            "TITLE": tr("Commuters in the sample city"),
+            "OUTPUT": str(result),
+        }
         self.tasks.run("sampledata", {"OUTPUT": str(city)}, lambda _: self.tasks.run("analyse", inputs, self._show))
 
     def describe(self) -> None:
@@ -96,22 +103,41 @@ class Desktop:
         self._open(dialog)
 
     def analyse(self, parameters: dict[str, Any] | None = None) -> None:
-        form = self._open_form("analyse", parameters or {})
+        from .analyseform import AnalyseForm
+
+        form = AnalyseForm(self.iface.mainWindow(), parameters or self.last_analysis)
+
+        def run(parameters: dict[str, Any]) -> None:
+            self.last_analysis = parameters
+            self.tasks.run("analyse", parameters, finish, refused=form.refuse)
+
+        def finish(results: dict[str, Any]) -> None:
+            form.close()
+            self._show(results)
+
+        form.run_wanted.connect(run)
+        form.all_settings_wanted.connect(self.analyse_with_all_settings)
+        self._open(form)
+
+    def analyse_with_all_settings(self, parameters: dict[str, Any]) -> None:
+        form = self._open_form("analyse", parameters)
         form.algorithmFinished.connect(lambda succeeded, results: self._offer(results) if succeeded else None)
+
+    def compare(self) -> None:
+        self._open_form("compareperiods", self._explored_as("AFTER"))
 
     def explore(self, folder: Path | None = None, published: bool = False) -> None:
         from .explorer import Explorer
 
         if self.explorer is None:
-            self.explorer = Explorer(self.iface)
+            self.explorer = Explorer(self.iface, self.tasks)
             self.iface.addDockWidget(Qt.DockWidgetArea.RightDockWidgetArea, self.explorer)
         self.explorer.setUserVisible(True)
         if folder:
             self.explorer.show_folder(folder, published)
 
     def pack(self) -> None:
-        folder = self.explorer.folder.filePath() if self.explorer else ""
-        self._open_form("packresult", {"RESULT": folder} if folder else {})
+        self._open_form("packresult", self._explored_as("RESULT"))
 
     def check_installation(self) -> None:
         def show(results: dict[str, Any]) -> None:
@@ -130,6 +156,10 @@ class Desktop:
         from .manual import Manual
 
         self._open(Manual(self.iface.mainWindow()))
+
+    def _explored_as(self, parameter: str) -> dict[str, Any]:
+        folder = self.explorer.folder.filePath() if self.explorer else ""
+        return {parameter: folder} if folder else {}
 
     def _open(self, window: Any) -> None:
         window.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
@@ -154,7 +184,7 @@ class Desktop:
 
     def _offer(self, results: dict[str, Any]) -> None:
         buttons: dict[str, Callable[[], Any]] = {
-            tr("Open the report"): lambda: QDesktopServices.openUrl(QUrl.fromLocalFile(results["REPORT"])),
+            tr("Open the report"): lambda: open_file(results["REPORT"]),
             tr("Explore"): lambda: self.explore(Path(results["OUTPUT"])),
             tr("Show as published"): lambda: self.explore(Path(results["OUTPUT"]), published=True),
         }
@@ -163,6 +193,7 @@ class Desktop:
         else:
             found = tr("{:,} of {:,} cards commute.").format(results["COMMUTERS"], results["CARDS"])
         text = f"{found} {tr('The figures are exact, so keep them private.')}"
+        self.tasks.clear_messages()
         self.tasks.say(text, Qgis.MessageLevel.Success, buttons)
 
     def _say_ready(self) -> None:

@@ -35,8 +35,14 @@ class Tasks:
         self.running: list[tuple[QgsProcessingAlgRunnerTask, QgsProcessingContext, _Feedback]] = []
 
     def run(
-        self, name: str, parameters: dict[str, Any], then: Callable[[dict[str, Any]], None], endless: bool = False
+        self,
+        name: str,
+        parameters: dict[str, Any],
+        then: Callable[[dict[str, Any]], None],
+        endless: bool = False,
+        refused: Callable[[str], None] | None = None,
     ) -> None:
+        """Call `then` with the results. An error goes to `refused`, or else to the message bar."""
         algorithm = QgsApplication.processingRegistry().algorithmById(f"commuters:{name}")
         context, feedback = QgsProcessingContext(), _Feedback()
         context.setProject(QgsProject.instance())
@@ -60,6 +66,8 @@ class Tasks:
                 return
             if succeeded:
                 then(results)
+            elif refused:
+                refused(feedback.error)
             else:
                 self.say(feedback.error, Qgis.MessageLevel.Critical, {})
 
@@ -87,6 +95,10 @@ class Tasks:
             task.cancel()
         while self.running:
             QgsApplication.processEvents()
+        self.clear_messages()
+
+    def clear_messages(self) -> None:
+        """Clear our messages, except the progress of a task that still runs."""
         for item in self.iface.messageBar().items():
-            if item.title() == TITLE:
+            if item.title() == TITLE and not (self.running and item.findChild(QProgressBar)):
                 self.iface.messageBar().popWidget(item)

@@ -22,6 +22,8 @@ ANALYSES = [
     ".link_loads",
     ".street_loads",
     ".network_distances",
+    ".burden",
+    ".equity",
     ".flows",
     ".matrix",
     ".segment_profiles",

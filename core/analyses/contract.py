@@ -21,10 +21,12 @@ from ..model.result import Result
 from ..model.table import Table
 from ..model.zones import Zones, zones_of_stops
 from ..network.placing import Placer
+from ..network.streets import Streets, streets_of
 from ..riders.commuters import Commuters
 from ..riders.expansion import Expansion
 from ..riders.verdicts.surveycheck import CheckedSurvey
 from .part import Part
+from .places.census import Fifths
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,7 @@ class Subject:
 
     `profiles` is the table of zone profiles. `wanted` names optional tables, which are made only on request.
     There is a `placer` if the run has a network, which it holds, and an `expansion` if cards stand for more riders.
+    `fifths` splits the commuters by each of the user's census fields.
     """
 
     dataset: Dataset
@@ -46,6 +49,7 @@ class Subject:
     wanted: Collection[str] = ()
     placer: Placer | None = None
     expansion: Expansion | None = None
+    fifths: Mapping[str, Fifths] = field(default_factory=dict)
 
     @property
     def zones(self) -> Zones:
@@ -59,6 +63,10 @@ class Subject:
     @cached_property
     def zone_of_stop(self) -> Array:
         return zones_of_stops(self.zones, self.dataset.stops)
+
+    @cached_property
+    def streets(self) -> Streets:
+        return streets_of(cast(Placer, self.placer).network, self.dataset.stops.plane)
 
     def by(self, row_of_commuter: Array, rows: int) -> Grouping:
         """Group the commuters into a table of `rows` rows, given the row of each."""

@@ -52,8 +52,7 @@ class NetworkDistances(Analysis):
             )[0]
             / 1000
         )
-        self.of_cards[part.index] = np.full(len(part.keys), np.nan)
-        self.of_cards[part.index][part.cards["commuter"] == 1] = km
+        self.of_cards[part.index] = part.of_commuters(km)
         own = {
             "home": commuters["home_stop"],
             "key": commuters["card_key"],

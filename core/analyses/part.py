@@ -18,6 +18,7 @@ from ..riders.commutes import true_ends
 from ..riders.exits import is_doubtful
 from ..riders.expansion import Expansion
 from ..riders.journeys import chain_journeys, continues_journey
+from ..riders.waytowork import ways_to_work
 from ..riders.workdays import Workdays, working_journeys
 
 # Placing legs takes many temporary arrays. Those of a block stay in the cache, and in memory that was used before.
@@ -104,6 +105,26 @@ class Part:
         home, work, night_worker = (self.commuters[name] for name in ("home_stop", "work_stop", "night_worker"))
         leaves, reaches = true_ends(self.journeys, self.workdays, home, work, night_worker, self.dataset)
         return leaves[self.workdays.rows], reaches[self.workdays.rows]
+
+    @cached_property
+    def ways_to_work(self) -> Columns:
+        """Each commuter's places, segment and key, with their usual way to work. Changes behind gates count too."""
+        vehicles, journeys, own = np.ones(len(self.legs), np.int32), self.journeys, self.commuters
+        for rows, _, _, stretches in self.placed if self.placer else ():
+            vehicles[rows] = np.maximum(np.bincount(stretches.leg[stretches.boards], minlength=len(rows)), 1)
+        boarded = np.cumsum(self.of_commuter_legs(vehicles))[np.cumsum(journeys.legs, dtype=np.int64) - 1]
+        vehicles = np.diff(boarded, prepend=0)[self.workdays.rows]
+        return {
+            **{name: own[name] for name in ("card_key", "home_stop", "work_stop", "segment") if name in own},
+            "metres": np.round(own["commute_km"].astype(float) * 1000),
+            **ways_to_work(self.workdays, *self.ends, vehicles, len(own["card_key"]), self.dataset),
+        }
+
+    def of_commuters(self, values: Array) -> Array:
+        """Spread a column of `commuters` over the rows of `cards`. Other riders get NaN."""
+        column = np.full(len(self.keys), np.nan)
+        column[self.cards["commuter"] == 1] = values
+        return column
 
     @cached_property
     def placed(self) -> list[Placed]:

@@ -1,6 +1,8 @@
 """A country's public holidays and make-up working days, from the `holidays` package."""
 
 import datetime
+import re
+import unicodedata
 from collections import Counter
 from dataclasses import dataclass, field
 
@@ -20,7 +22,7 @@ class CountryDays:
 
 
 def country_days(country: str, years: list[int]) -> CountryDays:
-    """Return the holidays and make-up working days of a country, given as a code such as GB or ES-Barcelona.
+    """Return the holidays and make-up working days of a country, given as in Mexico, GB or ES-Barcelona.
 
     Without a part, the package knows only the days that all parts share: for GB not even Easter Monday. So a day that
     most parts keep counts as the country's.
@@ -29,11 +31,16 @@ def country_days(country: str, years: list[int]) -> CountryDays:
         return CountryDays()
     import holidays
 
-    code, _, typed_part = (text.strip() for text in country.partition("-"))
+    codes = {_plain(name): own[1] for module, own in holidays.registry.COUNTRIES.items() for name in (module, *own)}
+    # A country's own name may hold a hyphen.
+    code, _, typed_part = (country, "", "") if _plain(country) in codes and len(country) > 7 else country.partition("-")
+    code, typed_part = codes.get(_plain(code), code.strip()), typed_part.strip()
     try:
         whole = holidays.country_holidays(code.upper(), years=years)
     except NotImplementedError:
-        raise InputError(f'COUNTRY "{country}" is unknown. Give an ISO code such as CN, MX or AU-VIC.') from None
+        raise InputError(
+            f'COUNTRY "{country}" is unknown. Give its English name, or an ISO code such as MX or AU-VIC.'
+        ) from None
     spelled = {name.casefold(): name for name in (*whole.subdivisions_aliases, *whole.subdivisions)}
     if typed_part and typed_part.casefold() not in spelled:
         known = f"one of {', '.join(whole.subdivisions)} after it" if whole.subdivisions else "it alone"
@@ -48,6 +55,17 @@ def country_days(country: str, years: list[int]) -> CountryDays:
     others = [name for name in OTHER_CATEGORIES if name in whole.supported_categories]
     possible = {*kept_by, *(day for part in parts if others for day in days_of(part, others))}
     return CountryDays(sorted(certain), sorted(possible - certain), list(map(day_number, whole.weekend_workdays)))
+
+
+def country_names() -> list[str]:
+    import holidays
+
+    return [name.replace("_", " ").title() for name in holidays.registry.COUNTRIES]
+
+
+def _plain(name: str) -> str:
+    """Keep a name's letters, without their case and accents."""
+    return re.sub("[^a-z]", "", unicodedata.normalize("NFKD", name).casefold())
 
 
 def day_number(date: datetime.date) -> int:

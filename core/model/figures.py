@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -59,6 +59,13 @@ class Column:
     def scaled_to(self, title: str, values: Array) -> Column:
         """Return the same amount with weights. It moves by the same part as this one, so the two tell no more than one."""
         return replace(self, heading=replace(self.heading, label=title), values=values, noise_from=self.values)
+
+    def followed_by(self, others: Sequence[Column]) -> Column:
+        """Return this column with the rows of like columns below it."""
+        if self.cells is None:
+            return self
+        cells = Cells.joined([cast(Cells, own.cells) for own in (self, *others)])
+        return replace(self, values=np.concatenate([own.values for own in (self, *others)]), cells=cells)
 
 
 def words(among: Sequence[str] | Array, codes: Array) -> pd.Categorical:

@@ -11,6 +11,8 @@ from ..base.arrays import Array
 from .table import Table
 
 LABEL_CHARACTERS = 24
+# The table that outlines what a question selected.
+SELECTED = "selected"
 
 
 @dataclass(frozen=True)

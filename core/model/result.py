@@ -2,6 +2,7 @@
 
 import json
 import sqlite3
+from collections.abc import Collection
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
@@ -114,7 +115,7 @@ def has_exact(folder: Path) -> bool:
     return (folder / EXACT.summary).exists()
 
 
-def open_result(folder: Path, files: Files = PUBLIC) -> Result:
+def open_result(folder: Path, files: Files = PUBLIC, without: Collection[str] = ()) -> Result:
     """Read a result's summary and its GeoPackage's tables. A table that was written only as CSV is left out."""
     summary, path = read_summary(folder, files), folder / files.geopackage
     try:
@@ -123,7 +124,7 @@ def open_result(folder: Path, files: Files = PUBLIC) -> Result:
             tables = {
                 name: _read_table(connection, name, about)
                 for name, about in summary["tables"].items()
-                if name in stored or name not in MAY_BE_CSV_ALONE
+                if name not in without and (name in stored or name not in MAY_BE_CSV_ALONE)
             }
     except (sqlite3.Error, pd.errors.DatabaseError):
         raise InputError(f"{path} is missing, damaged or lacks a table. Run the analysis again.") from None

@@ -144,7 +144,8 @@ class Settings:
         "records",
         "",
         "Country, for public holidays",
-        "An ISO code such as CN, GB-SCT or ES-Barcelona. It adds public holidays and make-up working days.",
+        "An English name such as Mexico, or an ISO code such as CN, GB-SCT or ES-Barcelona. It "
+        "adds public holidays and make-up working days.",
     )
     makeup_days: str = _setting(
         "records", "", "Make-up working days", "Weekend dates that were working days, separated by commas."
@@ -286,7 +287,7 @@ class Settings:
     segments: int = _setting(
         "segments",
         0,
-        "Number of segments",
+        "Number of segments (0 chooses it)",
         "0 chooses the smallest number that fits well and repeats on separate halves of the commuters.",
         (0, 20),
     )

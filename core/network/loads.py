@@ -102,6 +102,32 @@ class Cover:
             np.subtract.at(sums, ends, values)
 
 
+class LinkRuns:
+    """The runs of calls whose links are numbered one after another."""
+
+    def __init__(self, network: Network) -> None:
+        link = network.link_of_call
+        is_first = (link != previous(link) + 1) | (previous(link) < 0)
+        self._run_of_call = np.cumsum(is_first) - 1
+        self._starts = np.append(np.flatnonzero(is_first), len(link))
+
+    def cut(self, first: Array, last: Array) -> tuple[Array | None, Array, Array]:
+        """Cut rides between calls into pieces within one run.
+
+        Return each piece's ride, or None if none was cut, and its first and last call.
+        """
+        run = self._run_of_call.take(first)
+        runs = np.where(last > first, self._run_of_call.take(last - 1) - run + 1, 0)
+        if (runs == 1).all():
+            return None, first, last
+        run, ride = expand(run, runs), np.repeat(np.arange(len(runs)), runs)
+        return (
+            ride,
+            np.maximum(first.take(ride), self._starts.take(run)),
+            np.minimum(last.take(ride), self._starts.take(run + 1)),
+        )
+
+
 class Loads:
     """Riders on each link by half hour, period and day, with their boardings and alightings.
 
@@ -117,10 +143,7 @@ class Loads:
         self.days, self.lines = Cover(1, links, groups, links), Cover(1, len(network.lines), 2, len(network.lines))
         self.boardings, self.alightings = Cover(1, links, 1), Cover(1, links, 1)
 
-        link = network.link_of_call
-        is_first = (link != previous(link) + 1) | (previous(link) < 0)
-        self._run_of_call = np.cumsum(is_first) - 1
-        self._run_starts = np.append(np.flatnonzero(is_first), len(link))
+        self._runs = LinkRuns(network)
         # For each minute of each trip, the first of its calls that is due then or later.
         minute = network.times.departs // 60
         self._first_minute = minute[network.first_time]
@@ -194,17 +217,9 @@ class Loads:
             pieces.append((stretch, half_hour, first, last))
         stretch, half_hour, first, last = map(np.concatenate, zip(*pieces, strict=True))
 
-        run = self._run_of_call.take(first)
-        runs = np.where(last > first, self._run_of_call.take(last - 1) - run + 1, 0)
-        if (runs != 1).any():
-            run, (stretch, half_hour, first, last) = (
-                expand(run, runs),
-                (np.repeat(own, runs) for own in (stretch, half_hour, first, last)),
-            )
-            first, last = (
-                np.maximum(first, self._run_starts.take(run)),
-                np.minimum(last, self._run_starts.take(run + 1)),
-            )
+        piece, first, last = self._runs.cut(first, last)
+        if piece is not None:
+            stretch, half_hour = stretch.take(piece), half_hour.take(piece)
         return Spans(
             card.take(stretch), half_hour % np.int32(HALF_HOURS), network.link_of_call.take(first), last - first
         )

@@ -3,7 +3,7 @@
 import io
 import threading
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import wraps
 from typing import Any, ParamSpec
 
@@ -16,6 +16,7 @@ from matplotlib.ticker import PercentFormatter, StrMethodFormatter
 
 from ..model.colours import EVERYONE, OUTLINE, class_colour, segment_colour
 from ..model.settings import WEEKDAYS
+from ..model.table import Table
 from ..riders.segments.selection import REPEATS
 
 P = ParamSpec("P")
@@ -156,6 +157,38 @@ def boardings_by_time(rows: pd.DataFrame, names: list[str], day_start_hour: int)
 
 
 @chart
+def selection_times(tables: Mapping[str, Table], width: float) -> Figure:
+    """The shares of a selection in each half hour as filled steps, with everyone's as lines."""
+    series = {"boardings": ("Board", EVERYONE)}
+    rows = tables["boardings"].rows
+    if "times" in tables and (times := tables["times"].rows)["leaves_home"].sum():
+        is_timed = times["reaches_work"].sum() >= times["leaves_home"].sum() / 2
+        morning = {"reaches_work": "Reach work"} if is_timed else {"leaves_home": "Leave home"}
+        named = (morning | {"leaves_work": "Leave work"}).items()
+        rows, series = times, {name: (title, segment_colour(number)) for number, (name, title) in enumerate(named, 1)}
+    figure, axes = new_axes(width, 1.7, left=0.55, bottom=0.3, top=0.3)
+    for name, (title, colour) in series.items():
+        own = rows[name].fillna(0).to_numpy(float)
+        axes.stairs(own / max(own.sum(), 1e-9), fill=True, color=colour, alpha=0.55, label=title)
+        axes.stairs(rows[f"{name}_everyone"].fillna(0).to_numpy(float), color=INK, linewidth=0.8)
+    axes.plot([], color=INK, linewidth=0.8, label="Everyone")
+    every = 8 if width > 5 else 12
+    axes.set_xticks(range(0, len(rows), every), rows["half_hour"][::every])
+    axes.set_xlim(0, len(rows))
+    axes.yaxis.set_major_formatter(PercentFormatter(1, 0))
+    axes.legend(
+        loc="lower left",
+        bbox_to_anchor=(-0.1 * (width < 5), 1),
+        ncols=3,
+        borderpad=0,
+        fontsize=9,
+        handlelength=1,
+        columnspacing=1,
+    )
+    return figure
+
+
+@chart
 def classifier_scores(rows: pd.DataFrame) -> Figure:
     figure, axes = new_axes(7.5, 0.3 * len(rows) + 0.7, left=2)
     axes.hlines(rows["classifier"], rows["f1_low"], rows["f1_high"], color=OUTLINE, linewidth=3)
@@ -189,21 +222,29 @@ def class_spread(rows: pd.DataFrame) -> Figure:
 
 
 @chart
-def load_profile(rows: pd.DataFrame) -> Figure:
+def load_profile(rows: pd.DataFrame, width: float = 7.5) -> Figure:
     """One line's rows of `load_profiles`, with a panel for each direction. Links off its main course follow after a gap."""
     directions = list(rows.groupby("direction"))
-    figure = Figure((7.5, 2.75 * len(directions) + 0.25))
+    figure = Figure((width, 2.75 * len(directions) + 0.25))
     top = np.nanmax([rows.get("all_riders", rows["riders"]).max(), 1]) * 1.05
     for number, (_, own) in enumerate(directions):
         height = figure.get_figheight()
-        axes = figure.add_axes((0.14, 1 - (2.75 * number + 1.85) / height, 0.84, 1.3 / height))
-        _draw_profile(axes, own, top)
+        axes = figure.add_axes((1.05 / width, 1 - (2.75 * number + 1.85) / height, 1 - 1.2 / width, 1.3 / height))
+        _draw_profile(axes, own, top, width)
         if not number:
-            axes.legend(loc="lower left", bbox_to_anchor=(0, 1.17), ncols=5, borderpad=0, fontsize=8)
+            axes.legend(
+                loc="lower right",
+                bbox_to_anchor=(1, 1.17),
+                ncols=5,
+                borderpad=0,
+                fontsize=8,
+                handlelength=1,
+                columnspacing=1,
+            )
     return figure
 
 
-def _draw_profile(axes: Any, rows: pd.DataFrame, top: float) -> None:
+def _draw_profile(axes: Any, rows: pd.DataFrame, top: float, inches: float) -> None:
     is_apart = np.append(False, rows["from_stop"].to_numpy(object)[1:] != rows["to_stop"].to_numpy(object)[:-1])
     at = np.arange(len(rows)) + 2 * np.cumsum(is_apart)
     size = at[-1] + 1
@@ -213,14 +254,14 @@ def _draw_profile(axes: Any, rows: pd.DataFrame, top: float) -> None:
 
     for column, colour, name in (own for own in PROFILE_FILLS if own[0] in rows):
         axes.stairs(spread(column), np.arange(size + 1), fill=True, color=colour, label=name)
-    width = min(300 / size / 3, 3)
+    width = min(40 * inches / size / 3, 3)
     axes.vlines(at + 0.13, 0, rows["boardings"].fillna(0), color=EVERYONE, linewidth=width, label="Boardings")
     axes.vlines(
         at + 0.87, 0, rows["alightings"].fillna(0), color=segment_colour(2), linewidth=width, label="Alightings"
     )
     names = dict(zip(at + 1, rows["to_name"], strict=True)) | dict(zip(at, rows["from_name"], strict=True))
     ticks = sorted(names)
-    ticks = [ticks[round(own)] for own in np.linspace(0, len(ticks) - 1, min(len(ticks), 22))]
+    ticks = [ticks[round(own)] for own in np.linspace(0, len(ticks) - 1, min(len(ticks), round(3 * inches)))]
     labels = [name if len(name) <= 24 else f"{name[:11]}…{name[-12:]}" for name in map(names.__getitem__, ticks)]
     axes.set_xticks(ticks, labels, rotation=40, ha="right", rotation_mode="anchor", fontsize=7)
     axes.set(xlim=(-0.5, size + 0.5), ylim=(0, top), ylabel="A day")

@@ -31,7 +31,7 @@ def frame_for(tables: Mapping[str, Table], theme: Theme) -> Frame:
 
     It is fitted to where the commuters are, since a zone layer may reach far beyond the network.
     """
-    ground = tables["journey_zones"] if theme.table == "journey_zones" else ground_table(tables)
+    ground = tables[theme.table] if theme.table.endswith(("journey_zones", "_by_hexagon")) else ground_table(tables)
     of_people = [name for name in ground.rows if name.startswith(("residents", "workers", "origins", "destinations"))]
     counts = [name for name in of_people if not name.endswith(("_km2", "_change"))]
     table, margin = ground, 0.04

@@ -1,4 +1,4 @@
-"""report.html and comparison.html: each one file that needs no network, made from public figures alone."""
+"""The HTML pages. Each is one file that needs no network, and those that are handed on come from public figures alone."""
 
 import base64
 from collections.abc import Callable
@@ -13,6 +13,7 @@ import pandas as pd
 from .. import analyses
 from ..analyses.comparison.presentation import Comparison
 from ..analyses.comparison.totals import ComparisonFacts
+from ..analyses.selection import presentation as selection
 from ..base.job import Job
 from ..model.colours import segment_colour
 from ..model.facts import Summary
@@ -74,10 +75,26 @@ def comparison_page(result: Result, draw_map: DrawMap, job: Job) -> str:
     return _render("comparison.html", result, draw_map, job, sections=[], **opening)
 
 
+def selection_page(result: Result, draw_map: DrawMap, job: Job) -> str:
+    """Unlike the others, this page also has an exact form, which says that it is private."""
+    opening = {"title": selection.title_of(result), "source": source_note(result.summary)}
+    maps = [theme.name for theme in selection.Selection.maps(result)]
+    findings = selection.Selection.findings(result)
+    return _render(
+        "selection.html", result, draw_map, job, [], may_be_exact=True, maps=maps, findings=findings, **opening
+    )
+
+
 def _render(
-    template: str, result: Result, draw_map: DrawMap, job: Job, sections: list[tuple[str, str, Path]], **opening: Any
+    template: str,
+    result: Result,
+    draw_map: DrawMap,
+    job: Job,
+    sections: list[tuple[str, str, Path]],
+    may_be_exact: bool = False,
+    **opening: Any,
 ) -> str:
-    if result.is_exact:
+    if result.is_exact and not may_be_exact:
         raise ValueError("A report is handed on, so it is never made from exact figures.")
     own = {name: path.read_text(encoding="utf-8") for name, _, path in sections}
     environment = jinja2.Environment(
@@ -87,7 +104,7 @@ def _render(
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"cells": _cells, "address": _address, "colour": segment_colour}
+    environment.filters |= {"cells": formatted_rows, "address": _address, "colour": segment_colour}
 
     def draw(name: str, *arguments: Any) -> str:
         job.check()
@@ -101,7 +118,7 @@ def _address(picture: bytes, kind: str = "png") -> str:
     return f"data:image/{kind};base64,{base64.b64encode(picture).decode()}"
 
 
-def _cells(rows: pd.DataFrame, table: Table) -> list[tuple[str, ...]]:
+def formatted_rows(rows: pd.DataFrame, table: Table) -> list[tuple[str, ...]]:
     """Format the rows as text for the report, with the same number of decimals down each column."""
 
     def shown(name: str, column: pd.Series) -> list[str]:

@@ -1,28 +1,62 @@
-"""Cuts through a result for the explorer: one map at a time, for one segment or one zone."""
+"""Cuts through a result for the explorer: the layers of one map, for one segment or one zone."""
 
+from collections.abc import Mapping
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import shapely
 
+from ..analyses.selection.index import Index
 from ..base.arrays import UNKNOWN
 from ..model.bands import flow_bands, ramp_bands, values_of
 from ..model.colours import DENSITY, PURPOSE_COLOURS
-from ..model.maps import Theme, theme_of
+from ..model.maps import SELECTED, Theme, theme_of
 from ..model.result import Result
 from ..model.table import Table
+from .findings import main_maps
 
-View = tuple[Table, Theme]
+# A layer without a theme is drawn plainly.
+View = tuple[Table, Theme | None]
 # The maps that can be narrowed to a segment, with the count that each shows.
 DENSITY_COUNTS = {"homes": "residents", "workplaces": "workers"}
 
 
-def map_view(result: Result, theme: Theme, segment: int) -> View:
+def first_map(result: Result) -> str:
+    return main_maps(result)[0]
+
+
+def map_views(result: Result, themes: Mapping[str, Theme], name: str, segment: int) -> list[View]:
+    """Return a map's layers from the top down. The main maps of places have the travel between them on top."""
+    *places, travel = main_maps(result)
+    names = [travel, name] if name in places else [name]
+    # The maps of segments are named like everyone's, with the segment's number in place of its 0.
+    names = [
+        f"{own[:-1]}{segment}" if own.endswith("_0") and f"{own[:-1]}{segment}" in themes else own for own in names
+    ]
+    return [_map_view(result, themes[own], segment) for own in names]
+
+
+def network_views(index: Index) -> list[View]:
+    """Return the stops and the lines, each as a single feature, which is quick to load."""
+    stops = index.dataset.stops
+    shapes = {"Stops": shapely.multipoints(stops.xy[stops.is_placed & ~stops.is_cell])}
+    if index.network:
+        shapes["Lines"] = shapely.multilinestrings(index.streets.shapes)
+    return [(_single(title.lower(), title, own, stops.plane.crs), None) for title, own in shapes.items() if own]
+
+
+def _single(name: str, title: str, shape: Any, crs: str) -> Table:
+    return Table(name, title, pd.DataFrame({"name": [title]}), "", np.array([shape]), shape.geom_type, crs)
+
+
+def _map_view(result: Result, theme: Theme, segment: int) -> View:
     """Return the table and theme of a map, narrowed to one segment where the map allows it. Segment 0 is everyone."""
     table = result.tables[theme.table]
-    if theme.segment is not None:
-        own = (table.rows["segment"] == theme.segment).to_numpy(bool)
+    if theme.segment is not None or theme.shape == "band":
+        wanted = table.rows[theme.field] > 0 if theme.shape == "band" else table.rows["segment"] == theme.segment
+        own, theme = wanted.fillna(False).to_numpy(bool), replace(theme, missing="")
         return replace(table, rows=table.rows[own], geometry=np.asarray(table.geometry)[own]), theme
     if not segment or theme.name not in DENSITY_COUNTS:
         return table, theme
@@ -37,10 +71,32 @@ def map_view(result: Result, theme: Theme, segment: int) -> View:
     return replace(table, rows=rows), replace(theme, title=title, bands=bands, labels=(), empty=empty)
 
 
-def zone_at(result: Result, x: float, y: float) -> int | None:
-    shapes = result.tables["zones"].geometry
-    hits = np.flatnonzero(shapely.intersects_xy(shapes, x, y))
-    return int(hits[shapely.area(shapes)[hits].argmin()]) if len(hits) else None
+def zone_at(result: Result, point: Any) -> Any:
+    """Return the id of the zone at a point, or None."""
+    zones = result.tables["zones"]
+    hits = np.flatnonzero(shapely.intersects(zones.geometry, point))
+    return zones.rows["zone_id"][hits[shapely.area(zones.geometry)[hits].argmin()]] if len(hits) else None
+
+
+def zone_with_id(result: Result, zone_id: Any) -> int | None:
+    rows = np.flatnonzero(result.tables["zones"].rows["zone_id"] == zone_id) if zone_id is not None else []
+    return int(rows[0]) if len(rows) else None
+
+
+def zone_outline(result: Result, zone: int) -> View:
+    zones = result.tables["zones"]
+    return _single(SELECTED, zones.rows["zone_name"][zone], np.asarray(zones.geometry)[zone].boundary, zones.crs), None
+
+
+def zone_sentence(result: Result, zone: int, segment: int) -> str:
+    row = counts = result.tables["zones"].rows.iloc[zone]
+    if segment:
+        own = result.tables["zone_segments"].rows.set_index(["zone_id", "segment"])
+        counts = own.reindex([(row["zone_id"], segment)]).iloc[0]
+    none = "0" if result.min_cards == 1 else "too few to show"
+    live, work = (none if pd.isna(counts[name]) else f"{counts[name]:,.0f}" for name in DENSITY_COUNTS.values())
+    hidden = f" Flows of under {result.min_cards} commuters are left out." * (result.min_cards > 1)
+    return f"{row['zone_name']}. Commuters who live here: {live}. Who work here: {work}.{hidden}"
 
 
 def zone_view(result: Result, zone: int, segment: int, outward: bool) -> View:

@@ -127,7 +127,7 @@ def _grid_town(path_of: Callable[[str], Path], cards: int, month: Month, rng: np
     stops = stops[stops.pop("exists")]
     stops.to_csv(path_of("stops.csv"), index=False)
     stops[stops["mode"] == "metro"].to_csv(path_of("stations.csv"), index=False)
-    landuse.write_zones(path_of("zones.geojson"), grid, land, rng)
+    landuse.write_zones(path_of("zones.geojson"), grid, land, prices, rng)
     landuse.write_regions(path_of("regions.geojson"), grid)
     landuse.write_sales(path_of("house-sales.csv"), grid, land, prices, cards, rng)
     return GridTown(grid, land, month, rng)

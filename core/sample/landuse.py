@@ -13,6 +13,8 @@ from .grid import BLOCK_METRES, PLANE, Grid, bend
 from .town import LandUse
 
 RESIDENTS_PER_JUNCTION = 1800
+# A year's income is the price of this many square metres.
+INCOME_FOR_PRICE = 8
 REGIONS = ("Centre", "Inner ring", "Middle ring", "Outer ring")
 
 
@@ -36,8 +38,8 @@ def build_land_use(grid: Grid, rng: np.random.Generator) -> tuple[LandUse, Array
     return LandUse(shares(homes), shares(jobs), shares(np.sqrt(jobs) + 0.3 * homes)), price
 
 
-def write_zones(path: Path, grid: Grid, land: LandUse, rng: np.random.Generator) -> None:
-    """Traffic zones of a few junctions each, smaller toward the centre, with their population."""
+def write_zones(path: Path, grid: Grid, land: LandUse, prices: Array, rng: np.random.Generator) -> None:
+    """Traffic zones of a few junctions each, smaller toward the centre, with their population and income."""
     count = min(len(grid.row) // 4, 2000)
     chance = 1 / (0.35 + grid.from_centre)
     seeds = grid.xy[np.sort(rng.choice(len(chance), count, replace=False, p=chance / chance.sum()))]
@@ -53,7 +55,11 @@ def write_zones(path: Path, grid: Grid, land: LandUse, rng: np.random.Generator)
     residents = land.homes[point // 16] / 16 * len(chance) * RESIDENTS_PER_JUNCTION
     population = np.bincount(zone, residents, len(zones)).round()
     ids = [f"Z{number + 1:03}" for number in range(len(zones))]
-    _write_geojson(path, zones, pd.DataFrame({"zone_id": ids, "population": population.astype(int)}))
+    income = (
+        INCOME_FOR_PRICE * np.bincount(zone, residents * prices[point // 16], len(zones)) / np.maximum(population, 1)
+    )
+    fields = {"zone_id": ids, "population": population.astype(int), "income": income.round(-2).astype(int)}
+    _write_geojson(path, zones, pd.DataFrame(fields))
 
 
 def write_regions(path: Path, grid: Grid) -> None:

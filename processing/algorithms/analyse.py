@@ -40,6 +40,7 @@ class Analyse(Algorithm):
             parameters.survey(optional=True),
             parameters.model(),
             parameters.counts_file(),
+            *parameters.equity(),
             *parameters.advanced([*parameters.regions(), *parameters.zone_data()]),
             *parameters.settings(*(name for name in all_settings() if name not in elsewhere), everyday=EVERYDAY),
             parameters.folder_output(

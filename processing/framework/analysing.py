@@ -10,6 +10,7 @@ from ...core.analyses.places.zoning import Places
 from ...core.base.job import Job
 from ...core.base.partitions import spool
 from ...core.disclosure.gate import disclose
+from ...core.model.networkfile import NETWORK, load_network
 from ...core.model.result import Result
 from ...core.model.table import Table
 from ...core.network.placing import Placer
@@ -33,13 +34,17 @@ def run_analyses(call: Call, kind: str, *modules: str, wanted: Collection[str] =
         return result_of(call, kinds, replace(subject, wanted=wanted), job)
 
 
-def subject_for(call: Call, kind: str, modules: Sequence[str], job: Job) -> tuple[list[type[Analysis]], Subject]:
-    """Load the analyses in `modules`, and read what they need."""
+def subject_for(
+    call: Call, kind: str, modules: Sequence[str], job: Job, with_kept_network: bool = False
+) -> tuple[list[type[Analysis]], Subject]:
+    """Load the analyses in `modules`, and read what they need, and on request any network that the result keeps."""
     table, kinds = call.table("CARDS", kind), analyses.load(*modules)
     dataset, needs = table.dataset, {need for analysis in kinds for need in analysis.NEEDS}
     places = Places.of(reading.places(call), dataset.stops, dataset.settings, job) if "given_zones" in needs else None
     legs = reading.legs_of(call, table, job) if "legs" in needs else None
     placer = Placer(network_of(call, table, legs, job), dataset) if legs and "placer" in needs else None
+    if with_kept_network and table.is_in_result and (kept := table.path.parent.parent / NETWORK).exists():
+        placer = Placer(load_network(kept), dataset)
     with job.stage(None, 0.3):
         cards = spool(table.cards(job), job) if legs else table.cards(job)
         if table.kind == "indicators":

@@ -277,6 +277,16 @@ def zone_data() -> list[Any]:
     ]
 
 
+def equity() -> list[Any]:
+    use = "Numeric fields, such as income or car ownership. Each splits the commuters into fifths by where they live."
+    layer_help = "Census areas for the comparison by fifths: polygons, or their centres as points or as a table."
+    return [
+        field("EQUITY_FIELDS", "Equity fields of the zones", "ZONES", use, several=True),
+        *layer("CENSUS", "Census areas", layer_help),
+        field("CENSUS_FIELDS", "Equity fields of the census areas", "CENSUS", use, several=True),
+    ]
+
+
 def advanced(parameters: list[Any]) -> list[Any]:
     return [described(parameter, parameter.help(), advanced=True) for parameter in parameters]
 

@@ -20,6 +20,7 @@ from qgis.core import (
 )
 from qgis.PyQt.QtCore import QDate, QDateTime, Qt, QTime, QUrl, QUrlQuery
 
+from ...core.analyses.places.census import CensusFields
 from ...core.analyses.places.profiles import ZoneData
 from ...core.analyses.places.zoning import PlaceInputs
 from ...core.base import datums
@@ -31,7 +32,7 @@ from ...core.ingest.layers import MAX_FEATURES, MAX_ZONES, Features, zones_from
 from ...core.ingest.records.formats import Layout, format_path, load_format
 from ...core.ingest.stops.stoptable import LAT_NAMES, LON_NAMES, StopTable, coordinates_in, read_stop_table
 from ...core.ingest.survey import parse_survey, read_survey
-from ...core.ingest.text.delimited import encoding_named, read_table
+from ...core.ingest.text.delimited import describe_columns, encoding_named, read_table
 from ...core.ingest.text.files import SPREADSHEET_SUFFIXES, TEXT_SUFFIXES, TableFile, find_records, tables_in
 from ...core.model.legcache import legs_for
 from ...core.model.legs import Cards, Legs
@@ -89,7 +90,22 @@ def places(call: Call) -> PlaceInputs:
     named: dict[str, Any] = {name.lower(): call.text(name) for name in fields}
     data = ZoneData(zones, **layers, **named, population_is_density=call.settings.population_is_density)
     regions = optional_features(call, "REGIONS")
-    return PlaceInputs(zones, call.text("ZONE_ID_FIELD"), regions, call.text("REGION_ID_FIELD"), _centre(call), data)
+    ids = call.text("ZONE_ID_FIELD"), call.text("REGION_ID_FIELD")
+    return PlaceInputs(zones, ids[0], regions, ids[1], _centre(call), data, _census(call, zones))
+
+
+def _census(call: Call, zones: Features | None) -> list[CensusFields]:
+    census, found = optional_features(call, "CENSUS"), []
+    for parameter, layer, parent in (("EQUITY_FIELDS", zones, "ZONES"), ("CENSUS_FIELDS", census, "CENSUS")):
+        if call.is_given(parameter):
+            if layer is None:
+                raise InputError(f"{parameter} names fields of {parent}, which was not given. Give that layer too.")
+            found.append(CensusFields(layer, call.value(parameter, "Strings"), parameter))
+    if census and not call.is_given("CENSUS_FIELDS"):
+        raise InputError(
+            f"Give the fields of {census.source} to compare by as CENSUS_FIELDS: {describe_columns(census.fields.columns)}."
+        )
+    return found
 
 
 def own_zones(call: Call, layer: Features | None, job: Job) -> Zones:

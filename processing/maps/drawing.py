@@ -17,7 +17,7 @@ from qgis.PyQt.QtCore import QBuffer, QIODevice, QSize
 from qgis.PyQt.QtGui import QColor, QImage, QPainter
 
 from ...core.base.job import Job
-from ...core.model.maps import Theme
+from ...core.model.maps import SELECTED, Theme
 from ...core.model.table import Table
 from ...core.render.framing import Frame, frame_for, ground_table
 from ...core.render.page import DrawMap, MapPicture
@@ -43,10 +43,15 @@ def ground_layer(geopackage: Path, tables: Mapping[str, Table]) -> QgsVectorLaye
 
 
 def region_layers(geopackage: Path, tables: Mapping[str, Table]) -> list[QgsVectorLayer]:
-    if "regions" not in tables:
+    return plain_layers(geopackage, tables, "regions", "Regions")
+
+
+def plain_layers(geopackage: Path, tables: Mapping[str, Table], name: str, title: str = "") -> list[QgsVectorLayer]:
+    """Return the layer of a table that has no map of its own, or none if the result lacks it."""
+    if name not in tables:
         return []
-    layer = open_layer(geopackage, "regions", "Regions")
-    styles.apply(layer, tables["regions"], [])
+    layer = open_layer(geopackage, name, title)
+    styles.apply(layer, tables[name], [])
     return [layer]
 
 
@@ -61,18 +66,19 @@ def stack(
 def map_drawer(geopackage: Path, tables: Mapping[str, Table], themes: Sequence[Theme], job: Job) -> Iterator[DrawMap]:
     """Yield the function that the report calls to draw a map, so that only the maps it shows are drawn."""
     ground, regions = ground_layer(geopackage, tables), region_layers(geopackage, tables)
+    selected = plain_layers(geopackage, tables, SELECTED)
 
     def draw(name: str, width: int) -> MapPicture:
         job.check()
         theme = next(theme for theme in themes if theme.name == name)
         layers = stack(theme, themed_layer(geopackage, tables[theme.table], theme), regions, ground)
-        return _draw(theme, layers, frame_for(tables, theme), width)
+        return _draw(theme, [*selected, *layers], frame_for(tables, theme), width)
 
     try:
         yield draw
     finally:
         # The report's template holds `draw` in a cycle of references, which would keep the layers' file open.
-        ground, regions = None, []
+        ground, regions, selected = None, [], []
 
 
 def _draw(theme: Theme, layers: list[QgsVectorLayer], frame: Frame, width: int) -> MapPicture:

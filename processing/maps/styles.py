@@ -26,7 +26,7 @@ from qgis.core import (
 from qgis.PyQt.QtGui import QColor, QFont
 
 from ...core.model.colours import NONE, OUTLINE, WITHHELD
-from ...core.model.maps import LABEL_CHARACTERS, Band, Theme
+from ...core.model.maps import LABEL_CHARACTERS, SELECTED, Band, Theme
 from ...core.model.table import Table, plain_heading
 from ..framework.resources import tr
 
@@ -52,7 +52,8 @@ def apply(layer: QgsVectorLayer, table: Table, themes: Sequence[Theme]) -> None:
     if not themes:
         layer.setLabelsEnabled(False)
         if table.geometry_type:
-            layer.setRenderer(QgsSingleSymbolRenderer(_plain_symbol(table.geometry_type)))
+            symbol = _highlight() if table.name == SELECTED else _plain_symbol(table.geometry_type)
+            layer.setRenderer(QgsSingleSymbolRenderer(symbol))
         return
     root = QgsRuleBasedRenderer.Rule(None)
     shown = themes if themes[0].segment is not None else themes[:1]
@@ -209,11 +210,17 @@ def _arrow(band: Band) -> QgsLineSymbol:
     return symbol
 
 
+def _highlight() -> QgsLineSymbol:
+    return QgsLineSymbol.createSimple({"color": "#d7191c", "width": "0.35", "capstyle": "round"})
+
+
 def _plain_symbol(geometry_type: str) -> Any:
     """Return a plain symbol for a layer that has no map of its own, such as the regions' borders."""
     if "Polygon" in geometry_type:
         style = {"style": "no", "outline_color": "68,76,85,190", "outline_width": "0.25", "outline_style": "dash"}
         return QgsFillSymbol.createSimple(style)
     if "Line" in geometry_type:
-        return QgsLineSymbol.createSimple({"color": "#444c55", "width": "0.4"})
+        return QgsLineSymbol.createSimple(
+            {"color": "#444c55", "width": "0.4" if geometry_type == "LineString" else "0.08"}
+        )
     return QgsMarkerSymbol.createSimple({"color": OUTLINE, "size": "0.7", "outline_style": "no"})

@@ -63,9 +63,9 @@ def open_layer(geopackage: Path, name: str, title: str = "", subset: str = "") -
     return layer
 
 
-def memory_layer(table: Table, theme: Theme) -> QgsVectorLayer:
-    layer = QgsMemoryProviderUtils.createMemoryLayer(theme.title, *layout_of(table))
+def memory_layer(table: Table, theme: Theme | None) -> QgsVectorLayer:
+    layer = QgsMemoryProviderUtils.createMemoryLayer((theme or table).title, *layout_of(table))
     layer.dataProvider().addFeatures(features_of(table))
     layer.updateExtents()
-    styles.apply(layer, table, [theme])
+    styles.apply(layer, table, [theme] if theme else [])
     return layer

@@ -86,14 +86,21 @@ def _stacked(theme: Theme) -> Theme:
 
 
 def layers_from(project: QgsProject, file: Path) -> list[QgsVectorLayer]:
-    def path_of(layer: Any) -> Path:
-        return Path(QgsProviderRegistry.instance().decodeUri("ogr", layer.source()).get("path", ""))
-
     return [
         layer
         for layer in project.mapLayers().values()
-        if layer.providerType() == "ogr" and path_key(path_of(layer)) == path_key(file)
+        if layer.providerType() == "ogr" and path_key(_file_of(layer)) == path_key(file)
     ]
+
+
+def result_behind(layer: Any) -> Path | None:
+    """Return the result folder whose exact figures a layer shows, if it shows any."""
+    is_exact = layer.providerType() == "ogr" and _file_of(layer).as_posix().endswith(EXACT.geopackage)
+    return _file_of(layer).parents[1] if is_exact else None
+
+
+def _file_of(layer: Any) -> Path:
+    return Path(QgsProviderRegistry.instance().decodeUri("ogr", layer.source()).get("path", ""))
 
 
 @contextmanager

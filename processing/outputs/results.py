@@ -57,7 +57,7 @@ def write_report(path: Path, geopackage: Path, result: Result, themes: Sequence[
 def write_comparison(exact: Result, public: Result, path_of: Callable[[str], Path], job: Job) -> None:
     for result in (exact, public):
         themes = Comparison.maps(result)
-        _write_tables(result, EXACT_COMPARISON if result.is_exact else COMPARISON, themes, [], path_of)
+        write_tables(result, EXACT_COMPARISON if result.is_exact else COMPARISON, themes, [], path_of)
     with map_drawer(path_of(COMPARISON.geopackage), public.tables, themes, job) as draw_map:
         path_of("comparison.html").write_text(comparison_page(public, draw_map, job), encoding="utf-8")
 
@@ -76,13 +76,13 @@ def write_diaries(
 def _write_result(result: Result, path_of: Callable[[str], Path], job: Job) -> list[Theme]:
     files, by_analysis = result.files, themes_of(result)
     themes = [theme for own in by_analysis.values() for theme in own]
-    _write_tables(result, files, themes, list(run_tables(result.summary).values()), path_of)
+    write_tables(result, files, themes, list(run_tables(result.summary).values()), path_of)
     job.check()
     on_main_thread(lambda: write_project(path_of(files.project), path_of(files.geopackage), result, by_analysis))
     return themes
 
 
-def _write_tables(
+def write_tables(
     result: Result, files: Files, themes: Sequence[Theme], further_sheets: list[Table], path_of: Callable[[str], Path]
 ) -> None:
     write_summary(path_of(files.summary), result)

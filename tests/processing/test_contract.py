@@ -19,7 +19,15 @@ from commuter_patterns.core.model.table import Role
 def result(run, city, tmp_path_factory):
     """With a timetable and an expansion too, so that every analysis runs."""
     folder = tmp_path_factory.mktemp("contract")
-    run("analyse", **all_inputs(city), TIMETABLE=city / "feed.zip", SAMPLE_PERCENT=50, SEGMENTS=3, OUTPUT=folder)
+    run(
+        "analyse",
+        **all_inputs(city),
+        TIMETABLE=city / "feed.zip",
+        SAMPLE_PERCENT=50,
+        EQUITY_FIELDS="income",
+        SEGMENTS=3,
+        OUTPUT=folder,
+    )
     return folder
 
 

@@ -18,6 +18,7 @@ from commuter_patterns.core.ingest.counts import parse_counts
 from commuter_patterns.core.ingest.records.formats import load_format, parse_format
 from commuter_patterns.core.ingest.stops.stoptable import read_stop_table
 from commuter_patterns.core.model import steptables
+from commuter_patterns.core.model.result import write_summary
 from commuter_patterns.core.model.settings import SAMPLE_HOLIDAY, SAMPLE_INPUTS, Settings
 from commuter_patterns.core.network.choosing import FeedSource, implied_by
 from commuter_patterns.core.network.feeds.files import feed_files
@@ -74,9 +75,9 @@ def analyse_without_qgis(
     inputs = Inputs(source, places or PlaceInputs(), survey, lines=lines, counts=counts)
     with staged_folder(folder, "analyse") as staging:
         job = Job(staging.scratch, threads=threads, memory_mb=settings.get("memory_mb", 4000))
-        results = analyse(
-            inputs, Settings(**{"holidays": SAMPLE_HOLIDAY, **settings}), staging, job, lambda _: None, partitions
-        )
+        settings = Settings(**{"holidays": SAMPLE_HOLIDAY, **settings})
+        results = analyse(inputs, settings, staging, job, lambda _: None, partitions)
+        write_summary(staging.path("summary.json"), results.public)
     return results, cards_of(folder)
 
 

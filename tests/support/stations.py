@@ -5,6 +5,7 @@ import pandas as pd
 import shapely
 from cities import analyse_without_qgis
 
+from commuter_patterns.core.analyses.places.census import CensusFields
 from commuter_patterns.core.analyses.places.zoning import PlaceInputs
 from commuter_patterns.core.ingest.layers import Features
 
@@ -53,5 +54,6 @@ def analysed(folder, stops, riders, zone_of_stop=None, zone_fields=(), **options
     zones = Features(
         "zones", pd.DataFrame({"id": [f"z{zone}" for zone in range(len(shapes))], **dict(zone_fields)}), shapes
     )
-    options = {"segments": 2, "sample_cards": 0, "ring_km": "", "places": PlaceInputs(zones)} | options
+    census = [CensusFields(zones, ["income"], "EQUITY_FIELDS")] * ("income" in zones.fields)
+    options = {"segments": 2, "sample_cards": 0, "ring_km": "", "places": PlaceInputs(zones, census=census)} | options
     return analyse_without_qgis([folder / "records.csv"], folder / "stops.csv", folder / "out", **options)

@@ -39,18 +39,62 @@ def seen(city, tmp_path_factory):
     )
     seen = json.loads((folder / "seen.json").read_text())
     assert seen["errors"] == []
-    return seen
+    return seen | {"folder": folder}
 
 
 def test_one_click_leads_to_styled_maps(seen):
-    assert seen["sample"] == ["Busiest routes: everyone", "Where commuters live"]
+    assert seen["sample"] == ["Commuters along the lines", "Lines", "Stops", "Where commuters live"]
+
+
+def test_an_area_is_drawn_by_its_corners_or_by_dragging_and_a_zone_is_clicked(seen):
+    assert seen["ask-corners"]["commuters"] >= seen["ask-area"]["commuters"] > 100
+    assert seen["ask-area"]["title"] == "Commuters who work in the area"
+    assert {"What was selected", "Where they live", "Where they ride"} <= set(seen["ask-area"]["layers"])
+    assert seen["ask-zone"]["commuters"] == seen["ask-zone"]["in_table"]
+
+
+def test_a_click_finds_the_line_with_its_load_profile_and_the_link_on_that_side(seen):
+    clicked = seen["clicked"]
+    assert (seen["ask-line"]["title"], seen["ask-line"]["charts"]) == (f"Riders who ride line {clicked['line']}", 2)
+    assert seen["ask-link"]["title"] == f"Riders who ride from {clicked['from_name']} to {clicked['to_name']}"
+    assert seen["ask-line"]["cards"] > seen["ask-link"]["cards"] > seen["ask-combined"]["cards"] > 0
+
+
+def test_a_question_stays_when_it_is_shown_as_published(seen):
+    assert seen["ask-published"]["title"] == seen["ask-combined"]["title"]
+    assert "They are about " in seen["ask-published"]["sentences"]
+    assert "They are about " not in seen["ask-combined"]["sentences"]
+
+
+def test_a_saved_profile_is_the_one_in_the_dock(seen):
+    saved = json.loads((seen["folder"] / "Commuters-who-work-in-the-area" / "private" / "selection.json").read_text())
+    assert saved["selection"]["commuters"] == seen["ask-area"]["commuters"]
 
 
 def test_the_explorer_filters_by_segment_and_shows_a_zones_flows(seen):
-    assert sorted(seen["segment"].values()) == [[], [2]]
-    assert "Where commuters live: segment 2" in seen["segment"]
+    assert seen["segment"][0].startswith("Along the lines: 2")
+    assert seen["segment"][1:] == ["Where commuters live: segment 2"]
     assert seen["zone"]["listed"] == seen["zone"]["in_matrix"] != []
-    assert seen["after_closing"] == []
+    assert (seen["zone"]["has_total"], seen["zone"]["is_outlined"]) == (True, True)
+
+
+def test_the_short_form_proposes_a_folder_says_what_is_wrong_and_leads_to_the_new_city(seen, city):
+    assert seen["proposed"] == str(city / "records-result")
+    assert "STOPS" in seen["refused"]
+    summary = json.loads((seen["folder"] / "second" / "summary.json").read_text())
+    assert "2025-05-01" not in summary["working_dates"]
+    assert (seen["second"]["folder"], seen["second"]["in_view"]) == ("second", True)
+    assert seen["second"]["residents"] == pytest.approx(summary["commuters"], rel=0.01)
+    assert len(seen["second"]["messages"]) == 1
+
+
+def test_the_explorer_follows_the_toolbox_and_hides_its_maps_until_it_closes(seen):
+    maps = ["Busiest routes: everyone", "Where commuters live", "Where commuters work"]
+    assert seen["followed"] == {
+        "folder": "out",
+        "visible": ["Busiest routes: everyone", "Lines", "Stops", "Where commuters live"],
+    }
+    assert seen["after_closing"] == {"layers": maps, "visible": maps}
 
 
 def test_the_explorer_shows_exact_figures_until_one_click_shows_the_published_ones(seen):
@@ -63,11 +107,13 @@ def test_the_explorer_shows_exact_figures_until_one_click_shows_the_published_on
 def test_the_explorer_opens_a_released_result_and_a_new_analysis(seen):
     assert seen["released"]["Where commuters work"] == 85
     assert seen["toy"]["Long commutes"] == seen["toy"]["Where commuters live"] > 0
+    assert len(seen["toy"]) == seen["toy-themes"]
+    assert "Analyse commuters" in seen["released-asks"]
 
 
 def test_a_run_loads_its_maps_a_cancelled_one_keeps_them_and_a_rerun_replaces_them(seen):
     maps = ["Busiest routes: everyone", "Where commuters live", "Where commuters work"]
-    for run, finished in (("first", True), ("closed", True), ("cancelled", False), ("again", True)):
+    for run, finished in (("closed", True), ("cancelled", False), ("again", True)):
         assert seen[run] == {"finished": finished, "layers": maps, "valid": True}
 
 

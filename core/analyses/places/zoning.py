@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -17,6 +18,7 @@ from ...model.stops import Stops
 from ...model.table import Table
 from ...model.zones import Zones, hexagon_names
 from ...riders.commuters import Commuters
+from .census import CensusFields, Fifths, fifths_by, measures_in
 from .classes import classify_zones, profiles_in
 from .profiles import VARIABLES, ZoneData, profile_zones
 from .rings import ring_radii, ring_zones
@@ -32,6 +34,7 @@ class PlaceInputs:
     region_id_field: str = ""
     centre: tuple[float, float] | None = None
     data: ZoneData = field(default_factory=ZoneData)
+    census: Sequence[CensusFields] = ()
 
 
 @dataclass(frozen=True)
@@ -76,6 +79,8 @@ class Places:
 
         regions, radii = placed(inputs.regions, inputs.region_id_field, "REGION_ID_FIELD"), ring_radii(settings.ring_km)
         zones = placed(inputs.zones, inputs.zone_id_field, "ZONE_ID_FIELD")
+        # A wrong census field is refused now, before the long work.
+        measures_in(inputs.census, stops, job)
         return cls(inputs, stops.plane.crs, radii, regions, Zoning.of(zones, inputs, settings, job) if zones else None)
 
     def zoning_for(self, commuters: Commuters, dataset: Dataset, job: Job) -> Zoning:
@@ -85,6 +90,10 @@ class Places:
         min_cards = dataset.settings.min_cards
         hexagons = hexagon_zones(dataset.stops, commuters["home_stop"], commuters["work_stop"], min_cards)
         return Zoning.of(hexagons, self.inputs, dataset.settings, job)
+
+    def fifths_for(self, commuters: Commuters, stops: Stops, job: Job) -> dict[str, Fifths]:
+        measures = measures_in(self.inputs.census, stops, job)
+        return {field: fifths_by(measure, commuters["home_stop"]) for field, measure in measures.items()}
 
     def regions_for(self, commuters: Commuters, stops: Stops) -> Zones | None:
         """Return the user's regions, or else distance rings, or None if neither was given."""
@@ -99,8 +108,10 @@ MOST_HEXAGONS, FEWEST_HEXAGONS, JOURNEYS_A_PAIR = 600, 60, 0.3
 NARROWEST_METRES = 1000
 
 
-def hexagon_zones(stops: Stops, home_stop: Array, work_stop: Array, min_cards: int) -> Zones:
-    """Return hexagons as zones, of the smallest size at which nine in ten homes lie in one with `min_cards` or more.
+def hexagon_zones(
+    stops: Stops, home_stop: Array, work_stop: Array, min_cards: int, share: float = HOMES_SHOWN
+) -> Zones:
+    """Return hexagons as zones, of the smallest size at which that `share` of homes lie in one with `min_cards` or more.
 
     If no size reaches that, the one that comes closest is used.
     """
@@ -110,7 +121,7 @@ def hexagon_zones(stops: Stops, home_stop: Array, work_stop: Array, min_cards: i
         homes = np.bincount(tried.of_point[ends[0]])
         if (shown := homes[homes >= min_cards].sum()) > most:
             most, hexagons = shown, tried
-        if shown >= HOMES_SHOWN * len(ends[0]):
+        if shown >= share * len(ends[0]):
             break
 
     ids, public = _hexagon_ids(hexagons, stops)

@@ -61,7 +61,11 @@ def what_tells_the_sides_apart(folder, monkeypatch):
                 folder / line,
                 stops,
                 pd.concat([town, town[:3].assign(home=home, work=home + 1, line=line)], ignore_index=True),
-                zone_fields={"zone_class": [1, 1, 2, 2, 3, 3, 4, 4], "class_name": list("aabbccdd")},
+                zone_fields={
+                    "zone_class": [1, 1, 2, 2, 3, 3, 4, 4],
+                    "class_name": list("aabbccdd"),
+                    "income": [1, 2, 3, 4, 5, 6, 5, 6],
+                },
                 sample_percent=50,
             )[0].public
         )

@@ -2,6 +2,7 @@ import pytest
 from tiny import follow, ride
 
 from commuter_patterns.core.base.errors import InputError
+from commuter_patterns.core.ingest.publicholidays import country_days
 from commuter_patterns.core.model.calendar import iso
 
 
@@ -28,6 +29,11 @@ def test_working_days(settings, working):
 
 def test_rows_outside_the_dates_are_counted():
     assert follow(daily(range(7)), first_date="2025-03-05").reasons == {"outside_dates": 2}
+
+
+@pytest.mark.parametrize(("name", "code"), [("Mexico", "MX"), (" méxico", "MEX"), ("United Kingdom-SCT", "gb-sct")])
+def test_a_country_may_be_given_by_its_name(name, code):
+    assert country_days(name, [2025]) == country_days(code, [2025]) != country_days("", [2025])
 
 
 def test_a_country_gives_holidays_and_make_up_days():

@@ -1,0 +1,86 @@
+"""The explorer's own layers on the map."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import shapely
+from qgis.core import (
+    Qgis,
+    QgsCoordinateReferenceSystem,
+    QgsCoordinateTransform,
+    QgsGeometry,
+    QgsProject,
+    QgsRectangle,
+)
+
+from ...core.render.views import View
+from ...processing.framework.resources import tr
+from ...processing.outputs import geopackage
+from ...processing.outputs.loading import THEME_PROPERTY, group_name
+
+GROUP = "Commuter explorer"
+
+
+class Canvas:
+    """While it shows anything, the maps that an algorithm loaded are switched off, so that none shows through."""
+
+    def __init__(self, canvas: Any) -> None:
+        self.map, self.crs = canvas, QgsCoordinateReferenceSystem()
+        self.layer_ids: list[str] = []
+        self._switched_off: set[str] = set()
+
+    def show(self, views: Sequence[View], exact: bool) -> None:
+        """Replace the layers with these, the first on top."""
+        self._remove()
+        project = QgsProject.instance()
+        for node in project.layerTreeRoot().findLayers():
+            if node.layer() and node.layer().customProperty(THEME_PROPERTY) and node.itemVisibilityChecked():
+                node.setItemVisibilityChecked(False)
+                self._switched_off.add(node.layerId())
+        layers = [geopackage.memory_layer(table, theme) for table, theme in views]
+        for layer, (_, theme) in zip(layers, views, strict=True):
+            layer.setOpacity(0.6 if theme and theme.shape == "area" else 1)
+            layer.setCustomProperty("skipMemoryLayersCheck", 1)
+        group = project.layerTreeRoot().insertGroup(0, _group_name(exact))
+        for layer in project.addMapLayers(layers, False):
+            group.addLayer(layer)
+            self.layer_ids.append(layer.id())
+
+    def clear(self) -> None:
+        self._remove()
+        for node in filter(None, map(QgsProject.instance().layerTreeRoot().findLayer, self._switched_off)):
+            node.setItemVisibilityChecked(True)
+        self._switched_off.clear()
+        self.map.refresh()
+
+    def zoom(self, bounds: Sequence[float]) -> None:
+        self.map.setExtent(
+            self._from(self.map.mapSettings().destinationCrs()).transformBoundingBox(
+                QgsRectangle(*bounds), Qgis.TransformDirection.Reverse
+            )
+        )
+        self.map.refresh()
+
+    def on_plane(self, geometry: QgsGeometry, crs: Any = None) -> Any:
+        """Return a shape of the map, or of a layer in `crs`, as a valid shapely shape on the city's plane."""
+        geometry = QgsGeometry(geometry)
+        geometry.convertToStraightSegment()
+        geometry.transform(self._from(self.map.mapSettings().destinationCrs() if crs is None else crs))
+        shape = shapely.force_2d(shapely.from_wkb(bytes(geometry.asWkb())))
+        return shape if shapely.is_valid(shape) else shapely.buffer(shapely.make_valid(shape), 0)
+
+    def _from(self, crs: Any) -> QgsCoordinateTransform:
+        return QgsCoordinateTransform(crs, self.crs, QgsProject.instance())
+
+    def _remove(self) -> None:
+        project = QgsProject.instance()
+        project.removeMapLayers([layer_id for layer_id in self.layer_ids if project.mapLayer(layer_id)])
+        self.layer_ids = []
+        for group in (project.layerTreeRoot().findGroup(_group_name(exact)) for exact in (True, False)):
+            if group and not group.children():
+                group.parent().removeChildNode(group)
+
+
+def _group_name(exact: bool) -> str:
+    return group_name(Path(tr(GROUP)), exact)
