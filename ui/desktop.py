@@ -185,9 +185,12 @@ class Desktop:
     def _offer(self, results: dict[str, Any]) -> None:
         buttons: dict[str, Callable[[], Any]] = {
             tr("Open the report"): lambda: open_file(results["REPORT"]),
-            tr("Explore"): lambda: self.explore(Path(results["OUTPUT"])),
-            tr("Show as published"): lambda: self.explore(Path(results["OUTPUT"]), published=True),
         }
+        if not (self.explorer and self.explorer.isVisible()):
+            buttons |= {
+                tr("Explore"): lambda: self.explore(Path(results["OUTPUT"])),
+                tr("Show as published"): lambda: self.explore(Path(results["OUTPUT"]), published=True),
+            }
         if results["COMMUTERS"] is None:
             found = tr("The records cannot show commuters, so the maps show all {:,} cards.").format(results["CARDS"])
         else:

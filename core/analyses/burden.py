@@ -1,6 +1,6 @@
 """Who has it worst: the minutes, changes and speed of the way to work, by home zone."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import TypedDict, cast
@@ -11,10 +11,10 @@ import pandas as pd
 from ..base.arrays import Array
 from ..base.job import Job
 from ..base.partitions import Columns, concatenate
-from ..model.bands import ramp_bands, values_of
+from ..model.bands import as_counts, ramp_bands, values_of
 from ..model.colours import DISTANCE
 from ..model.figures import Column, Figures, Grouping, count, derived, ratio
-from ..model.maps import Theme, theme_of
+from ..model.maps import Band, Theme, theme_of
 from ..model.result import Result
 from ..model.table import SHARE
 from ..model.zones import zone_labels, zone_shapes
@@ -92,8 +92,13 @@ class Burden(Analysis):
             ("changes", "Changes on the way to work", "mean changes, by home zone", DISTANCE),
             ("kmh", "Speed on the way to work", "km/h in a straight line, by home zone", DISTANCE[::-1]),
         ]
+
+        def bands(field: str, ramp: Sequence[str]) -> list[Band]:
+            own = ramp_bands(values := values_of(table.rows, field), ramp)
+            return as_counts(own, values) if field.startswith("over_") and len(values) else own
+
         return [
-            theme(f"burden_{field}", title, field, unit, ramp_bands(values_of(table.rows, field), ramp))
+            theme(f"burden_{field}", title, field, unit, bands(field, ramp))
             for field, title, unit, ramp in shown
             if field == "changes" or table.rows["minutes"].notna().any()
         ]

@@ -27,6 +27,14 @@ def ramp_bands(values: Array, ramp: Sequence[str], levels: Sequence[float] = (0.
     return [Band(text, colour, *span) for text, colour, span in zip(_labels(breaks), colours, spans, strict=True)]
 
 
+def as_counts(bands: Sequence[Band], values: Array) -> list[Band]:
+    """Label classes by the whole numbers in them, as in "3 to 5" and "6 to 9", and drop those that can hold none."""
+    spans = [np.ceil(np.clip([band.low, band.high], values.min(), values.max() + 1)) for band in bands]
+    return [
+        replace(band, label=_whole_label(*span)) for band, span in zip(bands, spans, strict=True) if span[0] < span[1]
+    ]
+
+
 def flow_bands(values: Array, colour: str, levels: Sequence[float] = ()) -> list[Band]:
     """Return bands whose line width or circle size grows with the value.
 
@@ -40,10 +48,7 @@ def flow_bands(values: Array, colour: str, levels: Sequence[float] = ()) -> list
     breaks = {_rounded(at) for at in (np.quantile(values[values > 0], levels) if levels else even)}
     breaks = {at for at in (map(int, breaks) if whole else breaks) if low < at <= top}
     spans = list(pairwise([low, *sorted(breaks), top + 1]))
-    if whole:
-        labels = [f"{start:,.0f} to {end - 1:,.0f}" if end - 1 > start else f"{start:,.0f}" for start, end in spans]
-    else:
-        labels = _labels(sorted(breaks))
+    labels = [_whole_label(*span) for span in spans] if whole else _labels(sorted(breaks))
     return [Band(text, colour, *span, width) for text, span, width in zip(labels, spans, LINE_WIDTHS_MM, strict=False)]
 
 
@@ -95,6 +100,10 @@ def round_breaks(values: Array, levels: Sequence[float]) -> list[float]:
 def _labels(breaks: Sequence[float]) -> list[str]:
     between = [f"{_number(start)} to {_number(end)}" for start, end in pairwise(breaks)]
     return [f"Under {_number(breaks[0])}", *between, f"{_number(breaks[-1])} or more"] if breaks else ["Any"]
+
+
+def _whole_label(start: float, end: float) -> str:
+    return f"{start:,.0f} to {end - 1:,.0f}" if end - 1 > start else f"{start:,.0f}"
 
 
 def _rounded(value: float) -> float:

@@ -5,6 +5,8 @@ The ramps are ColorBrewer's. The segments' colours are Okabe and Ito's, then Pau
 
 DENSITY = ("#ffffcc", "#c7e9b4", "#7fcdbb", "#41b6c4", "#2c7fb8", "#253494")
 DISTANCE = ("#feebe2", "#fcc5c0", "#fa9fb5", "#f768a1", "#c51b8a", "#7a0177")
+# Warm, so that blue lines stand out on it.
+COUNTS = ("#ffffd4", "#fee391", "#fec44f", "#fe9929", "#d95f0e", "#993404")
 BALANCE = ("#542788", "#998ec3", "#d8daeb", "#f4f1ea", "#fee0b6", "#f1a340", "#b35806")
 # Classes are numbered by price, so they run along a ramp, from light to dark.
 CLASSES = (

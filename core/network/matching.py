@@ -142,13 +142,15 @@ def _line_names(feeds: Sequence[Feed], dataset: Dataset, sample: Legs, job: Job)
         others = np.where(np.isin(own, dataset.routes), own + f" in {feed.name}", own)
         names.append(np.where(accepted, look_up(dataset.vocabulary("route"), route_of_line, ""), others))
         if (route_of_line != UNKNOWN).any():
-            share = legs @ fit / max(legs @ np.isin(route, route_of_line), 1)
+            share = legs @ fit / max(seen := legs @ np.isin(route, route_of_line), 1)
             job.guess(
                 "The lines' names in the feed"
                 if len(feeds) == 1
                 else say("The lines' names in {feed}", feed=feed.name),
                 field if accepted.any() else "Other lines than the records', so the feed's lines were not used",
-                say("By {best}, {share:.0%} of legs board at a stop of their line.", best=field, share=share),
+                say("By {best}, {share:.0%} of legs board at a stop of their line.", best=field, share=share)
+                if seen
+                else "It names the most of the records' lines. No tap has a stop of its own to check that by.",
                 '"route" in a format file',
             )
     return names

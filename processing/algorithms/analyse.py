@@ -42,7 +42,8 @@ class Analyse(Algorithm):
             parameters.counts_file(),
             *parameters.equity(),
             *parameters.advanced([*parameters.regions(), *parameters.zone_data()]),
-            *parameters.settings(*(name for name in all_settings() if name not in elsewhere), everyday=EVERYDAY),
+            *parameters.settings(*EVERYDAY, everyday=EVERYDAY),
+            *parameters.grouped_settings([name for name in all_settings() if name not in (*elsewhere, *EVERYDAY)]),
             parameters.folder_output(
                 "Result folder", "An earlier result in it is replaced once the new one is complete."
             ),

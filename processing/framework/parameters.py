@@ -40,6 +40,16 @@ EVERYDAY = (
     "segments",
     "min_cards",
 )
+STEP_TITLES = {
+    "records": "Records",
+    "stops": "Stops",
+    **dict.fromkeys(("exits", "journeys"), "Journeys"),
+    **dict.fromkeys(("indicators", "survey", "commuters"), "Commuters"),
+    "segments": "Segments",
+    "lines": "Network",
+    "general": "Results",
+    "machine": "Computer",
+}
 SourceType = Qgis.ProcessingSourceType
 POINTS, LINES, POLYGONS = SourceType.VectorPoint, SourceType.VectorLine, SourceType.VectorPolygon
 
@@ -67,6 +77,21 @@ def settings(*names: str, everyday: Sequence[str] = EVERYDAY) -> list[Any]:
         else:
             parameter = number(name.upper(), title, default, *known[name].limits)
         parameters.append(described(parameter, help_text, advanced=name not in everyday))
+    return parameters
+
+
+def grouped_settings(names: Sequence[str]) -> list[Any]:
+    """Return advanced parameters in the order of their steps, each with its step before its title.
+
+    Processing has no other way to group them.
+    """
+    known = all_settings()
+    heading = {name: STEP_TITLES.get(known[name].step, "Results") for name in names}
+    order = list(dict.fromkeys(STEP_TITLES.values()))
+    names = sorted(names, key=lambda name: order.index(heading[name]))
+    parameters = settings(*names, everyday=())
+    for name, parameter in zip(names, parameters, strict=True):
+        parameter.setDescription(f"{tr(heading[name])}: {parameter.description()}")
     return parameters
 
 

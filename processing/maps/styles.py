@@ -18,6 +18,7 @@ from qgis.core import (
     QgsProperty,
     QgsRuleBasedLabeling,
     QgsRuleBasedRenderer,
+    QgsSimpleLineSymbolLayer,
     QgsSingleSymbolRenderer,
     QgsSymbolLayer,
     QgsTextFormat,
@@ -211,7 +212,9 @@ def _arrow(band: Band) -> QgsLineSymbol:
 
 
 def _highlight() -> QgsLineSymbol:
-    return QgsLineSymbol.createSimple({"color": "#d7191c", "width": "0.35", "capstyle": "round"})
+    symbol = QgsLineSymbol.createSimple({"color": "#ffffff", "width": "0.7"})
+    symbol.appendSymbolLayer(QgsSimpleLineSymbolLayer(QColor("#111111"), 0.4))
+    return symbol
 
 
 def _plain_symbol(geometry_type: str) -> Any:
@@ -219,8 +222,8 @@ def _plain_symbol(geometry_type: str) -> Any:
     if "Polygon" in geometry_type:
         style = {"style": "no", "outline_color": "68,76,85,190", "outline_width": "0.25", "outline_style": "dash"}
         return QgsFillSymbol.createSimple(style)
+    if geometry_type == "MultiLineString":
+        return _hairline("#b4bac0")
     if "Line" in geometry_type:
-        return QgsLineSymbol.createSimple(
-            {"color": "#444c55", "width": "0.4" if geometry_type == "LineString" else "0.08"}
-        )
+        return QgsLineSymbol.createSimple({"color": "#444c55", "width": "0.4"})
     return QgsMarkerSymbol.createSimple({"color": OUTLINE, "size": "0.7", "outline_style": "no"})

@@ -123,7 +123,7 @@ def answered(name):
     facts = page.profile.summary["selection"]
     seen[name] = {
         "title": page.answer.title.text(),
-        "sentences": page.answer.sentences.text(),
+        "sentences": page.answer.headline.text(),
         "charts": page.answer.charts.count() // 2,
         "layers": layers(),
         **{own: facts[own] for own in ("cards", "commuters")},
@@ -210,7 +210,7 @@ def analyse_a_second_city(parameters):
     yield from until(form.isVisible)
     seen["refused"] = form.problem.text()
     form.fields["STOPS"].setParameterValue(parameters["STOPS"], QgsProcessingContext())
-    yield from picture("short-form", form)
+    yield from picture("menu-form", form)
     explorer().pages.setCurrentIndex(0)
     press("Analyse", form)
     yield from until(lambda: any("cards commute" in text for text in messages()))
@@ -248,7 +248,7 @@ def explore_every_map(folder, name):
     seen[f"{name}-themes"] = len(page.opened.themes)
     yield from picture(name)
     explorer().pages.setCurrentIndex(0)
-    seen[f"{name}-asks"] = explorer().ask.answer.sentences.text()
+    seen[f"{name}-asks"] = explorer().ask.answer.headline.text()
     explorer().close()
 
 

@@ -55,8 +55,8 @@ def test_an_area_is_drawn_by_its_corners_or_by_dragging_and_a_zone_is_clicked(se
 
 def test_a_click_finds_the_line_with_its_load_profile_and_the_link_on_that_side(seen):
     clicked = seen["clicked"]
-    assert (seen["ask-line"]["title"], seen["ask-line"]["charts"]) == (f"Riders who ride line {clicked['line']}", 2)
-    assert seen["ask-link"]["title"] == f"Riders who ride from {clicked['from_name']} to {clicked['to_name']}"
+    assert (seen["ask-line"]["title"], seen["ask-line"]["charts"]) == (f"People who ride line {clicked['line']}", 2)
+    assert seen["ask-link"]["title"] == f"People who ride from {clicked['from_name']} to {clicked['to_name']}"
     assert seen["ask-line"]["cards"] > seen["ask-link"]["cards"] > seen["ask-combined"]["cards"] > 0
 
 

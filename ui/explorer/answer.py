@@ -19,15 +19,18 @@ class Answer(QScrollArea):
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
         self.title, self.sentences, self.charts, self.tables = text_label(), text_label(), QVBoxLayout(), QTabWidget()
+        self.headline = text_label()
         self.title.setStyleSheet("font-weight: bold")
-        self.sentences.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        for label in (self.headline, self.sentences):
+            label.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.tables.setMinimumHeight(260)
         self.setWidget(QWidget())
         layout = QVBoxLayout(self.widget())
         layout.setContentsMargins(0, 0, 4, 0)
         layout.addWidget(self.title)
-        layout.addWidget(self.sentences)
+        layout.addWidget(self.headline)
         layout.addLayout(self.charts)
+        layout.addWidget(self.sentences)
         layout.addWidget(self.tables)
         layout.addStretch()
 
@@ -35,13 +38,16 @@ class Answer(QScrollArea):
         """Show this in place of an answer."""
         self.title.hide()
         self.tables.hide()
-        self.sentences.setText(text)
+        self.headline.setText(text)
+        self.sentences.clear()
         self.draw([])
 
     def show_profile(self, profile: Result) -> None:
         self.title.setText(title_of(profile))
         self.title.show()
-        self.sentences.setText("\n".join(f"• {sentence}" for sentence in Selection.findings(profile)))
+        first, *others = Selection.findings(profile)
+        self.headline.setText(first)
+        self.sentences.setText("\n".join(f"• {sentence}" for sentence in others))
         self.draw([])
         current = self.tables.currentIndex()
         while self.tables.count():

@@ -36,7 +36,7 @@ from .worker import Worker
 
 # Each gesture's button and hint, with what finds the things at a click.
 GESTURES: dict[str, tuple[str, str, Any]] = {
-    "area": ("Draw area", "Drag round an area, or click its corners and end with a right click.", None),
+    "area": ("Draw", "Drag round an area, or click its corners and end with a right click.", None),
     "zone": ("Zone", "Click a zone.", picking.zone_at),
     "place": ("Place", "Click a place, such as a hospital. The stops within a walk of it count.", picking.place_at),
     "line": ("Line", "Click a line.", picking.lines_at),
@@ -70,17 +70,17 @@ class AskPage(QWidget):
             Answer(),
         )
         self.others.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-        self.end.addItem(tr("Who works in the area"), "work")
-        self.end.addItem(tr("Who lives in the area"), "home")
+        self.end.addItem(tr("Who works there"), "work")
+        self.end.addItem(tr("Who lives there"), "home")
         self.combine = QCheckBox(
-            tr("Combine clicks"), toolTip=tr("Keep the last area, line or stop when you click another kind.")
+            tr("Combine"), toolTip=tr("Keep the last area, line or stop when you click another kind.")
         )
         self.map, self.clear, self.save = QComboBox(), QPushButton(tr("Clear")), QPushButton(tr("Save…"))
 
         layout = QVBoxLayout(self)
         for row in (
-            [*self.buttons.values(), self.selection],
-            [self.end, self.combine],
+            list(self.buttons.values()),
+            [self.selection, self.end, self.combine],
             [self.filters],
             [self.others],
             [self.answer],

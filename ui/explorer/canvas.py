@@ -1,6 +1,7 @@
 """The explorer's own layers on the map."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ from qgis.core import (
     QgsProject,
     QgsRectangle,
 )
+from qgis.PyQt.QtCore import QTimer
 
 from ...core.render.views import View
 from ...processing.framework.resources import tr
@@ -32,8 +34,9 @@ class Canvas:
 
     def show(self, views: Sequence[View], exact: bool) -> None:
         """Replace the layers with these, the first on top."""
-        self._remove()
         project = QgsProject.instance()
+        was_empty = not project.count()
+        self._remove()
         for node in project.layerTreeRoot().findLayers():
             if node.layer() and node.layer().customProperty(THEME_PROPERTY) and node.itemVisibilityChecked():
                 node.setItemVisibilityChecked(False)
@@ -46,6 +49,9 @@ class Canvas:
         for layer in project.addMapLayers(layers, False):
             group.addLayer(layer)
             self.layer_ids.append(layer.id())
+        if was_empty:
+            # QGIS is about to zoom to the first layers of an empty project, so the view is put back after that.
+            QTimer.singleShot(0, partial(self.show_extent, self.map.extent()))
 
     def clear(self) -> None:
         self._remove()
@@ -55,11 +61,11 @@ class Canvas:
         self.map.refresh()
 
     def zoom(self, bounds: Sequence[float]) -> None:
-        self.map.setExtent(
-            self._from(self.map.mapSettings().destinationCrs()).transformBoundingBox(
-                QgsRectangle(*bounds), Qgis.TransformDirection.Reverse
-            )
-        )
+        to_plane = self._from(self.map.mapSettings().destinationCrs())
+        self.show_extent(to_plane.transformBoundingBox(QgsRectangle(*bounds), Qgis.TransformDirection.Reverse))
+
+    def show_extent(self, extent: QgsRectangle) -> None:
+        self.map.setExtent(extent)
         self.map.refresh()
 
     def on_plane(self, geometry: QgsGeometry, crs: Any = None) -> Any:

@@ -7,19 +7,21 @@ from typing import Any, TypedDict, cast
 import numpy as np
 import pandas as pd
 
-from ...model.bands import flow_bands, ramp_bands, values_of
-from ...model.colours import DENSITY, SEGMENTS
+from ...model.bands import as_counts, flow_bands, ramp_bands, values_of
+from ...model.colours import COUNTS, SEGMENTS
 from ...model.maps import Theme, theme_of
 from ...model.result import Result
 from ...model.table import Table
 from ..contract import Analysis
-from ..street_loads import WIDEST_MM, summed_by_street, widths
+from ..street_loads import summed_by_street, widths
 from .rides import UNKNOWN_LINE
 
 # A difference from everyone under this share of their figure is called none, and a smaller group is not worth a sentence.
 NOTABLE = 0.1
 # With fewer working days than this, regular riders cannot be told from others.
 DAYS_FOR_REGULARS = 5
+# The maps are small, so their bands are thinner than the report's.
+WIDEST_MM = 1.5
 
 
 class Facts(TypedDict):
@@ -92,7 +94,7 @@ def facts_of(result: Result) -> dict[str, Any]:
 
 def title_of(result: Result) -> str:
     facts = facts_of(result)
-    return f"{'Commuters' if facts['of_commuters'] else 'Riders'} who {facts['who']}" if facts["who"] else "All riders"
+    return f"{'Commuters' if facts['of_commuters'] else 'People'} who {facts['who']}" if facts["who"] else "All riders"
 
 
 def places_of(result: Result, field: str) -> Table:
@@ -106,8 +108,9 @@ def _places(result: Result, name: str, title: str, field: str) -> Theme:
     table = places_of(result, field)
     values = values_of(table.rows, field)
     shown = min(values.sum() / max(facts_of(result)["commuters"] or 0, 1), 1)
-    bands = ramp_bands(values[values > 0], DENSITY, (0.3, 0.55, 0.75, 0.9, 0.97)) if values.any() else []
-    note = f"{table.note} Shows {shown:.0%} of the selected commuters."
+    bands = ramp_bands(values[values > 0], COUNTS, (0.3, 0.55, 0.75, 0.9, 0.97)) if values.any() else []
+    bands = as_counts(bands, values[values > 0])
+    note = f"{table.note} Shows {shown:.0%} of them."
     return theme_of(
         table,
         name,
@@ -136,15 +139,18 @@ def _count_sentences(result: Result) -> Iterator[str]:
     if facts.get("rides"):
         has_regulars = facts["regulars"] and summary["working_days"] >= DAYS_FOR_REGULARS
         regulars = (
-            f", and {about}{facts['regulars']:,} of them make one every other day or more" if has_regulars else ""
+            f", and {about}{facts['regulars']:,} are regulars, with one at least every other day"
+            if has_regulars
+            else ""
         )
         yield f"They make {about}{facts['rides']:,.{0 if facts['rides'] >= 10 else 1}f} such rides a day{regulars}."
-    if (facts["nearby"] or 0) > NOTABLE * cards:
+    if (facts["nearby"] or 0) > 2 * NOTABLE * cards:
         yield f"Another {facts['nearby']:,} use a stop within a short walk outside the area, and are not counted."
 
 
 def _place_sentences(result: Result) -> Iterator[str]:
     facts = facts_of(result)
+    who = "They" if facts["of_commuters"] else "The commuters"
     for end, field, verb in (("home", "residents", "live"), ("work", "workers", "work")):
         table = places_of(result, field)
         top = table.rows[(table.rows[field] > 0).fillna(False)].nlargest(3, field)
@@ -153,7 +159,7 @@ def _place_sentences(result: Result) -> Iterator[str]:
                 f"{name} ({_percent(own / facts['commuters'])})"
                 for name, own in zip(top["zone_name"], top[field], strict=True)
             ]
-            yield f"The commonest places where they {verb} are {_listed(shares)}."
+            yield f"{who} {verb} most often {'in' if table.name == 'zones' else 'round'} {_listed(shares)}."
 
 
 def _way_sentences(result: Result) -> Iterator[str]:

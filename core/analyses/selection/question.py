@@ -118,7 +118,7 @@ def filters_for(question: Question, index: Index) -> Filters:
                 f'The stop "{question.stop}" has no position in this result. Add it to STOPS, and analyse again.'
             )
         places = np.isin(np.arange(len(stops) + 1), groups)
-        ride.append(f"to or from {_either(stops.group_names[groups])}")
+        ride.append(f"{'and get on or off at' if ride else 'to or from'} {_either(stops.group_names[groups])}")
         outline.extend(shapely.boundary(shapely.buffer(shapely.points(stops.xy[groups]), STOP_RING_METRES)))
     if question.hours:
         half_hours, words = _half_hours(question.hours, Periods.of(dataset.settings))
