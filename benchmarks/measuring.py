@@ -88,10 +88,15 @@ def median(runs: Sequence[Measured]) -> float:
 
 
 def show(
-    title: str, runs: Sequence[Measured], against: Sequence[Measured] = (), name: str = "the floor", remark: str = ""
+    title: str,
+    runs: Sequence[Measured],
+    against: Sequence[Measured] = (),
+    name: str = "the floor",
+    remark: str = "",
+    decimals: int = 1,
 ) -> None:
     seconds = [run.seconds for run in runs]
     ratio = f"  {median(runs) / median(against):6.2f} x {name}" if against else ""
     memory = f"{peak:5.2f} GB" if (peak := max(run.peak_gb for run in runs)) else ""
-    spread = f"({min(seconds):.1f} to {max(seconds):.1f})"
-    print(f"{title:<50}{median(runs):8.1f} s {spread:<18}{memory}{ratio}  {remark}", flush=True)
+    spread = f"({min(seconds):.{decimals}f} to {max(seconds):.{decimals}f})"
+    print(f"{title:<50}{median(runs):8.{decimals}f} s {spread:<18}{memory}{ratio}  {remark}", flush=True)

@@ -1,7 +1,10 @@
 """The menu, the toolbar button and what each entry does."""
 
 from collections.abc import Callable
+from functools import partial
+from importlib import import_module
 from pathlib import Path
+from threading import Thread
 from typing import Any
 
 from qgis.core import Qgis, QgsApplication
@@ -47,9 +50,15 @@ class Desktop:
         self.check.setSingleShot(True)
         self.check.timeout.connect(self.point_out_missing)
         self.check.start(500)
+        self.loading: Thread | None = None
+        self.retry: Callable[[], None] = self.explore
+        self.waiting = QTimer(self.menu, singleShot=True, timeout=lambda: self.retry())
 
     def remove(self) -> None:
         self.check.stop()
+        self.waiting.stop()
+        if self.loading:
+            self.loading.join()
         self.tasks.stop()
         if self.explorer:
             self.explorer.remove()
@@ -127,6 +136,14 @@ class Desktop:
         self._open_form("compareperiods", self._explored_as("AFTER"))
 
     def explore(self, folder: Path | None = None, published: bool = False) -> None:
+        if not self.loading:
+            # The explorer's modules take a second to load, which would freeze the window.
+            self.loading = Thread(target=import_module, args=(".explorer", __package__))
+            self.loading.start()
+        if self.loading.is_alive():
+            self.retry = partial(self.explore, folder, published)
+            self.waiting.start(30)
+            return
         from .explorer import Explorer
 
         if self.explorer is None:
@@ -180,13 +197,13 @@ class Desktop:
 
     def _show(self, results: dict[str, Any]) -> None:
         self.explore(Path(results["OUTPUT"]))
-        self._offer(results)
+        self._offer(results, is_explored=True)
 
-    def _offer(self, results: dict[str, Any]) -> None:
+    def _offer(self, results: dict[str, Any], is_explored: bool = False) -> None:
         buttons: dict[str, Callable[[], Any]] = {
             tr("Open the report"): lambda: open_file(results["REPORT"]),
         }
-        if not (self.explorer and self.explorer.isVisible()):
+        if not (is_explored or (self.explorer and self.explorer.isVisible())):
             buttons |= {
                 tr("Explore"): lambda: self.explore(Path(results["OUTPUT"])),
                 tr("Show as published"): lambda: self.explore(Path(results["OUTPUT"]), published=True),

@@ -1,7 +1,7 @@
 """A table or layer as it is shown and stored: plain rows, with a heading for each column."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import Enum
 
 import numpy as np
@@ -56,6 +56,11 @@ class Table:
 
     def heading(self, column: str) -> Heading:
         return self.headings.get(column) or plain_heading(column)
+
+    def where(self, wanted: pd.Series) -> "Table":
+        """Return the rows of a layer for which a test is true, with their shapes."""
+        rows = wanted.fillna(False).to_numpy(bool)
+        return replace(self, rows=self.rows[rows].reset_index(drop=True), geometry=np.asarray(self.geometry)[rows])
 
 
 def plain_heading(column: str, label: str = "") -> Heading:

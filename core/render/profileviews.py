@@ -6,7 +6,7 @@ from ..model.result import Result
 from ..model.table import Table
 from . import charts
 from .page import formatted_rows
-from .views import View
+from .views import View, map_view
 
 CHART_INCHES, LISTED_ROWS = 4.6, 40
 # Each list's table and columns. The first column is the one that may be shortened.
@@ -28,7 +28,7 @@ def layers(profile: Result, places: str) -> list[View]:
     """Return the layers from the top down: what was selected, the rides, and one map of places."""
     themes = [theme for theme in Selection.maps(profile)[::-1] if theme.shape == "band" or theme.name == places]
     outline: list[View] = [(profile.tables[SELECTED], None)] if SELECTED in profile.tables else []
-    return outline + [(profile.tables[theme.table], theme) for theme in themes]
+    return outline + [map_view(profile, theme) for theme in themes]
 
 
 def lists(profile: Result) -> dict[str, tuple[list[str], list[tuple[str, ...]]]]:

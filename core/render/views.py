@@ -35,7 +35,7 @@ def map_views(result: Result, themes: Mapping[str, Theme], name: str, segment: i
     names = [
         f"{own[:-1]}{segment}" if own.endswith("_0") and f"{own[:-1]}{segment}" in themes else own for own in names
     ]
-    return [_map_view(result, themes[own], segment) for own in names]
+    return [map_view(result, themes[own], segment) for own in names]
 
 
 def network_views(index: Index) -> list[View]:
@@ -51,13 +51,16 @@ def _single(name: str, title: str, shape: Any, crs: str) -> Table:
     return Table(name, title, pd.DataFrame({"name": [title]}), "", np.array([shape]), shape.geom_type, crs)
 
 
-def _map_view(result: Result, theme: Theme, segment: int) -> View:
+def map_view(result: Result, theme: Theme, segment: int = 0) -> View:
     """Return the table and theme of a map, narrowed to one segment where the map allows it. Segment 0 is everyone."""
     table = result.tables[theme.table]
-    if theme.segment is not None or theme.shape == "band":
-        wanted = table.rows[theme.field] > 0 if theme.shape == "band" else table.rows["segment"] == theme.segment
-        own, theme = wanted.fillna(False).to_numpy(bool), replace(theme, missing="")
-        return replace(table, rows=table.rows[own], geometry=np.asarray(table.geometry)[own]), theme
+    if theme.shape == "band":
+        # Most streets are too quiet for a band, and leaving out their hairlines makes the layer quick to load.
+        bands = [band for band in theme.bands if band.width_mm]
+        is_drawn = table.rows[theme.field] >= (bands[0].low if bands else np.inf)
+        return table.where(is_drawn), replace(theme, bands=bands, missing="")
+    if theme.segment is not None:
+        return table.where(table.rows["segment"] == theme.segment), theme
     if not segment or theme.name not in DENSITY_COUNTS:
         return table, theme
     count = DENSITY_COUNTS[theme.name]

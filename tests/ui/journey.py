@@ -72,7 +72,7 @@ def explorer():
 
 
 def settled(name):
-    yield from until(lambda: not explorer().is_busy)
+    yield from until(lambda: explorer() and not explorer().is_busy)
     yield from picture(name)
 
 

@@ -16,6 +16,7 @@ from qgis.core import (
 )
 from qgis.PyQt.QtCore import QTimer
 
+from ...core.model.maps import SELECTED
 from ...core.render.views import View
 from ...processing.framework.resources import tr
 from ...processing.outputs import geopackage
@@ -42,8 +43,9 @@ class Canvas:
                 node.setItemVisibilityChecked(False)
                 self._switched_off.add(node.layerId())
         layers = [geopackage.memory_layer(table, theme) for table, theme in views]
-        for layer, (_, theme) in zip(layers, views, strict=True):
-            layer.setOpacity(0.6 if theme and theme.shape == "area" else 1)
+        for layer, (table, theme) in zip(layers, views, strict=True):
+            is_behind = theme.shape == "area" if theme else table.name != SELECTED
+            layer.setOpacity(0.6 if is_behind else 1)
             layer.setCustomProperty("skipMemoryLayersCheck", 1)
         group = project.layerTreeRoot().insertGroup(0, _group_name(exact))
         for layer in project.addMapLayers(layers, False):

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any, TypedDict, cast
 
-import numpy as np
 import pandas as pd
 
 from ...model.bands import as_counts, flow_bands, ramp_bands, values_of
@@ -16,7 +15,7 @@ from ..contract import Analysis
 from ..street_loads import summed_by_street, widths
 from .rides import UNKNOWN_LINE
 
-# A difference from everyone under this share of their figure is called none, and a smaller group is not worth a sentence.
+# A smaller share of the selection is not worth a sentence. A difference from everyone counts from half of it.
 NOTABLE = 0.1
 # With fewer working days than this, regular riders cannot be told from others.
 DAYS_FOR_REGULARS = 5
@@ -42,16 +41,8 @@ class Selection(Analysis):
         if "links" not in result.tables:
             return []
         streets = summed_by_street(result, result.tables["links"])
-        used = (streets.rows["riders"] > 0).to_numpy(bool)
         note = streets.note + " Legs whose exit is unknown are left out."
-        return [
-            replace(
-                streets,
-                rows=streets.rows[used].reset_index(drop=True),
-                geometry=np.asarray(streets.geometry)[used],
-                note=note,
-            )
-        ]
+        return [replace(streets.where(streets.rows["riders"] > 0), note=note)]
 
     @staticmethod
     def maps(result: Result) -> list[Theme]:
@@ -168,7 +159,7 @@ def _way_sentences(result: Result) -> Iterator[str]:
         gap = round(own["minutes"]) - round(everyone["minutes"])
         against = (
             f"{abs(gap)} {'more' if gap > 0 else 'less'} than"
-            if abs(gap) >= max(NOTABLE * everyone["minutes"], 2)
+            if abs(gap) >= max(NOTABLE / 2 * everyone["minutes"], 2)
             else "about the same as"
         )
         long = own["share_over_45"]

@@ -22,7 +22,8 @@ from .index import Index
 
 # A site that holds no stop, such as a hospital's grounds, takes the stops within this walk.
 SITE_WALK_METRES = 400
-STOP_RING_METRES = 150
+# A chosen stop or link is ringed at this distance.
+RING_METRES = 150
 
 
 @dataclass(frozen=True)
@@ -107,7 +108,7 @@ def filters_for(question: Question, index: Index) -> Filters:
         links = _links(question, index, lines)
         link = int(links.argmax())
         ride.append(_link_name(cast(Network, network), link))
-        outline.append(index.link_shapes[link])
+        outline.append(index.link_shapes[link].buffer(RING_METRES).boundary)
     elif lines is not None and network:
         outline.extend(index.link_shapes[lines[network.links.line]])
     if question.stop:
@@ -119,7 +120,7 @@ def filters_for(question: Question, index: Index) -> Filters:
             )
         places = np.isin(np.arange(len(stops) + 1), groups)
         ride.append(f"{'and get on or off at' if ride else 'to or from'} {_either(stops.group_names[groups])}")
-        outline.extend(shapely.boundary(shapely.buffer(shapely.points(stops.xy[groups]), STOP_RING_METRES)))
+        outline.extend(shapely.boundary(shapely.buffer(shapely.points(stops.xy[groups]), RING_METRES)))
     if question.hours:
         half_hours, words = _half_hours(question.hours, Periods.of(dataset.settings))
         ride.append(words)
