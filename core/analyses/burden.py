@@ -25,6 +25,8 @@ from .part import Part
 LONG_MINUTES = (45, 60)
 # With fewer commuters than this, a zone's mean owes too much to chance and to the blur to be ranked.
 FEWEST_RANKED = 20
+# A zone that is less than this behind everyone is not worth a sentence.
+NOTABLE_MINUTES = 5
 MEASURED = "Times run from the first boarding to the last exit, without the walks. Speed is in a straight line."
 
 
@@ -109,6 +111,8 @@ class Burden(Analysis):
         if rows["rank"].count() < 2:
             return []
         worst, long = rows.loc[rows["rank"].idxmin()], city["share_over_45"] or 0
+        if worst["minutes"] < (city["minutes"] or 0) + NOTABLE_MINUTES:
+            return []
         return [
             (f"{long:.0%} of commuters ride over 45 minutes to work. " if long >= 0.01 else "")
             + f"The way is longest from {worst['zone_name']}, at about {worst['minutes']:.0f} minutes against "

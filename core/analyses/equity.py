@@ -1,7 +1,6 @@
 """The way to work of each fifth of the commuters, split by a figure of the areas where they live."""
 
 import numpy as np
-import pandas as pd
 
 from ..base.arrays import UNKNOWN, look_up
 from ..base.job import Job
@@ -53,7 +52,9 @@ class Equity(Analysis):
         sentences = []
         for field, rows in result.tables["equity"].rows.groupby("field", sort=False):
             low, high = rows.set_index("fifth")["minutes"].reindex([FIFTH_NAMES[0], FIFTH_NAMES[-1]])
-            if pd.notna(low - high) and abs(low - high) >= max(NOTABLE_GAP * min(low, high), 2):
+            # Where a middle fifth has it worst, the two ends would suggest a slope that is not there.
+            is_slope = max(low, high) >= rows["minutes"][rows["fifth"].isin(FIFTH_NAMES)].max()
+            if is_slope and abs(low - high) >= max(NOTABLE_GAP * min(low, high), 2):
                 sentences.append(
                     f"Commuters from the areas lowest in {field} ride {low:.0f} minutes to work, and those from the "
                     f"highest {high:.0f}. That compares areas, not people."

@@ -28,10 +28,12 @@ def ramp_bands(values: Array, ramp: Sequence[str], levels: Sequence[float] = (0.
 
 
 def as_counts(bands: Sequence[Band], values: Array) -> list[Band]:
-    """Label classes by the whole numbers in them, as in "3 to 5" and "6 to 9", and drop those that can hold none."""
-    spans = [np.ceil(np.clip([band.low, band.high], values.min(), values.max() + 1)) for band in bands]
+    """Label classes by the whole numbers in them, as in "3 to 5" and "6 to 9", and drop those that hold no value."""
+    inside = (values[(values >= band.low) & (values < band.high)] for band in bands)
     return [
-        replace(band, label=_whole_label(*span)) for band, span in zip(bands, spans, strict=True) if span[0] < span[1]
+        replace(band, label=_whole_label(own.min(), own.max() + 1))
+        for band, own in zip(bands, inside, strict=True)
+        if len(own)
     ]
 
 

@@ -14,6 +14,7 @@ from matplotlib.colors import LinearSegmentedColormap, PowerNorm
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter, StrMethodFormatter
 
+from ..analyses.selection.presentation import times_shown
 from ..model.colours import EVERYONE, OUTLINE, class_colour, segment_colour
 from ..model.settings import WEEKDAYS
 from ..model.table import Table
@@ -161,15 +162,15 @@ def selection_times(tables: Mapping[str, Table], width: float) -> Figure:
     """The shares of a selection in each half hour as filled steps, with everyone's as lines."""
     series = {"boardings": ("Board", EVERYONE)}
     rows = tables["boardings"].rows
-    if "times" in tables and (times := tables["times"].rows)["leaves_home"].sum():
-        is_timed = times["reaches_work"].sum() >= times["leaves_home"].sum() / 2
-        morning = {"reaches_work": "Reach work"} if is_timed else {"leaves_home": "Leave home"}
-        named = (morning | {"leaves_work": "Leave work"}).items()
-        rows, series = times, {name: (title, segment_colour(number)) for number, (name, title) in enumerate(named, 1)}
+    if "times" in tables and tables["times"].rows["leaves_home"].sum():
+        named = enumerate(times_shown(tables["times"]).items(), 1)
+        rows, series = (
+            tables["times"].rows,
+            {name: (verb.capitalize(), segment_colour(number)) for number, (name, verb) in named},
+        )
     figure, axes = new_axes(width, 1.7, left=0.55, bottom=0.3, top=0.3)
     for name, (title, colour) in series.items():
-        own = rows[name].fillna(0).to_numpy(float)
-        axes.stairs(own / max(own.sum(), 1e-9), fill=True, color=colour, alpha=0.55, label=title)
+        axes.stairs(rows[f"{name}_share"].fillna(0).to_numpy(float), fill=True, color=colour, alpha=0.55, label=title)
         axes.stairs(rows[f"{name}_everyone"].fillna(0).to_numpy(float), color=INK, linewidth=0.8)
     axes.plot([], color=INK, linewidth=0.8, label="Everyone")
     every = 8 if width > 5 else 12

@@ -39,6 +39,9 @@ def frame_for(tables: Mapping[str, Table], theme: Theme) -> Frame:
     if theme.shape == "band" and len(tables[theme.table].rows):
         table = tables[theme.table]
         weights = table.rows["riders"].fillna(0).to_numpy(float) * shapely.length(table.geometry)
+    if theme.table == "stops" and len(tables["stops"].rows) >= FEW_ROUTES:
+        table = tables["stops"]
+        weights = table.rows[theme.field].to_numpy(float)
     if theme.shape == "flow" and len(tables[theme.table].rows) >= FEW_ROUTES:
         table, margin = tables[theme.table], 0.14
         weights = np.abs(table.rows[theme.field].fillna(0).to_numpy(float)) + 1e-9

@@ -78,7 +78,9 @@ def comparison_page(result: Result, draw_map: DrawMap, job: Job) -> str:
 def selection_page(result: Result, draw_map: DrawMap, job: Job) -> str:
     """Unlike the others, this page also has an exact form, which says that it is private."""
     opening = {"title": selection.title_of(result), "source": source_note(result.summary)}
-    maps = [theme.name for theme in selection.Selection.maps(result)]
+    # A map of the area's own end would show little but the area.
+    own_end = {"home": "homes", "work": "workplaces"}.get(selection.facts_of(result)["end"])
+    maps = [theme.name for theme in selection.Selection.maps(result) if theme.name != own_end]
     findings = selection.Selection.findings(result)
     return _render(
         "selection.html", result, draw_map, job, [], may_be_exact=True, maps=maps, findings=findings, **opening

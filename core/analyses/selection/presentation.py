@@ -95,6 +95,14 @@ def places_of(result: Result, field: str) -> Table:
     )
 
 
+def times_shown(times: Table) -> dict[str, str]:
+    """Name the two columns of times worth showing. Where arrivals are not timed, leaving home stands in for them."""
+    is_timed = times.rows["reaches_work_everyone"].any()
+    return ({"reaches_work": "reach work"} if is_timed else {"leaves_home": "leave home"}) | {
+        "leaves_work": "leave work"
+    }
+
+
 def _places(result: Result, name: str, title: str, field: str) -> Theme:
     table = places_of(result, field)
     values = values_of(table.rows, field)
@@ -170,17 +178,14 @@ def _way_sentences(result: Result) -> Iterator[str]:
 
 
 def _time_sentences(result: Result) -> Iterator[str]:
-    rows, commuters, clauses = result.tables["times"].rows, facts_of(result)["commuters"], []
-    morning = (
-        ("reaches_work", "reach work") if rows["reaches_work"].sum() >= commuters / 2 else ("leaves_home", "leave home")
-    )
-    for field, verb in (morning, ("leaves_work", "leave work")):
-        own, everyone = (rows[name].fillna(0).to_numpy(float) for name in (field, f"{field}_everyone"))
+    rows, clauses = result.tables["times"].rows, []
+    for field, verb in times_shown(result.tables["times"]).items():
+        own, everyone = (rows[f"{field}_{whose}"].fillna(0).to_numpy(float) for whose in ("share", "everyone"))
         if (hours := own[:-1] + own[1:]).any():
             # Of two hours with the same commuters, the one that begins with the busier half is named.
             at = int((hours + 1e-9 * own[:-1]).argmax())
-            own_share, usual = _percent(hours[at] / commuters), _percent(everyone[at : at + 2].sum())
-            clauses.append(f"{own_share} {verb} in the hour from {rows['half_hour'][at]} (everyone: {usual})")
+            usual = _percent(everyone[at : at + 2].sum())
+            clauses.append(f"{_percent(hours[at])} {verb} in the hour from {rows['half_hour'][at]} (everyone: {usual})")
     if clauses:
         yield f"At the peak, {' and '.join(clauses)}."
 

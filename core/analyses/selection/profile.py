@@ -139,7 +139,9 @@ class Profiler:
         columns = burden_columns(Grouping(np.zeros(len(keys), np.int8), keys, 1), measured)
         for name, title in TIMES.items():
             half_hour = self._periods.half_hour(np.nan_to_num(ways[name]).astype(np.int32))
-            columns[name] = count(title, Grouping(half_hour, keys, HALF_HOURS).cells(np.isfinite(ways[name])))
+            cells = Grouping(half_hour, keys, HALF_HOURS).cells(np.isfinite(ways[name]))
+            known = Cells(*(np.full(HALF_HOURS, own.sum()) for own in (cells.cards, cells.keys)))
+            columns |= {name: count(title, cells), f"_{name}_known": count("", known)}
         segment = ways.get("segment", 0 * keys)
         return columns | {"segment": count("Commuters", Grouping(segment - 1, keys, segments).cells(segment > 0))}
 
@@ -147,7 +149,7 @@ class Profiler:
         columns = {
             name: column.followed_by([self._everyone[name]])
             for name, column in own.items()
-            if name not in (*TIMES, "segment")
+            if not name.lstrip("_").startswith((*TIMES, "segment"))
         }
         group = label("Who", ["Selected", "Everyone"])
         return Figures("way_to_work", "The way to work", {"group": group, **columns}, MEASURED, always=True)
@@ -155,7 +157,8 @@ class Profiler:
     def _times(self, own: dict[str, Column]) -> Figures:
         columns = {"half_hour": label("Half hour", self._periods.clock(np.arange(HALF_HOURS)))}
         for name, title in TIMES.items():
-            columns |= {name: own[name], f"_{name}": self._everyone[name]}
+            columns |= {name: own[name], f"_{name}_known": own[f"_{name}_known"], f"_{name}": self._everyone[name]}
+            columns[f"{name}_share"] = derived(f"{title}: share", partial(_share_of_known, name), 3, SHARE)
             columns[f"{name}_everyone"] = derived(f"{title}: share of everyone", _share_of_sum(f"_{name}"), 3, SHARE)
         return Figures(
             "times", "When they travel", columns, "Each commuter counts once, at their usual time.", always=True
@@ -201,6 +204,7 @@ class Profiler:
         columns = {
             "half_hour": label("Half hour", self._periods.clock(np.arange(HALF_HOURS))),
             "boardings": self._daily("Boardings a day", found.usage.boardings.by_half_hour),
+            "boardings_share": derived("Share", _share_of_sum("boardings"), 3, SHARE),
             "_everyone": self._daily("", self.index.head["by_half_hour"]),
             "boardings_everyone": derived("Share of everyone's boardings", _share_of_sum("_everyone"), 3, SHARE),
         }
@@ -215,7 +219,7 @@ class Profiler:
         ]
         came_from, line, place = np.unravel_index(totals.index.to_numpy(), found.usage.change_shape)
         columns = {
-            "stop_name": label("At", look_up(self._dataset.stops.group_names, place - 1, "Unknown")),
+            "stop_name": label("At", look_up(self._dataset.stops.name, place - 1, "Unknown")),
             "from_line": label("From line", self.index.lines[came_from]),
             "to_line": label("To line", self.index.lines[line]),
             "changes": amount("Changes a day", Cells.of(totals), totals["times"].to_numpy() / self._days, 2),
@@ -277,6 +281,10 @@ class Profiler:
 
 def _share_of_sum(name: str) -> Callable[[pd.DataFrame], pd.Series]:
     return lambda rows: rows[name] / max(rows[name].sum(), 1e-9)
+
+
+def _share_of_known(name: str, rows: pd.DataFrame) -> pd.Series:
+    return ratio(rows[name], rows[f"_{name}_known"]).clip(upper=1)
 
 
 def _busiest(by: str, most: int | None, rows: pd.DataFrame) -> pd.DataFrame:

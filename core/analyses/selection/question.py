@@ -19,6 +19,7 @@ from ...model.network import Network
 from ...model.periods import HALF_HOURS, Periods
 from ...model.settings import listed
 from .index import Index
+from .rides import UNKNOWN_LINE
 
 # A site that holds no stop, such as a hospital's grounds, takes the stops within this walk.
 SITE_WALK_METRES = 400
@@ -190,7 +191,7 @@ def _named(text: str, spellings: Sequence[Array], parameter: str, kind: str) -> 
     names = [text.strip()] if matches(text.strip()).any() else listed(text) or [text]
     found = [matches(name) for name in names]
     for name in (name for name, own in zip(names, found, strict=True) if not own.any()):
-        known = list(dict.fromkeys(np.concatenate(spellings).astype(str)))
+        known = list(dict.fromkeys(name for name in np.concatenate(spellings).astype(str) if name != UNKNOWN_LINE))
         like = difflib.get_close_matches(name, known, 5, 0.3) or known[:5]
         remedy = (
             f"Give one as the records write it, such as {', '.join(like)}." if like else f"Its records name no {kind}s."
