@@ -4,7 +4,7 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from . import accuracy, feeds, homes, indicators, loads, segments, shapes, vehicles, whole
+from . import accuracy, feeds, homes, indicators, loads, questions, segments, shapes, vehicles, whole
 from .measuring import sample_city
 
 SUITES = {
@@ -17,6 +17,7 @@ SUITES = {
     "loads": loads,
     "feeds": feeds,
     "vehicles": vehicles,
+    "questions": questions,
 }
 
 

@@ -88,6 +88,10 @@ class SelectRiders(Algorithm):
 
         index, layer = Index.of(call.path("RESULT")), reading.optional_features(call, "AREA")
         areas = layer and Areas.of(layer, call.text("NAME_FIELD"), index.dataset.stops)
+        if layer and areas and (lost := len(layer.geometry) - len(areas.names)):
+            call.feedback.pushWarning(
+                f"Features of {layer.source} with no shape near the city were left out: {lost:,}."
+            )
         if (each := call.value("EACH", "Bool")) and not areas:
             raise InputError("EACH profiles each feature of AREA, which was not given. Give a layer as AREA.")
         question = Question(

@@ -100,7 +100,9 @@ def cards_of(result):
 
 def without_zones(cards):
     """Only `analyse` knows the zones and the lines when it writes the cards."""
-    return cards.drop(columns=["home_zone", "work_zone", "network_km"], errors="ignore")
+    return cards.drop(
+        columns=["home_zone", "work_zone", "network_km", "minutes_to_work", "changes_to_work"], errors="ignore"
+    )
 
 
 def summary_of(result):

@@ -48,7 +48,7 @@ class Fifths:
 def measures_in(sources: Sequence[CensusFields], stops: Stops, job: Job) -> dict[str, Measure]:
     measures: dict[str, Measure] = {}
     for source in sources:
-        layer, area = source.layer, _area_of_stops(source.layer, stops)
+        layer, area = source.layer, _area_of_stops(source.layer, stops, job)
         for name in (layer.field_named(typed, source.parameter) for typed in source.names):
             values = _without_codes(layer.amounts(name, source.parameter), name, job)
             if pd.Series(look_up(values, area, np.nan)).nunique() < 2:
@@ -74,12 +74,14 @@ def fifths_by(measure: Measure, home_stop: Array) -> Fifths:
     return Fifths(look_up(fifth, of_stop), ranges["min"].to_numpy(), ranges["max"].to_numpy())
 
 
-def _area_of_stops(layer: Features, stops: Stops) -> Array:
+def _area_of_stops(layer: Features, stops: Stops, job: Job) -> Array:
     if shapely.get_dimensions(layer.geometry).max() == 0:
         shapes, reach = shapely.points(layer.points(stops.plane)), POINT_REACH_METRES
     else:
         shapes, reach = layer.polygons(stops.plane), POLYGON_REACH_METRES
     usable, placed = np.flatnonzero(np.isfinite(shapely.bounds(shapes)).all(axis=1)), np.flatnonzero(stops.is_placed)
+    if lost := len(shapes) - len(usable):
+        job.note("Areas of {source} without a position were left out: {lost:,}.", source=layer.source, lost=lost)
     tree = shapely.STRtree(shapes[usable])
     stop, area = tree.query_nearest(shapely.points(stops.xy[placed]), reach, all_matches=False)
     if not len(stop):

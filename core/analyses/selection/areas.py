@@ -23,7 +23,7 @@ MOST_AREAS, FARTHEST_METRES = 1000, 50_000
 
 @dataclass(frozen=True)
 class Areas:
-    """The features of a layer that have a shape, on the city's plane."""
+    """The features of a layer that have a shape near the city, on the city's plane."""
 
     names: list[str]
     shapes: Array
@@ -34,9 +34,10 @@ class Areas:
         plane = stops.plane
         is_polygon = shapely.get_dimensions(layer.geometry).max() == 2
         shapes = layer.polygons(plane) if is_polygon else plane.project(layer.geometry)
-        rows = np.flatnonzero(np.isfinite(shapely.bounds(shapes)).all(axis=1))
         city = shapely.envelope(shapely.multipoints(stops.xy[stops.is_placed]))
-        if not (shapely.distance(city, shapes[rows]) < FARTHEST_METRES).any():
+        rows = np.flatnonzero(np.isfinite(shapely.bounds(shapes)).all(axis=1))
+        rows = rows[shapely.distance(city, shapes[rows]) < FARTHEST_METRES]
+        if not len(rows):
             raise InputError(
                 f"{layer.source} lies far from every stop of this result. Check that both are of one city, and its CRS."
             )
