@@ -93,7 +93,8 @@ def _render(
     draw_map: DrawMap,
     job: Job,
     sections: list[tuple[str, str, Path]],
-    may_be_exact: bool = False,
+    *,
+    may_be_exact: Any = False,
     **opening: Any,
 ) -> str:
     if result.is_exact and not may_be_exact:

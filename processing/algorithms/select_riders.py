@@ -87,7 +87,7 @@ class SelectRiders(Algorithm):
         from ..outputs import loading, selection
 
         index, layer = Index.of(call.path("RESULT")), reading.optional_features(call, "AREA")
-        areas = layer and Areas.of(layer, call.text("NAME_FIELD"), index.dataset.stops)
+        areas = Areas.of(layer, call.text("NAME_FIELD"), index.dataset.stops) if layer else None
         if layer and areas and (lost := len(layer.geometry) - len(areas.names)):
             call.feedback.pushWarning(
                 f"Features of {layer.source} with no shape near the city were left out: {lost:,}."

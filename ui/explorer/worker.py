@@ -25,7 +25,8 @@ class Worker(QObject):
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
-        self._thread, self._request = ThreadPoolExecutor(1), None
+        self._thread = ThreadPoolExecutor(1)
+        self._request: _Request | None = None
         self._finished.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
 
     @property

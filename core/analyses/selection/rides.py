@@ -54,11 +54,10 @@ class HabitFinder:
 
     def find(self, part: Part) -> Habits:
         if part.placer:
-            blocks = [(rows, legs, stretches) for rows, legs, _, stretches in part.placed]
+            blocks = [self._rides(part.continues[rows], legs, stretches) for rows, legs, _, stretches in part.placed]
         else:
-            rows = np.flatnonzero(part.working)
-            blocks = [(rows, part.legs.take(rows), None)]
-        return Habits.joined([self._distinct(self._rides(part.continues[rows], *own)) for rows, *own in blocks])
+            blocks = [self._rides(part.continues[part.working], part.legs.take(part.working), None)]
+        return Habits.joined(list(map(self._distinct, blocks)))
 
     def _rides(self, continues: Array, legs: Legs, stretches: Stretches | None) -> Habits:
         """Return a row for each ride, with a leg behind gates cut into the rides of its path."""

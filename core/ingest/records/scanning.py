@@ -83,7 +83,7 @@ def explained(batch: Batch, parallel: bool = False) -> Iterator[None]:
         elif "format specifier" in text:
             problem = 'has a "time_format" that is no strptime pattern. Give one such as "%d/%m/%Y %H:%M"'
         elif "csv" not in text and any(
-            source.pattern for own in (batch.shape.layout, *batch.shape.layout.rows) for source in own.columns.values()
+            source.pattern for own in (batch.shape.layout, *batch.shape.layout.rules) for source in own.columns.values()
         ):
             problem = 'has a "pattern" that fails. Give a regular expression with one group in ( )'
         else:
