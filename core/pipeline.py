@@ -1,7 +1,7 @@
 """Run the steps in order, from record files to an exact result and a public one. Start reading here."""
 
 from collections.abc import Callable, Mapping, Sequence, Sized
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, cast
 
 import pandas as pd
@@ -242,9 +242,9 @@ def summarise(dataset: Dataset, choices: Mapping[str, str]) -> Summary:
         "working_days": dataset.working_days,
         "working_dates": [iso(day) for day in dataset.calendar.working_days],
         "data_quality": data_quality(dataset.facts),
-        "notes": list(map(str, dataset.notes)),
-        "messages": list(map(asdict, dataset.notes)),
-        "guesses": [{name: str(part) for name, part in guess.values.items()} for guess in dataset.guesses],
+        "notes": list(dataset.notes),
+        "messages": [note.to_json() for note in dataset.notes],
+        "guesses": [dict(guess.arguments) for guess in dataset.guesses],
         "settings": {name: setting.of(dataset.settings) for name, setting in analyses.all_settings().items()},
         "parameters": dict(choices),
         "inputs": dataset.inputs,

@@ -58,7 +58,7 @@ class Source:
             files += [*self.positions.paths, *([format_path(self.positions.format)] if self.positions.format else [])]
         if table := self.stops:
             fields = list(table.fields.columns), table.fields.to_numpy().tolist()
-            stops = [table.source, table.id_fields, *fields, table.lon.tolist(), table.lat.tolist()]
+            stops = [table.source, table.id_fields, table.name_field, *fields, table.lon.tolist(), table.lat.tolist()]
         shaping = {
             name: getattr(settings, name)
             for name in (*settings_of(*SHAPING_STEPS), "table_encoding", "min_working_days")

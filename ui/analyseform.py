@@ -17,7 +17,7 @@ from qgis.PyQt.QtWidgets import (
     QWidget,
 )
 
-from ..core.ingest.publicholidays import country_names
+from ..core.base.countries import country_names
 from ..processing.framework.resources import tr
 from .widgets import text_label
 

@@ -201,6 +201,7 @@ class Desktop:
 
     def _offer(self, results: dict[str, Any], is_explored: bool = False) -> None:
         buttons: dict[str, Callable[[], Any]] = {
+            tr("Open the brief"): lambda: open_file(results["BRIEF"]),
             tr("Open the report"): lambda: open_file(results["REPORT"]),
         }
         if not (is_explored or (self.explorer and self.explorer.isVisible())):

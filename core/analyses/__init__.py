@@ -18,24 +18,24 @@ if TYPE_CHECKING:
 
 # In the order of the report.
 ANALYSES = [
-    ".homes_and_workplaces",
     ".link_loads",
     ".street_loads",
-    ".network_distances",
     ".burden",
     ".equity",
+    ".direct_services",
+    ".homes_and_workplaces",
     ".flows",
-    ".matrix",
-    ".segment_profiles",
-    ".zone_classes",
-    ".excess_commuting",
     ".ridership",
     ".journey_matrix",
-    ".expansion",
-    ".direct_services",
+    ".segment_profiles",
     ".weekday_attendance",
-    ".rider_groups",
+    ".zone_classes",
     ".identification",
+    ".rider_groups",
+    ".expansion",
+    ".matrix",
+    ".network_distances",
+    ".excess_commuting",
 ]
 _declared: dict[str, list[Setting]] = {}
 

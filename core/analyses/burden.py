@@ -10,11 +10,13 @@ import pandas as pd
 
 from ..base.arrays import Array
 from ..base.job import Job
+from ..base.messages import paragraph, say
 from ..base.partitions import Columns, concatenate
 from ..model.bands import as_counts, ramp_bands, values_of
 from ..model.colours import DISTANCE
 from ..model.figures import Column, Figures, Grouping, count, derived, ratio
 from ..model.maps import Band, Theme, theme_of
+from ..model.names import tidy
 from ..model.result import Result
 from ..model.table import SHARE
 from ..model.zones import zone_labels, zone_shapes
@@ -26,8 +28,8 @@ LONG_MINUTES = (45, 60)
 # With fewer commuters than this, a zone's mean owes too much to chance and to the blur to be ranked.
 FEWEST_RANKED = 20
 # A zone that is less than this behind everyone is not worth a sentence.
-NOTABLE_MINUTES = 5
-MEASURED = "Times run from the first boarding to the last exit, without the walks. Speed is in a straight line."
+NOTABLE_MINUTES, NOTABLE_SHARE = 5, 0.05
+MEASURED = say("Times run from the first boarding to the last exit, without the walks. Speed is in a straight line.")
 
 
 class Facts(TypedDict):
@@ -62,7 +64,9 @@ class Burden(Analysis):
             return rows["minutes"].where(rows["timed"] >= FEWEST_RANKED).rank(method="first", ascending=False)
 
         columns = zone_labels(zones) | burden_columns(homes, ways) | {"rank": derived("Rank", rank, 0)}
-        note = f"{MEASURED} Zones with {FEWEST_RANKED} timed commuters or more are ranked, the longest way first."
+        note = MEASURED + say(
+            " Zones with {fewest} timed commuters or more are ranked, the longest way first.", fewest=FEWEST_RANKED
+        )
         city = Grouping(np.zeros(len(homes.row), int), homes.keys, 1)
         return [
             Figures(
@@ -86,13 +90,18 @@ class Burden(Analysis):
         table = result.tables["burden"]
         theme = partial(theme_of, table, missing=result.missing, empty=["commuters"])
         shown = [
-            ("minutes", "Minutes to work", "mean minutes, by home zone", DISTANCE),
+            ("minutes", say("Minutes to work"), say("mean minutes, by home zone"), DISTANCE),
             *(
-                (f"over_{limit}", f"Over {limit} minutes to work", "commuters, by home zone", DISTANCE)
+                (
+                    f"over_{limit}",
+                    say("Over {limit} minutes to work", limit=limit),
+                    say("commuters, by home zone"),
+                    DISTANCE,
+                )
                 for limit in LONG_MINUTES
             ),
-            ("changes", "Changes on the way to work", "mean changes, by home zone", DISTANCE),
-            ("kmh", "Speed on the way to work", "km/h in a straight line, by home zone", DISTANCE[::-1]),
+            ("changes", say("Changes on the way to work"), say("mean changes, by home zone"), DISTANCE),
+            ("kmh", say("Speed on the way to work"), say("km/h in a straight line, by home zone"), DISTANCE[::-1]),
         ]
 
         def bands(field: str, ramp: Sequence[str]) -> list[Band]:
@@ -107,17 +116,28 @@ class Burden(Analysis):
 
     @staticmethod
     def findings(result: Result) -> list[str]:
-        city, rows = cast(Facts, result.summary)["burden"], result.tables["burden"].rows
-        if rows["rank"].count() < 2:
-            return []
-        worst, long = rows.loc[rows["rank"].idxmin()], city["share_over_45"] or 0
-        if worst["minutes"] < (city["minutes"] or 0) + NOTABLE_MINUTES:
-            return []
-        return [
-            (f"{long:.0%} of commuters ride over 45 minutes to work. " if long >= 0.01 else "")
-            + f"The way is longest from {worst['zone_name']}, at about {worst['minutes']:.0f} minutes against "
-            f"{city['minutes']:.0f} for everyone."
-        ]
+        share = cast(Facts, result.summary)["burden"]["share_over_45"] or 0
+        long = say("{share:.0%} of commuters ride for over 45 minutes to get to work.", share=share)
+        return [paragraph(*parts)] if (parts := [long] * (share >= NOTABLE_SHARE) + _worst_zone(result)) else []
+
+    @staticmethod
+    def leads(result: Result) -> list[str]:
+        return [paragraph(worst, say("Would a faster line serve them?")) for worst in _worst_zone(result)]
+
+
+def _worst_zone(result: Result) -> list[str]:
+    everyone, rows = cast(Facts, result.summary)["burden"]["minutes"] or 0, result.tables["burden"].rows
+    if rows["rank"].count() < 2 or (worst := rows.loc[rows["rank"].idxmin()])["minutes"] < everyone + NOTABLE_MINUTES:
+        return []
+    return [
+        say(
+            "Commuters who live round {zone} have the longest ride to work: about {minutes:.0f} minutes, against "
+            "{everyone:.0f} for all commuters.",
+            zone=tidy(worst["zone_name"]),
+            minutes=worst["minutes"],
+            everyone=everyone,
+        )
+    ]
 
 
 def burden_columns(by: Grouping, ways: Columns) -> dict[str, Column]:
@@ -140,8 +160,10 @@ def burden_columns(by: Grouping, ways: Columns) -> dict[str, Column]:
         "kmh": scaled(by.mean("Speed", metres_an_hour, 1, "km/h"), 1000),
     }
     for limit in LONG_MINUTES:
-        columns[f"over_{limit}"] = count(f"Over {limit} minutes", by.cells(seconds > 60 * limit))
-        columns[f"share_over_{limit}"] = derived(f"Share over {limit} minutes", partial(share, limit), 3, SHARE)
+        columns[f"over_{limit}"] = count(say("Over {limit} minutes", limit=limit), by.cells(seconds > 60 * limit))
+        columns[f"share_over_{limit}"] = derived(
+            say("Share over {limit} minutes", limit=limit), partial(share, limit), 3, SHARE
+        )
     return columns
 
 

@@ -95,6 +95,8 @@ class Analysis:
     OF_COMMUTERS: ClassVar[bool] = True
     # Whether `finish` must wait until all other work is done. Set it if it uses scikit-learn, which can deadlock.
     RUNS_ALONE: ClassVar[bool] = False
+    # Whether its section is method or diagnostics, and so is folded into the report's appendix.
+    IN_APPENDIX: ClassVar[bool] = False
 
     def __init__(self, subject: Subject) -> None:
         self.subject, self.dataset, self.commuters = subject, subject.dataset, subject.commuters
@@ -126,7 +128,12 @@ class Analysis:
 
     @staticmethod
     def findings(result: Result) -> list[str]:
-        """Return this analysis's sentences for the opening of the report."""
+        """Return this analysis's sentences for the opening of the report, but only those large enough to matter."""
+        return []
+
+    @staticmethod
+    def leads(result: Result) -> list[str]:
+        """Return what this analysis gives the brief to look into next, in words that need no background."""
         return []
 
     @classmethod
@@ -158,7 +165,7 @@ class Answers:
             result.summary.update(cast(Summary, analysis.facts(result)))
             result.tables.update({table.name: table for table in analysis.estimates(result)})
         tables = {name: table for name, table in result.tables.items() if not name.startswith("_")}
-        return Result(result.summary, tables)
+        return Result(result.summary, tables).in_language()
 
 
 def whole(value: Any) -> int | None:

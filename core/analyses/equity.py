@@ -4,6 +4,7 @@ import numpy as np
 
 from ..base.arrays import UNKNOWN, look_up
 from ..base.job import Job
+from ..base.messages import paragraph, say
 from ..base.partitions import Columns, concatenate
 from ..model.fifths import FIFTH_NAMES
 from ..model.figures import Figures, Grouping, label
@@ -12,7 +13,9 @@ from .burden import MEASURED, burden_columns
 from .contract import Analysis, Subject
 from .part import Part
 
-ABOUT_ZONES = "This describes the areas where commuters live, and not the people: a rich area has poor residents too."
+ABOUT_ZONES = say(
+    "This describes the areas where commuters live, and not the people: a rich area has poor residents too."
+)
 # A smaller gap between the lowest and the highest fifth is not worth a sentence.
 NOTABLE_GAP = 0.1
 
@@ -39,13 +42,21 @@ class Equity(Analysis):
             )
         columns = {
             "field": label("Split by", np.repeat(np.array(list(fields), object), size)),
-            "fifth": label("Fifth", [*FIFTH_NAMES, "No value"] * len(fields)),
+            "fifth": label("Fifth", [*FIFTH_NAMES, say("No value")] * len(fields)),
             "lowest": label("From", np.concatenate([[*own.lowest, np.nan] for own in fields.values()])),
             "highest": label("To", np.concatenate([[*own.highest, np.nan] for own in fields.values()])),
             **{name: first.followed_by([own[name] for own in by_field[1:]]) for name, first in by_field[0].items()},
         }
-        title = "The way to work, by fifths of the commuters"
-        return [Figures("equity", title, columns, f"{ABOUT_ZONES} {MEASURED}", listed_by=["commuters"])]
+        title = say("The way to work, by fifths of the commuters")
+        return [
+            Figures(
+                "equity",
+                title,
+                columns,
+                paragraph(ABOUT_ZONES, MEASURED),
+                listed_by=["commuters"],
+            )
+        ]
 
     @staticmethod
     def findings(result: Result) -> list[str]:
@@ -56,10 +67,19 @@ class Equity(Analysis):
             is_slope = max(low, high) >= rows["minutes"][rows["fifth"].isin(FIFTH_NAMES)].max()
             if is_slope and abs(low - high) >= max(NOTABLE_GAP * min(low, high), 2):
                 sentences.append(
-                    f"Commuters from the areas lowest in {field} ride {low:.0f} minutes to work, and those from the "
-                    f"highest {high:.0f}. That compares areas, not people."
+                    say(
+                        "Commuters from the areas lowest in {field} ride {low:.0f} minutes to work, and those from the "
+                        "highest {high:.0f}. That compares areas, not people.",
+                        field=field,
+                        low=low,
+                        high=high,
+                    )
                 )
         return sentences
+
+    @staticmethod
+    def leads(result: Result) -> list[str]:
+        return Equity.findings(result)[:1]
 
 
 ANALYSIS = Equity

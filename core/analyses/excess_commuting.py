@@ -1,6 +1,6 @@
 """Excess commuting: how much of it the pattern of homes and jobs does not force."""
 
-from typing import TypedDict, cast
+from typing import TypedDict
 
 import numpy as np
 import shapely
@@ -10,6 +10,7 @@ from ..base import geodesy
 from ..base.arrays import Array
 from ..base.hexagons import SIZES, Hexagons
 from ..base.job import Job
+from ..base.messages import say
 from ..model.figures import Figures, label, mean
 from ..model.result import Result
 from ..model.settings import Setting
@@ -25,10 +26,10 @@ MAX_ZONES = Setting(
     (10, 6000),
 )
 MEANINGS = {
-    "minimum": "If the same jobs were shared out so that everyone travelled as little as possible",
-    "observed": "As people live and work now",
-    "random": "If distance played no part in who takes which job",
-    "maximum": "If the same jobs were shared out so that everyone travelled as far as possible",
+    "minimum": say("If the same jobs were shared out so that everyone travelled as little as possible"),
+    "observed": say("As people live and work now"),
+    "random": say("If distance played no part in who takes which job"),
+    "maximum": say("If the same jobs were shared out so that everyone travelled as far as possible"),
 }
 
 
@@ -40,6 +41,7 @@ class Facts(TypedDict, total=False):
 
 class ExcessCommuting(Analysis):
     TITLE = "Excess commuting"
+    IN_APPENDIX = True
     TABLES = ("excess_commuting",)
     NEEDS = ("given_zones",)
 
@@ -58,7 +60,10 @@ class ExcessCommuting(Analysis):
                 zone = hexagons.of_point[zone]
                 centres = hexagons.centres
                 areas = zones.plane.square_km(hexagons.polygons())
-                area, kind = np.median(areas), f"{hexagons}, since the zones in use are more than MAX_EXCESS_ZONES"
+                area, kind = (
+                    np.median(areas),
+                    say("{hexagons}, since the zones in use are more than MAX_EXCESS_ZONES", hexagons=hexagons.kind),
+                )
             points = geodesy.positions(*zones.plane.lon_lat(centres).T) / 1000
             km = cdist(points, points)
             np.fill_diagonal(km, WITHIN_DISC * np.sqrt(areas / np.pi))
@@ -70,10 +75,12 @@ class ExcessCommuting(Analysis):
             "commute_km": mean("Mean commute", cells, means, 4, "km"),
             "meaning": label("Meaning", list(MEANINGS.values())),
         }
-        note = (
-            f"By {kind}, of median area {area:.2g} km². Distances run straight between their centres; within one, "
-            "it is the mean distance across a disc of its area. Larger zones raise the minimum and so lower the excess: "
-            "compare only figures from like zones."
+        note = say(
+            "By {kind}, of median area {area:.2g} km². Distances run straight between their centres; within one, "
+            "it is the mean distance across a disc of its area. Larger zones raise the minimum and so lower the "
+            "excess: compare only figures from like zones.",
+            kind=kind,
+            area=area,
         )
         return [Figures("excess_commuting", self.TITLE, columns, note, listed_by=["commute_km"])]
 
@@ -89,14 +96,6 @@ class ExcessCommuting(Analysis):
             "excess_share": round(surplus / observed, 4),
             "capacity_used_share": round(min(surplus / scope, 1), 4) if scope > 1e-9 else None,
         }
-
-    @staticmethod
-    def findings(result: Result) -> list[str]:
-        """State the share of excess commuting, but only if the home and workplace of most commuters are known."""
-        share = cast(Facts, result.summary).get("excess_share")
-        if not share or cast(float, result.summary.get("share_with_commute_km", 1)) < 0.8:
-            return []
-        return [f"{share:.0%} of commuting distance is more than the pattern of homes and jobs requires."]
 
 
 def commute_bounds(home: Array, work: Array, km: Array, job: Job) -> dict[str, float]:

@@ -5,6 +5,7 @@ from typing import TypedDict, cast
 import numpy as np
 
 from ..base.job import Job
+from ..base.messages import say
 from ..base.totals import Totals
 from ..model.figures import WEIGHT_PARTS, Cells, Figures, amount, citywide, derived, label, ratio
 from ..model.result import Result
@@ -12,7 +13,7 @@ from ..riders.expansion import Expansion, days_recorded
 from .contract import Analysis, Subject
 from .part import Part
 
-KINDS = {"route": "line", "stop": "stop", "mode": "mode"}
+KINDS = {"route": say("line"), "stop": say("stop"), "mode": say("mode")}
 
 
 class Facts(TypedDict):
@@ -21,6 +22,7 @@ class Facts(TypedDict):
 
 class Factors(Analysis):
     TITLE = "From cards to all riders"
+    IN_APPENDIX = True
     TABLES = ("expansion",)
     OF_COMMUTERS = False
     NEEDS = ("legs", "expansion")
@@ -41,14 +43,19 @@ class Factors(Analysis):
         own_days = np.append(days_recorded(strata, self.dataset), days)
         cards = amount("Boardings with a card", Cells.of(totals), totals["rows"].to_numpy() / own_days, 2)
         columns = {
-            "kind": label("Count of a", np.append(strata["kind"].map(KINDS).to_numpy(object), "")),
-            "name": label("Name", np.append(strata["name"].to_numpy(object), "Without a count")),
+            "kind": label("Count of a", [*map(KINDS.get, strata["kind"]), ""]),
+            "name": label("Name", [*strata["name"], say("Without a count")]),
             "count": label("Counted boardings", np.append(strata["boardings"].to_numpy(float), np.nan)),
             "boardings": cards,
-            "all_boardings": cards.scaled_to("All boardings", totals["weight"].to_numpy() / WEIGHT_PARTS / own_days),
+            "all_boardings": cards.scaled_to(
+                say("All boardings"), totals["weight"].to_numpy() / WEIGHT_PARTS / own_days
+            ),
             "factor": derived("Factor", lambda rows: ratio(rows["all_boardings"], rows["boardings"]), 3),
         }
-        note = f"On {self.dataset.average_day}. A journey with a change has one weight, so a factor is the mean of a line's."
+        note = say(
+            "On {average_day}. A journey with a change has one weight, so a factor is the mean of a line's.",
+            average_day=self.dataset.average_day,
+        )
         whole = {
             "boardings": totals["rows"].sum() / days,
             "all_boardings": totals["weight"].sum() / WEIGHT_PARTS / days,
@@ -77,7 +84,11 @@ class Factors(Analysis):
     def findings(result: Result) -> list[str]:
         facts = cast(Facts, result.summary)["expansion"]
         return [
-            f"The cards' {facts['boardings']:,.0f} boardings a day stand for {facts['all_boardings']:,.0f} by all riders."
+            say(
+                "The cards' {boardings:,.0f} boardings a day stand for {all_boardings:,.0f} by all riders.",
+                boardings=facts["boardings"],
+                all_boardings=facts["all_boardings"],
+            )
         ]
 
 

@@ -9,10 +9,12 @@ import pandas as pd
 from ..base.arrays import UNKNOWN
 from ..base.hexagons import SIZES
 from ..base.job import Job
+from ..base.messages import say
 from ..model.bands import flow_bands, values_of
 from ..model.colours import segment_colour
 from ..model.figures import Figures, Grouping, count, derived, label
 from ..model.maps import Theme, end_labels, theme_of
+from ..model.names import tidy
 from ..model.result import Result
 from ..model.settings import Setting
 from ..model.stops import Stops
@@ -24,6 +26,8 @@ TOP_ROUTES = Setting(
     "top_routes", 100, "Routes to keep", "How many of the busiest, for everyone and for each segment.", (1, 100_000)
 )
 COMMUTERS_SHOWN = 0.5
+# A flow with a smaller share of the commuters is not worth a sentence.
+NOTABLE_SHARE = 0.02
 
 
 class Facts(TypedDict):
@@ -31,11 +35,11 @@ class Facts(TypedDict):
 
 
 class Flows(Analysis):
-    TITLE = "Routes"
+    TITLE = "From home to work"
     TABLES = ("routes",)
 
     def finish(self, job: Job) -> list[Figures]:
-        settings, names = self.dataset.settings, np.array(["Everyone", *self.subject.segments], object)
+        settings, names = self.dataset.settings, np.array([say("Everyone"), *self.subject.segments], object)
         ends, top = choose_ends(self.commuters, self.dataset.stops, settings.min_cards), TOP_ROUTES.of(settings)
         commuters, own_segment = with_everyone(self.commuters, len(names) > 1)
         flow = ends.flows(commuters)
@@ -60,7 +64,7 @@ class Flows(Analysis):
             **ends.labels(flow),
             "segment_name": label("Segment name", names[segment]),
         }
-        title = "Busiest commuting routes"
+        title = say("Busiest flows from home to work")
         routes = Figures("routes", title, columns, note, listed_by=["commuters"], arrange=busiest, shapes=ends.lines())
         sizes = Grouping(own_segment, commuters["card_key"], len(names)).cells()
         about = {
@@ -88,12 +92,12 @@ class Flows(Analysis):
     def maps(result: Result) -> list[Theme]:
         routes, facts, themes = result.tables["routes"], cast(Facts, result.summary)["routes"], []
         rows = routes.rows
-        for segment, name in enumerate(["everyone", *result.summary.get("segment_names", [])]):
+        for segment, name in enumerate([say("everyone"), *result.summary.get("segment_names", [])]):
             # All segments share one scale of widths, so that their maps can be compared.
             own, alike = rows[rows["segment"] == segment], rows[(rows["segment"] > 0) == (segment > 0)]
             bands = flow_bands(values_of(alike, "commuters"), segment_colour(segment)) if len(own) else []
             shown = facts["commuters_shown"][segment]
-            title = f"Busiest routes: {f'{segment} · ' if segment else ''}{name}"
+            title = say("Busiest flows: {name}", name=f"{segment} · " + name if segment else name)
             note = _note(facts["ends"], segment, shown, shown / max(facts["share_shown"][segment], 1e-9))
             theme = theme_of(routes, f"routes_{segment}", title, "commuters", "commuters", bands, note=note)
             themes.append(replace(theme, segment=segment, labels=end_labels(own, 4 if segment else 11)))
@@ -101,10 +105,15 @@ class Flows(Analysis):
 
     @staticmethod
     def findings(result: Result) -> list[str]:
+        top = result.tables["routes"].rows.query("segment == 0 and rank == 1")
         return [
-            f"The busiest route that can be shown runs from near {route.home_name} to near {route.work_name}, with "
-            f"{'about ' if result.min_cards > 1 else ''}{route.commuters:,} commuters."
-            for route in result.tables["routes"].rows.query("segment == 0 and rank == 1").itertuples()
+            say(
+                "The busiest flow from home to work runs from near {home} to near {work}, with about {commuters:,} commuters.",
+                home=tidy(flow.home_name),
+                work=tidy(flow.work_name),
+                commuters=flow.commuters,
+            )
+            for flow in top[top["commuters"] >= NOTABLE_SHARE * result.summary["commuters"]].itertuples()
         ]
 
 
@@ -126,12 +135,16 @@ def choose_ends(commuters: Commuters, stops: Stops, min_cards: int) -> Ends:
 
 
 def _note(ends: str, segment: int, shown: float, commuters: float) -> str:
-    whose = "the segment's commuters" if segment else "all commuters"
+    whose = say("the segment's commuters") if segment else say("all commuters")
     if not shown:
-        return f"Empty, because no route between {ends} has enough of {whose} to show."
-    return (
-        f"From home to work, between {ends}. Shows {min(shown / commuters, 1):.0%} of {whose} ({shown:,.0f}); the rest are "
-        "on quieter routes, live and work in one place, or have an unknown end."
+        return say("Empty, because no flow between {ends} has enough of {whose} to show.", ends=ends, whose=whose)
+    return say(
+        "From home to work, between {ends}. Shows {share:.0%} of {whose} ({shown:,.0f}); the rest are in quieter "
+        "flows, live and work in one place, or have an unknown end.",
+        ends=ends,
+        share=min(shown / commuters, 1),
+        whose=whose,
+        shown=shown,
     )
 
 

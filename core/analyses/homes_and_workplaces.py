@@ -7,10 +7,12 @@ import numpy as np
 import pandas as pd
 
 from ..base.job import Job
+from ..base.messages import paragraph, say
 from ..model.bands import diverging_bands, ramp_bands, values_of
 from ..model.colours import DENSITY, DISTANCE
 from ..model.figures import Column, Figures, Grouping, Shapes, count, derived, label, ratio
-from ..model.maps import Theme, largest_labels, theme_of
+from ..model.maps import Theme, theme_of
+from ..model.names import tidy
 from ..model.result import Result
 from ..model.table import SHARE
 from ..model.zones import Zones, zone_labels, zone_shapes, zones_of_stops
@@ -19,7 +21,6 @@ from .contract import Analysis, decimal, whole
 
 # A smaller share of the commuters is not worth a sentence.
 NOTABLE_SHARE = 0.05
-NAMED_ZONES = 4
 
 
 class Facts(TypedDict, total=False):
@@ -68,7 +69,7 @@ class HomesAndWorkplaces(Analysis):
         counts, balance = _counts(homes, jobs, len(regions))
         columns = {
             "region_id": label("Region", np.append(regions.ids, None)),
-            "region_name": label("Region name", np.append(regions.names, "Outside or unknown")),
+            "region_name": label("Region name", [*regions.names, say("Outside or unknown")]),
             "residents": counts["residents"],
             "resident_share": derived("Share of homes", lambda rows: rows["residents"] / max(commuters, 1), 4, SHARE),
             **counts,
@@ -79,7 +80,7 @@ class HomesAndWorkplaces(Analysis):
         def note(rows: pd.DataFrame) -> str:
             return _coverage(regions.kind, commuters, rows.dropna(subset="region_id"))
 
-        title, is_region = "Homes and workplaces by region", np.arange(len(regions) + 1) < len(regions)
+        title, is_region = say("Homes and workplaces by region"), np.arange(len(regions) + 1) < len(regions)
         shapes = Shapes("MultiPolygon", regions.plane.crs, np.append(regions.geometry, None))
         return Figures("regions", title, columns, note, is_region, ("residents", "workers"), shapes=shapes)
 
@@ -95,7 +96,7 @@ class HomesAndWorkplaces(Analysis):
 
     @staticmethod
     def facts(result: Result) -> Facts:
-        city = result.tables["_city"].rows.iloc[0]
+        city = result.tables["_city"].rows.astype(object).iloc[0]
         zones = result.tables["zones"].rows
         commuters = result.summary["commuters"]
 
@@ -118,25 +119,28 @@ class HomesAndWorkplaces(Analysis):
     @staticmethod
     def maps(result: Result) -> list[Theme]:
         zones = result.tables["zones"]
-        rows, per_km2, km = zones.rows, "commuters per km²", "mean km from home to work"
+        rows, per_km2, km = zones.rows, say("commuters per km²"), say("mean km from home to work")
         theme = partial(theme_of, zones, missing=result.missing)
         both = np.append(values_of(rows, "residents_km2"), values_of(rows, "workers_km2"))
         density = ramp_bands(both[both > 0], DENSITY, (0.2, 0.45, 0.7, 0.87, 0.96))
-        balance = diverging_bands(values_of(rows, "balance_km2"), "More homes", "More jobs")
+        balance = diverging_bands(values_of(rows, "balance_km2"), say("More homes"), say("More jobs"))
         distance = ramp_bands(values_of(rows, "commute_km"), DISTANCE)
 
         def density_map(name: str, title: str, column: str) -> Theme:
-            named = rows[rows["zone_name"] != rows["zone_id"]]
-            labels = largest_labels(named, "zone_name", f"{column}_km2", NAMED_ZONES)
-            return theme(name, title, f"{column}_km2", per_km2, density, empty=[column], labels=labels)
+            return theme(name, title, f"{column}_km2", per_km2, density, empty=[column])
 
         return [
-            density_map("homes", "Where commuters live", "residents"),
-            density_map("workplaces", "Where commuters work", "workers"),
+            density_map("homes", say("Where commuters live"), "residents"),
+            density_map("workplaces", say("Where commuters work"), "workers"),
             theme(
-                "balance", "Balance of jobs and homes", "balance_km2", per_km2, balance, empty=["residents", "workers"]
+                "balance",
+                say("Balance of jobs and homes"),
+                "balance_km2",
+                per_km2,
+                balance,
+                empty=["residents", "workers"],
             ),
-            theme("distance", "Commuting distance by home zone", "commute_km", km, distance, empty=["residents"]),
+            theme("distance", say("Commuting distance by home zone"), "commute_km", km, distance, empty=["residents"]),
         ]
 
     @staticmethod
@@ -168,27 +172,31 @@ def _counts(homes: Grouping, jobs: Grouping, zones: int) -> tuple[dict[str, Colu
 
 def _coverage(kind: str, commuters: int, rows: pd.DataFrame) -> str:
     if not commuters:
-        return "Empty, because no card was found to commute."
+        return say("Empty, because no card was found to commute.")
     homes, jobs = (min(rows[column].sum() / commuters, 1) for column in ("residents", "workers"))
-    note = f"By {kind}. Shows {homes:.0%} of commuters' homes and {jobs:.0%} of their workplaces."
-    rest = " The rest lie outside, are unknown, or are too few in a zone to show."
+    note = say(
+        "By {kind}. Shows {homes:.0%} of commuters' homes and {jobs:.0%} of their workplaces.",
+        kind=kind,
+        homes=homes,
+        jobs=jobs,
+    )
+    rest = say(" The rest lie outside, are unknown, or are too few in a zone to show.")
     return note + (rest if min(homes, jobs) < 0.98 else "")
 
 
 def _commute_sentences(facts: Facts) -> list[str]:
-    def whose(share: float, what: str) -> str:
-        return f"For the {share:.0%} of commuters whose {what}, the" if share < 1 - NOTABLE_SHARE else "The"
-
-    sentences = []
+    parts = []
     if (km := facts.get("mean_commute_km")) is not None:
-        opening = whose(facts.get("share_with_commute_km", 1), "two places are known")
-        sentences.append(f"{opening} average commute is {km:.1f} km in a straight line.")
+        parts.append(say("The average commute is {km:.1f} km in a straight line.", km=km))
+        if (share := facts.get("share_with_commute_km", 1)) < 1 - NOTABLE_SHARE:
+            parts.append(say("That is for the {share:.0%} of commuters whose two places are known.", share=share))
     if (minutes := facts.get("mean_commute_minutes")) is not None:
-        sentences.append(
-            f"{whose(facts.get('share_with_commute_minutes', 1), 'exits are timed')} average time from first boarding to "
-            f"last exit is {minutes:.0f} minutes. That leaves out the walk at each end and the first wait."
+        parts.append(
+            say("It takes {minutes:.0f} minutes, without the walk at each end and the first wait.", minutes=minutes)
         )
-    return [" ".join(sentences)] if sentences else []
+        if (share := facts.get("share_with_commute_minutes", 1)) < 1 - NOTABLE_SHARE:
+            parts.append(say("That is for the {share:.0%} of commuters whose exits are timed.", share=share))
+    return [paragraph(*parts)] if parts else []
 
 
 def _balance_sentences(result: Result) -> list[str]:
@@ -203,11 +211,16 @@ def _balance_sentences(result: Result) -> list[str]:
     if len(rows) < 2 or surplus.max() < NOTABLE_SHARE:
         return []
     jobs, homes = rows.loc[surplus.idxmax()], rows.loc[surplus.idxmin()]
-    return [
-        f"{'Of those in the regions, ' if outside.max() >= 0.01 else ''}{jobs['region_name']} has {jobs['worker_share']:.0%} "
-        f"of their workplaces and {jobs['resident_share']:.0%} of their homes. {homes['region_name']} has "
-        f"{homes['resident_share']:.0%} of homes and {homes['worker_share']:.0%} of workplaces."
+    shares = [
+        say(
+            "{region} has {jobs:.0%} of commuters' workplaces and {homes:.0%} of their homes.",
+            region=tidy(own["region_name"]),
+            jobs=own["worker_share"],
+            homes=own["resident_share"],
+        )
+        for own in (jobs, homes)
     ]
+    return [paragraph(*shares, outside.max() >= 0.01 and say("Those outside the regions are not counted."))]
 
 
 ANALYSIS = HomesAndWorkplaces

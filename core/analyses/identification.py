@@ -11,6 +11,7 @@ from .contract import Analysis
 
 class Identification(Analysis):
     TITLE = "Who counts as a commuter"
+    IN_APPENDIX = True
     TABLES = ("survey_check", "classifiers", "contributions")
     NEEDS = ("survey",)
     RUNS_ALONE = True

@@ -10,13 +10,14 @@ import shapely
 
 from ..base.arrays import UNKNOWN, Array, run_lengths
 from ..base.job import Job
+from ..base.messages import say
 from ..base.totals import Totals
 from ..model.bands import flow_bands, ramp_bands, values_of
 from ..model.calendar import WEEKEND, service_day
 from ..model.colours import DENSITY, SEGMENTS
 from ..model.figures import Cells, Column, Figures, Shapes, amount, citywide, contenders, derived, label, words
 from ..model.legs import DAY
-from ..model.maps import Theme, end_labels, largest_labels, theme_of
+from ..model.maps import Theme, end_labels, theme_of
 from ..model.periods import WHOLE_DAY, Periods
 from ..model.result import Result
 from ..model.zones import OUTSIDE, zone_labels, zone_shapes, zones_of_stops
@@ -30,6 +31,12 @@ from .places.zoning import journey_zones
 MATRIX, BY_MODE, BY_PURPOSE, AT_WEEKENDS = (
     f"journey_matrix{name}" for name in ("", "_by_mode", "_by_purpose", "_weekend")
 )
+TITLES = {
+    MATRIX: say("Journeys between zones by period"),
+    BY_MODE: say("Journeys between zones by mode"),
+    BY_PURPOSE: say("Journeys between zones by purpose"),
+    AT_WEEKENDS: say("Journeys between zones at weekends"),
+}
 PURPOSES = ("not_commuters", "home_to_work", "work_to_home", "other")
 # `analyse` splits the matrix by period, and in the other ways, only if that may take no more than so many rows.
 MOST_PERIOD_ROWS, MOST_FURTHER_ROWS = 6_000_000, 1_500_000
@@ -149,7 +156,9 @@ class JourneyMatrix(Analysis):
         days = days or self.dataset.working_days
         own = amount(title, cells, journeys / days, 6)
         everyone = (
-            {f"all_{name}": own.scaled_to(f"{title}, by all riders", weighted / days)} if self.subject.expansion else {}
+            {f"all_{name}": own.scaled_to(say("{title}, by all riders", title=title), weighted / days)}
+            if self.subject.expansion
+            else {}
         )
         return {name: own, **everyone}
 
@@ -159,33 +168,43 @@ class JourneyMatrix(Analysis):
             own.astype(np.int32) for own in np.unravel_index(flows.key, (len(self.kinds[name]), size, size))
         )
         days, when = (
-            (len(self.weekend), "an average weekend day") if name == AT_WEEKENDS else (0, self.dataset.average_day)
+            (len(self.weekend), say("an average weekend day")) if name == AT_WEEKENDS else (0, self.dataset.average_day)
         )
         by = {BY_MODE: "mode", BY_PURPOSE: "purpose"}.get(name, "period")
         columns = {
             "origin_zone": label("Origin zone", words(ids, origin)),
             "destination_zone": label("Destination zone", words(ids, destination)),
-            by: label(by.capitalize(), words(self.kinds[name], kind)),
-            **self._journeys("Journeys", "journeys", flows.cells, flows.journeys, flows.weighted, days),
+            by: label(
+                {"mode": say("Mode"), "purpose": say("Purpose"), "period": say("Period")}[by],
+                words(self.kinds[name], kind),
+            ),
+            **self._journeys(say("Journeys"), "journeys", flows.cells, flows.journeys, flows.weighted, days),
         }
         remark = (
-            f" The periods are {self.periods}, by when a journey begins."
+            say(" The periods are {periods}, by when a journey begins.", periods=self.periods.in_words)
             if name == MATRIX and MATRIX in self.sums
             else ""
         )
         if name == MATRIX and self.too_long:
-            lacking = ", ".join("the periods" if own == MATRIX else own for own in self.too_long)
-            remark += f' With so many zones and journeys, only the algorithm "Journey matrix" makes {lacking}.'
+            lacking = [say("the periods") if own == MATRIX else own for own in self.too_long]
+            remark += say(
+                ' With so many zones and journeys, only the algorithm "Journey matrix" makes {lacking}.',
+                lacking=lacking,
+            )
         total = flows.journeys[kind == 0 if name == MATRIX else slice(None)].sum() / (days or self.dataset.working_days)
 
         def note(rows: pd.DataFrame) -> str:
             shown = rows["journeys"][rows[by] == WHOLE_DAY if name == MATRIX else slice(None)].sum()
-            return (
-                f"On {when}, with the journeys of unknown destination shared out. Shows {min(shown / max(total, 1e-9), 1):.0%} "
-                f"of the {total:,.0f} from known places.{remark}"
+            return say(
+                "On {when}, with the journeys of unknown destination shared out. Shows {share:.0%} of the {total:,.0f} "
+                "from known places.{remark}",
+                when=when,
+                share=min(shown / max(total, 1e-9), 1),
+                total=total,
+                remark=remark,
             )
 
-        title = "Journeys between zones" + (" at weekends" if name == AT_WEEKENDS else f" by {by}")
+        title = TITLES[name]
         matrix = ("origin_zone", "destination_zone", "journeys") if by == "period" else ()
         return Figures(name, title, columns, note, listed_by=["journeys"], matrix=matrix, is_long=not matrix)
 
@@ -193,7 +212,7 @@ class JourneyMatrix(Analysis):
         zones, columns = self.zones, dict[str, Column]()
         ends = zip(
             ("origins", "destinations"),
-            ("Journeys that begin here", "Journeys that end here"),
+            (say("Journeys that begin here"), say("Journeys that end here")),
             np.divmod(day.key, self.day.zones),
             self.ends,
             strict=True,
@@ -206,7 +225,7 @@ class JourneyMatrix(Analysis):
         columns = zone_labels(zones) | columns | {"_area": label("", zones.square_km)}
         columns["origins_km2"] = derived("Beginning per km²", lambda rows: rows["origins"] / rows["_area"], 3)
         columns["destinations_km2"] = derived("Ending per km²", lambda rows: rows["destinations"] / rows["_area"], 3)
-        note = f"On {self.dataset.average_day}, in {zones.kind}."
+        note = say("On {average_day}, in {kind}.", average_day=self.dataset.average_day, kind=zones.kind)
         return Figures(
             "journey_zones",
             "Journeys by zone",
@@ -231,13 +250,17 @@ class JourneyMatrix(Analysis):
             "rank": derived("Rank", lambda rows: rows["journeys"].rank(method="first", ascending=False), 0),
             "origin_name": label("From", zones.names[origin]),
             "destination_name": label("To", zones.names[destination]),
-            **self._journeys("Journeys", "journeys", day.cells, day.journeys, day.weighted),
+            **self._journeys(say("Journeys"), "journeys", day.cells, day.journeys, day.weighted),
         }
         return Figures(
             "journey_flows",
             "Busiest flows of all riders",
             columns,
-            f"The busiest flows between {zones.kind}, on {self.dataset.average_day}. Journeys within one are not drawn.",
+            say(
+                "The busiest flows between {kind}, on {average_day}. Journeys within one are not drawn.",
+                kind=zones.kind,
+                average_day=self.dataset.average_day,
+            ),
             listed_by=["journeys"],
             arrange=lambda rows: rows.sort_values("rank")[:TOP_FLOWS],
             shapes=Shapes(
@@ -261,19 +284,20 @@ class JourneyMatrix(Analysis):
     def maps(result: Result) -> list[Theme]:
         zones, flows = result.tables["journey_zones"], result.tables["journey_flows"]
         density = np.append(values_of(zones.rows, "origins_km2"), values_of(zones.rows, "destinations_km2"))
-        bands, named = (
-            ramp_bands(density[density > 0], DENSITY, (0.2, 0.45, 0.7, 0.87, 0.96)),
-            zones.rows.query("zone_name != zone_id"),
-        )
+        bands = ramp_bands(density[density > 0], DENSITY, (0.2, 0.45, 0.7, 0.87, 0.96))
 
         def of_zones(name: str, title: str) -> Theme:
-            theme = theme_of(zones, name, title, f"{name}_km2", "journeys a day per km²", bands, empty=[name])
-            return replace(theme, missing=result.missing, labels=largest_labels(named, "zone_name", f"{name}_km2", 4))
+            theme = theme_of(zones, name, title, f"{name}_km2", say("journeys a day per km²"), bands, empty=[name])
+            return replace(theme, missing=result.missing)
 
         widths = flow_bands(values_of(flows.rows, "journeys"), SEGMENTS[0])
         labels = end_labels(flows.rows, 8, ("origin_name", "destination_name"))
-        busiest = theme_of(flows, flows.name, flows.title, "journeys", "journeys a day", widths, labels=labels)
-        return [of_zones("origins", "Where journeys begin"), of_zones("destinations", "Where journeys end"), busiest]
+        busiest = theme_of(flows, flows.name, flows.title, "journeys", say("journeys a day"), widths, labels=labels)
+        return [
+            of_zones("origins", say("Where journeys begin")),
+            of_zones("destinations", say("Where journeys end")),
+            busiest,
+        ]
 
 
 ANALYSIS = JourneyMatrix

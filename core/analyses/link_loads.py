@@ -8,7 +8,9 @@ import pandas as pd
 
 from ..base.arrays import UNKNOWN, Array
 from ..base.job import Job
+from ..base.messages import paragraph, say
 from ..model.figures import WEIGHT_PARTS, Figures
+from ..model.names import tidy
 from ..model.network import LAYER
 from ..model.periods import Periods
 from ..model.result import Result
@@ -92,22 +94,37 @@ class LinkLoads(Analysis):
 
     @staticmethod
     def findings(result: Result) -> list[str]:
-        lines = result.tables["line_loads"].rows.dropna(subset=["rank", "busiest_from"])
-        about = "about " if result.min_cards > 1 else ""
-        for line in lines[:1].itertuples():
-            where = f"from {line.busiest_from} to {line.busiest_to} in the hour from {line.busiest_hour}"
+        for line in result.tables["line_loads"].rows.dropna(subset=["rank", "busiest_from"])[:1].itertuples():
+            where = {
+                "line": line.line,
+                "start": tidy(line.busiest_from),
+                "end": tidy(line.busiest_to),
+                "hour": line.busiest_hour,
+            }
             if pd.isna(line.riders_per_vehicle):
                 return [
-                    f"The busiest link is on line {line.line}, {where}, with {about}{line.hour_riders:,.0f} riders."
+                    say(
+                        "The busiest stretch is on line {line}, from {start} to {end}. About {riders:,.0f} riders pass "
+                        "there in the hour from {hour}.",
+                        riders=getattr(line, "all_hour_riders", line.hour_riders),
+                        **where,
+                    )
                 ]
-            riders, who = (
-                (line.all_riders_per_vehicle, "riders")
-                if "all_riders_per_vehicle" in lines
-                else (line.riders_per_vehicle, "card holders")
-            )
-            each = f"{riders:,.{0 if riders >= 10 else 1}f} {who}"
-            return [f"Line {line.line} is the fullest, with {about}{each} on each scheduled vehicle {where}."]
+            is_scaled = hasattr(line, "all_riders_per_vehicle")
+            return [
+                say(
+                    "Line {line} is the fullest. From {start} to {end}, in the hour from {hour}, each vehicle carries "
+                    "about {riders:rough} {who}.",
+                    riders=line.all_riders_per_vehicle if is_scaled else line.riders_per_vehicle,
+                    who=say("riders") if is_scaled else say("riders who pay by card"),
+                    **where,
+                )
+            ]
         return []
+
+    @staticmethod
+    def leads(result: Result) -> list[str]:
+        return [paragraph(own, say("Is there room enough on board?")) for own in LinkLoads.findings(result)]
 
 
 ANALYSIS = LinkLoads

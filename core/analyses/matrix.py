@@ -7,6 +7,7 @@ import pandas as pd
 
 from ..base.arrays import UNKNOWN
 from ..base.job import Job
+from ..base.messages import say
 from ..model.figures import Figures, Grouping, count, label
 from ..model.result import Result
 from ..model.table import Role, Table
@@ -20,6 +21,7 @@ MATRIX_COLUMNS = ("home_zone", "work_zone", "commuters")
 
 class Matrix(Analysis):
     TITLE = "Home-to-work matrix"
+    IN_APPENDIX = True
     TABLES = ("matrix", "matrix_estimated", "zone_segments")
     NEEDS = ("given_zones",)
 
@@ -43,9 +45,11 @@ class Matrix(Analysis):
 
     def _note(self, rows: pd.DataFrame) -> str:
         shown = int(rows["commuters"][rows["segment"] == 0].sum())
-        return (
-            f"Segment 0 is everyone, and shows {shown:,} commuters ({min(shown / max(len(self.commuters), 1), 1):.0%}). "
-            "Any others have an unknown end, or are in pairs of zones with too few to show."
+        return say(
+            "Segment 0 is everyone, and shows {shown:,} commuters ({share:.0%}). Any others have an unknown end, "
+            "or are in pairs of zones with too few to show.",
+            shown=shown,
+            share=min(shown / max(len(self.commuters), 1), 1),
         )
 
     def _margins(self) -> Figures:
@@ -81,8 +85,8 @@ class Matrix(Analysis):
             "residents": count("Resident commuters", homes.cells()),
             "workers": count("Commuters working here", jobs.cells()),
         }
-        note = "A zone and segment with no commuters to show has no row."
-        title = "Each zone's commuters by segment"
+        note = say("A zone and segment with no commuters to show has no row.")
+        title = say("Each zone's commuters by segment")
         return Figures("zone_segments", title, columns, note, listed_by=["residents", "workers"])
 
     @staticmethod
@@ -90,18 +94,25 @@ class Matrix(Analysis):
         matrix, margins = result.tables["matrix"], result.tables["_margins"].rows
         shown = matrix.rows.loc[matrix.rows["segment"] == 0, list(MATRIX_COLUMNS)].reset_index(drop=True)
         if result.min_cards == 1:
-            rows, note = shown, "Every pair of zones is shown, so nothing needed estimating."
+            rows, note = shown, say("Every pair of zones is shown, so nothing needed estimating.")
         elif len(margins) > MAX_ESTIMATED_ZONES:
-            rows, note = shown[:0], f"Empty, because there are over {MAX_ESTIMATED_ZONES:,} zones. Give larger ones."
+            rows, note = (
+                shown[:0],
+                say(
+                    "Empty, because there are over {most:,} zones. Give larger ones.",
+                    most=MAX_ESTIMATED_ZONES,
+                ),
+            )
         else:
             rows = estimate_matrix(shown, margins[:-1], whole(margins["homes"].iloc[-1]) or 0, margins["km"].iloc[-1])
-            note = (
-                "An estimate, made from published figures alone. It keeps the pairs of zones that can be shown, and spreads "
-                "each zone's other commuters by distance. Trust sums over many zones, and no single small cell."
+            note = say(
+                "An estimate, made from published figures alone. It keeps the pairs of zones that can be shown, and "
+                "spreads each zone's other commuters by distance. Trust sums over many zones, and no single small "
+                "cell."
             )
         own = {name: replace(matrix.heading(name), role=Role.DERIVED) for name in MATRIX_COLUMNS}
         rows = rows.astype({"commuters": float})
-        title = "Estimated home-to-work matrix"
+        title = say("Estimated home-to-work matrix")
         return [Table("matrix_estimated", title, rows, note, headings=own, matrix=MATRIX_COLUMNS)]
 
 

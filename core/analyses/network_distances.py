@@ -8,6 +8,7 @@ import numpy as np
 
 from ..base.arrays import Array, quantiles_per_card
 from ..base.job import Job
+from ..base.messages import say
 from ..base.partitions import Columns, concatenate, take
 from ..model.figures import Column, Figures, Grouping, derived, ratio
 from ..model.result import Result
@@ -26,6 +27,7 @@ class NetworkDistances(Analysis):
     """A commuter's distance is the median of those journeys between home and work whose legs are all on the network."""
 
     TITLE = "Distances along the network"
+    IN_APPENDIX = True
     TABLES = ("commute_distances",)
     NEEDS = ("legs", "placer", "given_zones")
 
@@ -80,7 +82,7 @@ class NetworkDistances(Analysis):
             }
 
         columns = zone_labels(zones) | distances(self.subject.zone_of_stop[own["home"]], len(zones))
-        note = "Means over each home zone's commuters whose way is known, without their walks."
+        note = say("Means over each home zone's commuters whose way is known, without their walks.")
         return [
             Figures("commute_distances", "Commuting distance by home zone", columns, note, listed_by=["network_km"]),
             Figures("_city_distances", "", distances(np.zeros(len(own["key"]), int), 1), always=True),

@@ -5,6 +5,7 @@ import pandas as pd
 
 from ..base.arrays import UNKNOWN, Array
 from ..base.job import Job
+from ..base.messages import say
 from ..base.partitions import Columns
 from ..base.totals import Totals
 from ..model.calendar import working_week
@@ -17,16 +18,16 @@ from ..riders.verdicts.judge import is_excluded
 from .contract import Analysis, Subject
 from .part import Part
 
-VERDICT_NAMES = {1: "Commuters", 0: "Other riders", UNKNOWN: "Undetermined"}
+VERDICT_NAMES = {1: say("Commuters"), 0: say("Other riders"), UNKNOWN: say("Undetermined")}
 FREQUENT_PERCENT = 40
 RIDER_CLASSES = (
-    "Commuters",
-    "Undetermined: too little is known of their journeys",
-    "Of an excluded type",
-    "Part-week workers under the line",
-    "Frequent, but not often enough between two places",
-    "Occasional",
-    "One-off: a single day",
+    say("Commuters"),
+    say("Undetermined: too little is known of their journeys"),
+    say("Of an excluded type"),
+    say("Part-week workers under the line"),
+    say("Frequent, but not often enough between two places"),
+    say("Occasional"),
+    say("One-off: a single day"),
 )
 # Sums are kept in whole millionths, so that the order of adding cannot change them.
 SCALE = 10**6
@@ -34,6 +35,7 @@ SCALE = 10**6
 
 class RiderGroups(Analysis):
     TITLE = "The other riders"
+    IN_APPENDIX = True
     TABLES = ("riders", "rider_classes", "days_a_week")
 
     def __init__(self, subject: Subject) -> None:
@@ -68,10 +70,13 @@ class RiderGroups(Analysis):
             "cards": count("Cards", Cells.of(days)),
             "share": derived("Share", lambda rows: rows["cards"] / max(rows["cards"].sum(), 1), 4, SHARE),
         }
-        class_note = f"On working days. Frequent riders travel on {FREQUENT_PERCENT}% of them or more."
-        days_note = (
-            "Commuters and part-week workers, leave and illness included. Shifts at weekends count, and the last row holds "
-            "any more days."
+        class_note = say(
+            "On working days. Frequent riders travel on {frequent_percent}% of them or more.",
+            frequent_percent=FREQUENT_PERCENT,
+        )
+        days_note = say(
+            "Commuters and part-week workers, leave and illness included. Shifts at weekends count, and the last "
+            "row holds any more days."
         )
         return [
             self._riders(),
@@ -81,14 +86,16 @@ class RiderGroups(Analysis):
 
     def _riders(self) -> Figures:
         sums = self.verdicts.table().rename(lambda key: VERDICT_NAMES[1 - key])
-        sums.loc["All cards"] = sums.sum()
-        note = "Means for each card, on working days."
+        sums.loc[say("All cards")] = sums.sum()
+        note = say("Means for each card, on working days.")
         if self.subject.survey:
             usable = self.subject.survey.usable().query("not contradicted")
             keys = card_keys(usable["card_id"].to_numpy(object))
             own = [column.sum() for column in _indicator_sums({name: usable[name].to_numpy() for name in SIX}, keys)]
-            sums.loc["Survey respondents"] = [len(keys), len(keys), keys.sum(), *own]
-            note += " A survey taken at stations meets frequent riders most, so its scores speak of them above all."
+            sums.loc[say("Survey respondents")] = [len(keys), len(keys), keys.sum(), *own]
+            note += say(
+                " A survey taken at stations meets frequent riders most, so its scores speak of them above all."
+            )
         columns = {"group": label("Group", list(sums.index)), "cards": count("Cards", Cells.of(sums))}
         placed = Cells(sums["placed"].to_numpy(), sums["placed_keys"].to_numpy())
         for name in SIX:

@@ -1,7 +1,7 @@
 """Who boards which line, where and when, on an average working day."""
 
 from collections.abc import Sequence
-from typing import Any, TypedDict
+from typing import Any, TypedDict, cast
 
 import numpy as np
 import pandas as pd
@@ -9,6 +9,7 @@ import shapely
 
 from ..base.arrays import UNKNOWN, Array, look_up
 from ..base.job import Job
+from ..base.messages import say
 from ..base.partitions import Columns, take
 from ..base.totals import Totals
 from ..model.bands import flow_bands, values_of
@@ -16,7 +17,8 @@ from ..model.calendar import service_day
 from ..model.colours import SEGMENTS
 from ..model.figures import WEIGHT_PARTS, Cells, Column, Figures, Shapes, amount, citywide, contenders, label, ratio
 from ..model.legs import DAY, HOUR
-from ..model.maps import Theme, largest_labels, theme_of
+from ..model.maps import Theme, theme_of
+from ..model.names import UNKNOWN_NAME, tidy
 from ..model.result import Result
 from ..model.table import half_hour_clock
 from ..riders.exits import is_doubtful
@@ -24,12 +26,14 @@ from .contract import Analysis, Subject, decimal
 from .part import Part
 
 HALF_HOURS, TOP_TRANSFERS = 48, 100
+# A change that is made fewer times a day than this, or for a smaller share of the boardings, is not worth a sentence.
+NOTABLE_TRANSFERS, NOTABLE_SHARE = 20, 0.0005
 # Each table of boardings, with its title and the keys of its rows. The last table is made only on request.
 CUTS = {
-    "ridership": ("Boardings by half hour", ("half_hour",)),
-    "line_ridership": ("Boardings by line and half hour", ("route", "half_hour")),
-    "stop_ridership": ("Boardings by group of stops", ("stop",)),
-    "ridership_detail": ("Boardings by line, stop and half hour", ("route", "stop", "half_hour")),
+    "ridership": (say("Boardings by half hour"), ("half_hour",)),
+    "line_ridership": (say("Boardings by line and half hour"), ("route", "half_hour")),
+    "stop_ridership": (say("Boardings by group of stops"), ("stop",)),
+    "ridership_detail": (say("Boardings by line, stop and half hour"), ("route", "stop", "half_hour")),
 }
 
 
@@ -47,10 +51,10 @@ class Ridership(Analysis):
         super().__init__(subject)
         # Commuters without segments are one group.
         segments = range(1, max(len(subject.segments), 1) + 1)
-        by_segment = {f"segment_{number}": f"Segment {number}" for number in segments}
-        self.groups = {"other_riders": "By other riders", **by_segment}
+        by_segment = {f"segment_{number}": say("Segment {number}", number=number) for number in segments}
+        self.groups = {"other_riders": say("By other riders"), **by_segment}
         if self.dataset.verdicts.get("undetermined_cards"):
-            self.groups["undetermined"] = "By undetermined cards"
+            self.groups["undetermined"] = say("By undetermined cards")
         self.cuts = {
             name: cut for name, (_, cut) in CUTS.items() if name != "ridership_detail" or name in subject.wanted
         }
@@ -111,23 +115,23 @@ class Ridership(Analysis):
             columns["route"] = label("Route", self._route_names(codes["route"]))
             for gap in (gap for gap in dataset.gaps if gap.kind == "route"):
                 days[codes["route"] == gap.code + 1] -= len(gap.days)
-                remark = " A line that has records on only some days is averaged over those."
+                remark = say(" A line that has records on only some days is averaged over those.")
         if "stop" in codes:
             stop = codes["stop"] - 1
             columns["stop_group"] = label("Stop group", look_up(stops.stop_id, stop, None))
-            columns["stop_name"] = label("Stop name", look_up(stops.group_names, stop, "Unknown"))
+            columns["stop_name"] = label("Stop name", look_up(stops.group_names, stop, UNKNOWN_NAME))
         if "half_hour" in codes:
             clocks = half_hour_clock(codes["half_hour"], dataset.settings.day_start_hour)
             columns["half_hour"] = label("Half hour", clocks)
         if name == "stop_ridership":
             points = np.where(stop == UNKNOWN, None, shapely.points(np.nan_to_num(stops.xy[stop])))
             shapes = Shapes("Point", stops.plane.crs, points)
-            remark = " Nearby stops count together, at the most central one."
+            remark = say(" Nearby stops count together, at the most central one.")
         everyone = Cells(cards.sum(axis=1), card_keys.sum(axis=1))
         columns["boardings"] = amount("Boardings a day", everyone, boardings.sum(axis=1) / days, 2)
         if name in self.weights:
             weights = self.weights[name].table()["weight"].reindex(keys, fill_value=0).to_numpy() / WEIGHT_PARTS
-            columns["all_boardings"] = columns["boardings"].scaled_to("By all riders", weights / days)
+            columns["all_boardings"] = columns["boardings"].scaled_to(say("By all riders"), weights / days)
         if name == "stop_ridership":
             columns["alightings"] = self._alightings(keys)
         for number, (column, title) in enumerate(self.groups.items() if dataset.has_commuters else ()):
@@ -136,7 +140,13 @@ class Ridership(Analysis):
 
         def note(rows: pd.DataFrame) -> str:
             shown = min(rows["boardings"].fillna(0) @ days[rows.index] / dataset.working_days / max(daily, 1e-9), 1)
-            return f"On {dataset.average_day}. Shows {shown:.0%} of its {daily:,.0f} boardings.{remark}"
+            return say(
+                "On {average_day}. Shows {shown:.0%} of its {daily:,.0f} boardings.{remark}",
+                average_day=dataset.average_day,
+                shown=shown,
+                daily=daily,
+                remark=remark,
+            )
 
         return Figures(
             name,
@@ -163,7 +173,11 @@ class Ridership(Analysis):
 
     def _transfers(self) -> Figures:
         totals, days = self.totals["transfers"].table(), self.dataset.working_days
-        note = f"On {self.dataset.average_day}, which has {totals['rows'].sum() / days:,.0f} transfers in all."
+        note = say(
+            "On {average_day}, which has {rows:,.0f} transfers in all.",
+            average_day=self.dataset.average_day,
+            rows=totals["rows"].sum() / days,
+        )
         min_cards = self.dataset.settings.min_cards
         totals = totals.iloc[contenders(totals["rows"].to_numpy(), Cells.of(totals), TOP_TRANSFERS, min_cards)]
         shape = [self.sizes[name] for name in ("route", "route", "stop")]
@@ -171,7 +185,7 @@ class Ridership(Analysis):
         columns = {
             "from_route": label("From route", self._route_names(arriving)),
             "to_route": label("To route", self._route_names(leaving)),
-            "stop_name": label("Stop name", look_up(self.dataset.stops.group_names, stop - 1, "Unknown")),
+            "stop_name": label("Stop name", look_up(self.dataset.stops.group_names, stop - 1, UNKNOWN_NAME)),
             "transfers": amount("Transfers a day", Cells.of(totals), totals["rows"].to_numpy() / days, 2),
         }
 
@@ -181,7 +195,7 @@ class Ridership(Analysis):
         return Figures("transfers", "Busiest transfers", columns, note, listed_by=["transfers"], arrange=busiest)
 
     def _route_names(self, shifted_codes: Array) -> Array:
-        return look_up(self.dataset.vocabulary("route"), shifted_codes - 1, "Unknown")
+        return look_up(self.dataset.vocabulary("route"), shifted_codes - 1, UNKNOWN_NAME)
 
     @staticmethod
     def facts(result: Result) -> Facts:
@@ -211,11 +225,45 @@ class Ridership(Analysis):
     def maps(result: Result) -> list[Theme]:
         table = result.tables["stop_ridership"]
         bands = flow_bands(values_of(table.rows, "boardings"), SEGMENTS[0], (0.6, 0.9, 0.98))
-        # A grid cell's id begins with @, and its name is only its coordinates.
-        labels = largest_labels(
-            table.rows[table.rows["stop_group"].str[:1].fillna("@") != "@"], "stop_name", "boardings", 3
-        )
-        return [theme_of(table, table.name, table.title, "boardings", "boardings a day", bands, labels=labels)]
+        return [theme_of(table, table.name, table.title, "boardings", say("boardings a day"), bands)]
+
+    @staticmethod
+    def findings(result: Result) -> list[str]:
+        if not (peak := busiest_hour(result)):
+            return []
+        share = peak["boardings"] / cast(Facts, result.summary)["ridership"]["daily_boardings"]
+        return [
+            say(
+                "The busiest hour begins at {hour}, and has {share:.0%} of the day's boardings.",
+                hour=peak["from"],
+                share=share,
+            )
+        ]
+
+    @staticmethod
+    def leads(result: Result) -> list[str]:
+        daily = cast(Facts, result.summary)["ridership"]["daily_boardings"]
+        return [
+            say(
+                "About {riders:,.0f} times a day, someone changes from line {one} to line {other} at {stop}. Do the "
+                "two timetables meet there?",
+                riders=change.transfers,
+                one=change.from_route,
+                other=change.to_route,
+                stop=tidy(change.stop_name),
+            )
+            for change in named_transfers(result.tables["transfers"].rows)[:1].itertuples()
+            if change.transfers >= max(NOTABLE_TRANSFERS, NOTABLE_SHARE * daily)
+        ]
+
+
+def busiest_hour(result: Result) -> dict[str, Any] | None:
+    peaks = cast(Facts, result.summary)["ridership"]["peaks"].values()
+    return max(peaks, key=lambda peak: peak["boardings"], default=None)
+
+
+def named_transfers(rows: pd.DataFrame) -> pd.DataFrame:
+    return rows[(rows[["from_route", "to_route", "stop_name"]] != UNKNOWN_NAME).all(axis=1)]
 
 
 ANALYSIS = Ridership

@@ -8,6 +8,7 @@ import pandas as pd
 
 from ..base.arrays import Array
 from ..base.job import Job
+from ..base.messages import say
 from ..model.calendar import weekday
 from ..model.figures import Cells, Column, Figures, Grouping, amount, count, derived, label, mean, ratio
 from ..model.result import Result
@@ -32,9 +33,11 @@ class SegmentProfiles(Analysis):
         segments = self.subject.by(self.commuters["segment"] - 1, len(self.subject.segments))
         figures = [self._profiles(segments), self._hours(segments, job)]
         if curve := self.dataset.segments["segment_curve"]:
-            note = (
-                "Perplexity is that of commuters left out of the fit; lower is better. Stability is the agreement between fits "
-                f"on separate halves: 1 is identical, 0 is chance, and under {REPEATS} the segments do not repeat."
+            note = say(
+                "Perplexity is that of commuters left out of the fit; lower is better. Stability is the agreement "
+                "between fits on separate halves: 1 is identical, 0 is chance, and under {repeats} the segments do "
+                "not repeat.",
+                repeats=REPEATS,
             )
             own = headings(k="Segments (K)", stability="Stability (adjusted Rand index)")
             table = Table("segment_curve", "Choosing the number of segments", pd.DataFrame(curve), note, headings=own)
@@ -51,8 +54,13 @@ class SegmentProfiles(Analysis):
         def departures(end: str) -> dict[str, Column]:
             return {
                 f"_{end}": median("", f"{end}_departure", DEPARTURE_MINUTES),
-                f"{end}_departure": derived(f"{end.title()} departure", lambda rows: clock(rows[f"_{end}"].to_numpy())),
-                f"{end}_spread": median(f"Spread of {end}", f"{end}_spread"),
+                f"{end}_departure": derived(
+                    say("First departure") if end == "first" else say("Last departure"),
+                    lambda rows: clock(rows[f"_{end}"].to_numpy()),
+                ),
+                f"{end}_spread": median(
+                    say("Spread of first") if end == "first" else say("Spread of last"), f"{end}_spread"
+                ),
             }
 
         columns = {
@@ -82,7 +90,9 @@ class SegmentProfiles(Analysis):
                 "student_share": derived("Students in it", in_segment, 4, SHARE),
                 "share_of_students": derived("Share of all student commuters", of_all, 4, SHARE),
             }
-        note = "Departures are the median commuter's; a spread is the range that holds the middle half of their days."
+        note = say(
+            "Departures are the median commuter's; a spread is the range that holds the middle half of their days."
+        )
         return Figures("segments", self.TITLE, columns, note, always=True)
 
     def _hours(self, segments: Grouping, job: Job) -> Figures:
@@ -107,7 +117,7 @@ class SegmentProfiles(Analysis):
                 "Departures per 100 commuters", lambda rows: 100 * rows["_departures"] / rows["_commuters"], 1
             ),
         }
-        note = "Departures in each hour for every 100 of a segment's commuters, on an average such weekday."
+        note = say("Departures in each hour for every 100 of a segment's commuters, on an average such weekday.")
         return Figures("segment_hours", "When each segment travels", columns, note, always=days > 0)
 
     @staticmethod
@@ -118,9 +128,15 @@ class SegmentProfiles(Analysis):
         largest = rows.loc[rows["commuters"].idxmax()]
         is_firm = (summary["segment_stability"] or 0) >= (1 + REPEATS) / 2
         return [
-            f"By when they travel, commuters fall into {summary['segments']} segments. The largest is "
-            f"“{largest['segment_name']}”, with {largest['share']:.0%} of them."
-            + ("" if is_firm else " They repeat only in part on separate halves of the data.")
+            say(
+                "By when they travel, commuters fall into {segments} groups, here called segments. "
+                "The largest is “{segment_name}”, with "
+                "{share:.0%} of them.",
+                segments=summary["segments"],
+                segment_name=largest["segment_name"],
+                share=largest["share"],
+            )
+            + ("" if is_firm else say(" The lines between them are not sharp."))
         ]
 
 

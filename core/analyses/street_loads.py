@@ -7,8 +7,10 @@ import pandas as pd
 import shapely
 
 from ..base.job import Job
+from ..base.messages import paragraph, say
 from ..model.bands import bandwidths
 from ..model.colours import SEGMENTS, segment_colour
+from ..model.facts import average_day
 from ..model.figures import Figures, Shapes, label
 from ..model.maps import Band, Theme, theme_of
 from ..model.result import Result
@@ -16,7 +18,12 @@ from ..model.table import Heading, Role, Table
 from ..network.streets import Streets
 from .contract import Analysis
 
-NOTE = "Each direction is drawn on its right-hand side, and lines that share a street are summed."
+NOTE = say("Each direction is drawn on its right-hand side, and lines that share a street are summed.")
+UNITS = {
+    "commuters": say("commuters aboard a day"),
+    "riders": say("riders aboard a day"),
+    "all_riders": say("all riders aboard a day"),
+}
 WIDEST_MM, WIDEST_SEGMENT_MM = 2.6, 1.4
 # A map has at most as much ink as this many of the widest bands, drawn right across it.
 MOST_BANDS_ACROSS = 11
@@ -51,7 +58,7 @@ class StreetLoads(Analysis):
                 name,
                 title,
                 field,
-                f"{field.replace('_', ' ')} aboard a day",
+                UNITS[field],
                 bands,
                 shape="band",
                 mm_per_unit=mm,
@@ -60,21 +67,26 @@ class StreetLoads(Analysis):
 
         riders = of_all(
             "street_riders",
-            "Riders along the lines",
+            say("Riders along the lines"),
             "all_riders" if "all_riders" in table.rows else "riders",
             SEGMENTS[0],
         )
         if not result.has_commuters:
             return [riders]
-        themes = [of_all("streets_0", "Commuters along the lines", "commuters", segment_colour(0))]
+        themes = [of_all("streets_0", say("Commuters along the lines"), "commuters", segment_colour(0))]
         # A segment's map is small, and leaves out the quiet streets.
         for number, name in enumerate(names, 1):
             bands, mm = widths(table, f"segment_{number}", segment_colour(number), WIDEST_SEGMENT_MM)
-            own = replace(themes[0], name=f"streets_{number}", title=f"Along the lines: {number} · {name}", missing="")
+            own = replace(
+                themes[0],
+                name=f"streets_{number}",
+                title=say("Along the lines: {number} · {name}", number=number, name=name),
+                missing="",
+            )
             themes.append(
                 replace(
                     own,
-                    note=f"{table.note} The quietest streets are not drawn.",
+                    note=table.note + say(" The quietest streets are not drawn."),
                     field=f"segment_{number}",
                     bands=bands[1:],
                     mm_per_unit=mm,
@@ -101,9 +113,9 @@ def summed_by_street(result: Result, by_link: Table) -> Table:
     rows = rows.reindex(streets.rows["street"]).astype({"lines": "Int64"}).reset_index(drop=True)
     own = {name: Heading(by_link.heading(name).label, role=Role.DERIVED) for name in summed}
     own["lines"] = Heading("Lines summed", role=Role.DERIVED)
-    note = f"{by_link.note.partition(',')[0]}. {NOTE}"
+    note = paragraph(say("On {average_day}.", average_day=average_day(result.summary)), NOTE)
     if result.min_cards > 1:
-        note += " A line's link with too few cards to show is left out of the sum."
+        note += say(" A line's link with too few cards to show is left out of the sum.")
     rows = rows if result.min_cards > 1 else rows.fillna(0)
     return Table(
         "street_loads", "Loads by street", rows, note, streets.geometry, "LineString", streets.crs, own, is_long=True

@@ -4,6 +4,7 @@ import numpy as np
 
 from ..base.arrays import Array
 from ..base.job import Job
+from ..base.messages import fixed, say
 from ..model.bands import ramp_bands, values_of
 from ..model.calendar import weekday
 from ..model.colours import DENSITY
@@ -18,7 +19,9 @@ from ..riders.commutes import WORK
 from .contract import Analysis, Subject
 from .part import Part
 
-NOTE = "The share of commuters seen travelling to or from their workplace. One who came by other means is not seen."
+NOTE = say(
+    "The share of commuters seen travelling to or from their workplace. One who came by other means is not seen."
+)
 
 
 class WeekdayAttendance(Analysis):
@@ -47,7 +50,9 @@ class WeekdayAttendance(Analysis):
         }
         for number in weekdays:
             name, present = WEEKDAYS[number], days[:, number] / held[number]
-            by_zone[f"{name.lower()}_share"] = jobs.mean(f"{name} share", present, 2, SHARE, part=1)
+            by_zone[f"{name.lower()}_share"] = jobs.mean(
+                say("{name} share", name=fixed(name)), present, 2, SHARE, part=1
+            )
 
         everyone = self.subject.by(np.zeros(len(days), int), 1).cells().take(np.zeros_like(weekdays))
         shares = ratio(days.sum(axis=0, dtype=int), held * len(days))[weekdays]
@@ -56,7 +61,7 @@ class WeekdayAttendance(Analysis):
             "days": label("Days", held[weekdays]),
             "attendance_share": mean("Share who come in", everyone, shares, 4, SHARE, part=1),
         }
-        title = "Attendance by workplace zone"
+        title = say("Attendance by workplace zone")
         return [
             Figures("attendance", "Attendance by weekday", by_weekday, NOTE, always=True),
             Figures("zone_attendance", title, by_zone, NOTE, zones.public, ["workers"], shapes=zone_shapes(zones)),
@@ -64,9 +69,9 @@ class WeekdayAttendance(Analysis):
 
     @staticmethod
     def maps(result: Result) -> list[Theme]:
-        table, title = result.tables["zone_attendance"], "Days at work, by workplace zone"
+        table, title = result.tables["zone_attendance"], say("Days at work, by workplace zone")
         bands = ramp_bands(values_of(table.rows, "days_a_week"), DENSITY[1:], (0.1, 0.35, 0.65, 0.9))
-        unit = "mean days a week"
+        unit = say("mean days a week")
         return [
             theme_of(table, "attendance", title, "days_a_week", unit, bands, empty=["workers"], missing=result.missing)
         ]

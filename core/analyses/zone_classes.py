@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ..base.job import Job
+from ..base.messages import say
 from ..model.bands import ramp_bands, values_of
 from ..model.colours import DISTANCE, class_colour
 from ..model.figures import Figures, Grouping, count, derived, label, ratio
@@ -37,7 +38,7 @@ class ZoneClasses(Analysis):
         class_of = np.append(profiles.rows["zone_class"].fillna(0).to_numpy(int), 0)
         names = class_names(profiles)
         classes = class_of.max() + 1
-        segment_names = np.array(["Everyone", *self.subject.segments], object)
+        segment_names = np.array([say("Everyone"), *self.subject.segments], object)
         commuters, own_segment = with_everyone(self.commuters, True)
         segment, zone_class = np.divmod(np.arange(len(segment_names) * classes), classes)
         row = own_segment * classes + class_of[self.subject.zone_of_stop[commuters["home_stop"]]]
@@ -50,7 +51,7 @@ class ZoneClasses(Analysis):
             "_size": count("", Grouping(own_segment, commuters["card_key"], len(segment_names)).cells().take(segment)),
             "share": derived("Share", lambda rows: ratio(rows["commuters"], rows["_size"]).clip(upper=1), 4, SHARE),
         }
-        note = "By home zone."
+        note = say("By home zone.")
         if "population_km2" in profiles.rows:
             people = (profiles.rows["population_km2"] * profiles.rows["area_km2"]).fillna(0)
             baseline = np.bincount(class_of[:-1], people, classes) / people.sum()
@@ -66,7 +67,10 @@ class ZoneClasses(Analysis):
 
             columns["population_share"] = label("Share of the population", baseline[zone_class].round(4), SHARE)
             columns["concentration"] = derived("Concentration", concentration, 2)
-            note += " A concentration over 1 means that more of the segment lives in the class than its population would suggest."
+            note += say(
+                " A concentration over 1 means that more of the segment lives in the class than its population would "
+                "suggest."
+            )
         return Figures("segments_by_class", "Segments by zone class", columns, note, always=True)
 
     @staticmethod
@@ -75,14 +79,21 @@ class ZoneClasses(Analysis):
         if "zone_class" in zones.rows:
             names = class_names(zones)
             bands = [
-                Band(f"{number} · {name}", class_colour(number, max(names)), number, number + 1)
+                Band(
+                    say("{number} · {name}", number=number, name=name),
+                    class_colour(number, max(names)),
+                    number,
+                    number + 1,
+                )
                 for number, name in names.items()
             ]
-            theme = theme_of(zones, "zone_classes", "Zone classes", "zone_class", "class", bands, missing=UNCLASSIFIED)
+            theme = theme_of(
+                zones, "zone_classes", say("Zone classes"), "zone_class", say("class"), bands, missing=UNCLASSIFIED
+            )
             themes.append(theme)
         for name in (name for name in VARIABLES if name in zones.rows):
-            title, bands = str(zones.heading(name)), ramp_bands(values_of(zones.rows, name), DISTANCE)
-            themes.append(theme_of(zones, name, title, name, title, bands, note="", missing="No data"))
+            title, bands = zones.heading(name).label, ramp_bands(values_of(zones.rows, name), DISTANCE)
+            themes.append(theme_of(zones, name, title, name, title, bands, note="", missing=say("No data")))
         return themes
 
 

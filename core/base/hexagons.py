@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import shapely
 
+from ..base.messages import say
 from .arrays import UNKNOWN, Array
 
 # Across the flats, in metres.
@@ -40,5 +41,10 @@ class Hexagons:
         corners = np.column_stack([np.cos(angles), np.sin(angles)]) * self.metres / np.sqrt(3)
         return shapely.polygons((self.centres[:, None] + corners).round(3))
 
-    def __str__(self) -> str:
-        return f"{self.metres} m hexagons" if self.metres < 1000 else f"{self.metres / 1000:g} km hexagons"
+    @property
+    def kind(self) -> str:
+        return (
+            say("{metres} m hexagons", metres=self.metres)
+            if self.metres < 1000
+            else say("{metres:g} km hexagons", metres=self.metres / 1000)
+        )

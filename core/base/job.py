@@ -15,7 +15,7 @@ from typing import Any, Protocol, TypeVar
 from . import database
 from .blas import one_blas_thread
 from .errors import CancelledError
-from .messages import Message, say
+from .messages import Message, fixed, say
 
 T = TypeVar("T")
 U = TypeVar("U")
@@ -69,18 +69,21 @@ class Job:
 
     def note(self, template: str | Message, **values: Any) -> None:
         """Log a warning for the reader of the results, and keep it for the summary. Notes are public."""
-        message = say(template, **values) if isinstance(template, str) else template
+        message = template if isinstance(template, Message) else say(template, **values)
         if message not in self.notes:
             self.notes.append(message)
             self.listener.warn(str(message))
 
     def guess(self, question: str | Message, taken_as: str | Message, because: str | Message, to_change: str) -> None:
-        """Record a guess about the inputs for the report: the question, the answer, why, and how to overrule it."""
+        """Record a guess about the inputs for the report: the question, the answer, why, and how to overrule it.
+
+        The answer and the remedy are translated only if they are messages, since they often name a field.
+        """
         guess = say(
             "{question}: {taken_as}. {because}",
-            question=question,
+            question=fixed(question),
             taken_as=taken_as,
-            because=because,
+            because=fixed(because),
             to_change=to_change,
         )
         if guess not in self.guesses:

@@ -17,8 +17,8 @@ from .errors import InputError
 
 PRIVATE = "private"
 MANIFEST = "files-written.json"
-# The report is made from the rest of a result, so it is the one file that an output may replace.
-REPORT = "report.html"
+# The report and the brief are made from the rest of a result, so they are the only files that an output may replace.
+REPORT, BRIEF = "report.html", "brief.pdf"
 WORK = ".commuter-patterns-work"
 
 
@@ -104,7 +104,12 @@ def refuse_loss(target: Path, inputs: Iterable[Path] = ()) -> None:
     if target.is_dir():
         raise InputError(f"The output {target} is a folder. Give the name of a file.")
     for folder in target.parents[:3]:
-        written = {path_key(folder / name) for names in written_to(folder).values() for name in names if name != REPORT}
+        written = {
+            path_key(folder / name)
+            for names in written_to(folder).values()
+            for name in names
+            if name not in (REPORT, BRIEF)
+        }
         if path_key(target) in written:
             raise InputError(f"{target} is part of a result, and the output would replace it. Choose another file.")
 

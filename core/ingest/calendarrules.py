@@ -12,6 +12,7 @@ import pandas as pd
 from ..base.arrays import Array
 from ..base.errors import InputError
 from ..base.job import Job
+from ..base.messages import fixed, say
 from ..model.calendar import (
     ALWAYS,
     HOLIDAY,
@@ -77,10 +78,10 @@ class CalendarRules:
                 f"The records run from {iso(days[0])} to {iso(days[-1])}, outside the dates asked for. "
                 "Change FIRST_DATE and LAST_DATE."
             )
-        status[~asked] = "outside the dates"
+        status[~asked] = say("outside the dates")
         busiest = per_day[status == WORKING].to_numpy().max(initial=0)
         quiet = (status == WORKING) & (per_day.to_numpy() * 100 < busiest * settings.quiet_day_percent)
-        status[quiet] = "too few boardings"
+        status[quiet] = say("too few boardings")
         if quiet.any():
             job.note(
                 "Left out for having under {quiet_day_percent:g}% of the busiest working day's boardings: {dates}. That "
@@ -101,7 +102,7 @@ class CalendarRules:
                 first=iso(latest[0]),
             )
             working, first_day = latest, int(latest[0])
-            status[days < first_day] = "outside the dates"
+            status[days < first_day] = say("outside the dates")
         table = pd.DataFrame({"boardings": per_day.to_numpy(), "status": status}, days)
         return Calendar(working.tolist(), first_day, self.last_day), table, present
 
@@ -116,25 +117,31 @@ class CalendarRules:
         is_whole = (status == WORKING) & (np.min(peaks, axis=0) >= PEAK_SHARE * totals)
         if is_whole.any():
             if (partial := (status == WORKING) & ~is_whole).any() and totals.sum() >= MANY_BOARDINGS:
-                status[partial] = "part of a day"
+                status[partial] = say("part of a day")
                 job.note("Left out for lacking a morning or an evening peak: {dates}.", dates=some_dates(days[partial]))
             return []
         if (status == WORKING).any() and totals.sum() < MANY_BOARDINGS:
             return []
         used = asked & (totals * 100 >= self.settings.quiet_day_percent * totals[asked].max())
-        status[asked], status[used] = "too few boardings", WORKING
+        status[asked], status[used] = say("too few boardings"), WORKING
         if (asked & ~used).any():
             job.note("Left out for having only a few of the boardings: {dates}.", dates=some_dates(days[asked & ~used]))
         hours = [
             np.flatnonzero(own >= BUSY_HOUR_SHARE * own.max())[[0, -1]] + [start, start + 1] for own in by_hour[used]
         ]
         present = [
-            f"{WEEKDAYS[weekday(own)]} {iso(own)}, {first % 24:02}:00 to {last % 24:02}:00"
+            say(
+                "{weekday} {day:date}, {first:02}:00 to {last:02}:00",
+                weekday=fixed(WEEKDAYS[weekday(own)]),
+                day=iso(own),
+                first=first % 24,
+                last=last % 24,
+            )
             for own, (first, last) in zip(days[used], hours, strict=True)
         ]
         job.note(
             "The records hold no whole working day, so every figure for a day is the average of these: {days}.",
-            days="; ".join(present),
+            days=present,
         )
         return present
 

@@ -136,7 +136,7 @@ class Import:
                 "{respelled:,} ids differ from another only in case or in leading zeros, and ride as one card would.",
                 respelled=respelled,
             )
-            self._job.guess("Card ids in two spellings", "One card", why, "The export")
+            self._job.guess("Card ids in two spellings", say("One card"), why, say("The export"))
         dataset = settle_coverage(self.dataset, self._days, self._activity, self.sample, self._job)
         facts = cast(RecordFacts, {name: int(count) for name, count in counts.items() if name != "fates"})
         return replace(dataset, facts=dataset.facts | facts | {"rows_kept": kept, "rows_dropped": dropped})
@@ -319,7 +319,7 @@ def _check_clock_settings(partitions: Partitions, batches: Sequence[Batch], sett
     if unknown := [mode for mode in listed(settings.utc_modes) if mode.casefold() not in modes]:
         raise InputError(f'No record is of the mode "{unknown[0]}". Correct UTC_MODES, or map "mode" in a format file.')
     if not settings.time_zone and not any(batch.shape.layout.time_zone for batch in batches):
-        job.guess("The clock", "Local time", "No time zone was given.", "TIME_ZONE and TIMES_IN_UTC")
+        job.guess("The clock", say("Local time"), "No time zone was given.", "TIME_ZONE, TIMES_IN_UTC")
 
 
 def _in_order(rows: Columns) -> Columns:

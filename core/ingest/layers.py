@@ -85,12 +85,12 @@ def zones_from(layer: Features, id_field: str, plane: Plane, job: Job, parameter
         job.note(
             "The features of {source} are identified by {field}. {parameter} chooses a field.",
             source=layer.source,
-            field=name or "their order",
+            field=name or say("their order"),
             parameter=parameter,
         )
     if not id_field:
-        why = "It is the likeliest field that is filled in." if name else "No field tells them apart."
-        job.guess(say("The ids in {source}", source=layer.source), name or "Their order", why, parameter)
+        why = say("It is the likeliest field that is filled in.") if name else say("No field tells them apart.")
+        job.guess(say("The ids in {source}", source=layer.source), name or say("Their order"), why, parameter)
     usable = shapely.area(shapes) > 0
     if not usable.all():
         job.note(

@@ -1,11 +1,10 @@
 """A country's public holidays and make-up working days, from the `holidays` package."""
 
 import datetime
-import re
-import unicodedata
 from collections import Counter
 from dataclasses import dataclass, field
 
+from ..base.countries import split_country
 from ..base.errors import InputError
 
 # Days that close offices in some places, such as Carnival in Brazil, are filed under these.
@@ -31,10 +30,7 @@ def country_days(country: str, years: list[int]) -> CountryDays:
         return CountryDays()
     import holidays
 
-    codes = {_plain(name): own[1] for module, own in holidays.registry.COUNTRIES.items() for name in (module, *own)}
-    # A country's own name may hold a hyphen.
-    code, _, typed_part = (country, "", "") if _plain(country) in codes and len(country) > 7 else country.partition("-")
-    code, typed_part = codes.get(_plain(code), code.strip()), typed_part.strip()
+    code, typed_part = split_country(country)
     try:
         whole = holidays.country_holidays(code.upper(), years=years)
     except NotImplementedError:
@@ -55,17 +51,6 @@ def country_days(country: str, years: list[int]) -> CountryDays:
     others = [name for name in OTHER_CATEGORIES if name in whole.supported_categories]
     possible = {*kept_by, *(day for part in parts if others for day in days_of(part, others))}
     return CountryDays(sorted(certain), sorted(possible - certain), list(map(day_number, whole.weekend_workdays)))
-
-
-def country_names() -> list[str]:
-    import holidays
-
-    return [name.replace("_", " ").title() for name in holidays.registry.COUNTRIES]
-
-
-def _plain(name: str) -> str:
-    """Keep a name's letters, without their case and accents."""
-    return re.sub("[^a-z]", "", unicodedata.normalize("NFKD", name).casefold())
 
 
 def day_number(date: datetime.date) -> int:

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ..base.arrays import Array
+from ..base.messages import say
 from .colours import BALANCE, OUTLINE, tint
 from .maps import Band
 
@@ -81,8 +82,16 @@ def diverging_bands(values: Array, below: str, above: str) -> list[Band]:
 
     def describe(low: float, high: float) -> str:
         near, far = sorted((abs(low), abs(high)))
-        size = f"{_number(near)} or more" if far == np.inf else f"{_number(near)} to {_number(far)}"
-        return "About even" if low < 0 < high else f"{below if high < 0 else above}: {size}"
+        size = (
+            say("{near} or more", near=_number(near))
+            if far == np.inf
+            else say("{near} to {far}", near=_number(near), far=_number(far))
+        )
+        return (
+            say("About even")
+            if low < 0 < high
+            else say("{below}: {size}", below=below if high < 0 else above, size=size)
+        )
 
     return [
         Band(describe(*span), colour, *span) for colour, span in zip(BALANCE, spans, strict=True) if span[0] < span[1]
@@ -100,12 +109,24 @@ def round_breaks(values: Array, levels: Sequence[float]) -> list[float]:
 
 
 def _labels(breaks: Sequence[float]) -> list[str]:
-    between = [f"{_number(start)} to {_number(end)}" for start, end in pairwise(breaks)]
-    return [f"Under {_number(breaks[0])}", *between, f"{_number(breaks[-1])} or more"] if breaks else ["Any"]
+    between = [say("{start} to {end}", start=_number(start), end=_number(end)) for start, end in pairwise(breaks)]
+    return (
+        [
+            say("Under {number}", number=_number(breaks[0])),
+            *between,
+            say("{number} or more", number=_number(breaks[-1])),
+        ]
+        if breaks
+        else [say("Any")]
+    )
 
 
 def _whole_label(start: float, end: float) -> str:
-    return f"{start:,.0f} to {end - 1:,.0f}" if end - 1 > start else f"{start:,.0f}"
+    return (
+        say("{start:,.0f} to {end:,.0f}", start=start, end=end - 1)
+        if end - 1 > start
+        else say("{start:,.0f}", start=start)
+    )
 
 
 def _rounded(value: float) -> float:
@@ -114,4 +135,4 @@ def _rounded(value: float) -> float:
 
 
 def _number(value: float) -> str:
-    return f"{value:,.0f}" if value >= 99.99 else f"{value:g}"
+    return say("{value:,.0f}" if value >= 99.99 else "{value:g}", value=value)

@@ -7,6 +7,7 @@ import numpy as np
 
 from ..base.arrays import Array
 from ..base.errors import InputError
+from ..base.messages import say
 from .legs import DAY, HOUR
 from .settings import WEEKDAYS, Settings, listed
 
@@ -55,7 +56,7 @@ def iso(day: int) -> str:
 
 def some_dates(days: Iterable[int]) -> str:
     dates = [iso(day) for day in days]
-    return ", ".join(dates[:8]) + (f" and {len(dates) - 8} more" if len(dates) > 8 else "")
+    return ", ".join(dates[:8]) + (say(" and {count} more", count=len(dates) - 8) if len(dates) > 8 else "")
 
 
 def _weekday_named(name: str) -> int:

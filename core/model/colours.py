@@ -18,7 +18,7 @@ SEGMENTS = (
     *("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#332288", "#882255", "#999933", "#555555"),
     *("#44aa99", "#aa4499", "#117733", "#cc6677", "#ddcc77", "#6699cc", "#661100", "#ee3377", "#225555", "#000000"),
 )
-NONE, WITHHELD, OUTLINE = "#ffffff", "#8c8c8c", "#9aa3ab"
+NONE, WITHHELD, OUTLINE, FAINT = "#ffffff", "#8c8c8c", "#9aa3ab", "#c9ced3"
 PURPOSE_COLOURS = {"Home to work": SEGMENTS[0], "Work to home": SEGMENTS[1], "Other": "#777777"}
 
 

@@ -11,9 +11,9 @@ import numpy as np
 
 from ..base.arrays import Array
 from ..base.job import Job
-from ..base.messages import Message
+from ..base.messages import Message, phrasebook, phrases_in, with_messages
 from .calendar import Calendar
-from .facts import RecordFacts, SegmentFacts, VerdictFacts
+from .facts import RecordFacts, SegmentFacts, VerdictFacts, average_day
 from .settings import DEFAULTS, Settings
 from .stops import Stops
 
@@ -76,7 +76,7 @@ class Dataset:
 
     @property
     def average_day(self) -> str:
-        return "an average of the days present" if self.facts.get("days_present") else "an average working day"
+        return average_day(self.facts)
 
     def source(self) -> list[Any]:
         """Return values that identify the import, to check that two step tables come from the same one."""
@@ -106,6 +106,8 @@ class Dataset:
         document = asdict(replace(self, stops=self.stops.take(np.arange(0)), route_stops=[]))
         facts = {name: fact for group in _FACT_TYPES for name, fact in document.pop(group).items()}
         settings = self.settings.by_name()
+        document |= {name: [own.to_json() for own in getattr(self, name)] for name in ("notes", "guesses")}
+        document["phrases"] = phrases_in(facts)
         return document | {"settings": settings, "stops": stops, "route_stops": self.route_stops, "facts": facts}
 
     @classmethod
@@ -119,9 +121,10 @@ class Dataset:
             "times_rides": document.get("times_rides", document["tick"] == 1),
         }
         parts |= {name: list(map(Message.from_json, document.get(name, []))) for name in ("notes", "guesses")}
+        facts = with_messages(document["facts"], phrasebook(document.get("phrases", [])))
         for group, kind in _FACT_TYPES.items():
-            parts[group] = {name: fact for name, fact in document["facts"].items() if name in kind.__annotations__}
-        return cls(**document | parts)
+            parts[group] = {name: fact for name, fact in facts.items() if name in kind.__annotations__}
+        return cls(**{name: own for name, own in (document | parts).items() if name != "phrases"})
 
 
 def describe_input(role: str, path: Path) -> dict[str, Any]:

@@ -6,6 +6,8 @@ segment belongs in an analysis's table, where it passes the gate.
 
 from typing import Any, TypedDict
 
+from ..base.messages import say
+
 
 class Day(TypedDict):
     date: str
@@ -70,8 +72,13 @@ class Summary(RecordFacts, VerdictFacts, SegmentFacts, total=False):
     data_quality: list[dict[str, Any]]
     notes: list[str]
     messages: list[dict[str, Any]]
+    phrases: list[dict[str, Any]]
     guesses: list[dict[str, str]]
     tables: dict[str, dict[str, Any]]
     settings: dict[str, Any]
     parameters: dict[str, str]
     inputs: list[dict[str, Any]]
+
+
+def average_day(facts: RecordFacts) -> str:
+    return say("an average of the days present") if facts.get("days_present") else say("an average working day")

@@ -7,9 +7,10 @@ from pathlib import Path
 import numpy as np
 
 from ..base.arrays import Array
+from ..base.messages import say
 
 FIFTHS = "private/fifths.json"
-FIFTH_NAMES = ("Lowest fifth", "Second fifth", "Middle fifth", "Fourth fifth", "Highest fifth")
+FIFTH_NAMES = (say("Lowest fifth"), say("Second fifth"), say("Middle fifth"), say("Fourth fifth"), say("Highest fifth"))
 
 
 def save_fifths(path: Path, fifths: Mapping[str, Array]) -> None:

@@ -15,6 +15,7 @@ import numpy as np
 import pandas as pd
 
 from ..base.arrays import UNKNOWN, Array, Rows, distinct_values, shuffle_key
+from ..base.messages import fixed, say
 from .table import Heading, Role, Table
 
 # Keys this short can be summed exactly as floating-point numbers, in a city of up to 500 million cards.
@@ -193,7 +194,7 @@ class Figures:
         for name, column in self.columns.items():
             columns[name] = column
             if name in ("commuters", "residents", "workers") and column.cells is not None:
-                title = f"{column.heading.label}, of all cards"
+                title = say("{label}, of all cards", label=fixed(column.heading.label))
                 columns[f"all_{name}"] = derived(title, partial(scaled, name), column.decimals)
         return replace(self, columns=columns)
 
@@ -229,8 +230,9 @@ class Figures:
 
 
 def _plain(values: Any) -> Any:
-    """Keep an array of text as Python objects. pandas would convert it to its own string type, which is slow."""
-    is_text = isinstance(values, np.ndarray) and values.dtype == object
+    """Keep text as Python objects. pandas would convert it to its own string type, which is slow and drops messages."""
+    is_listed = isinstance(values, list | tuple) and any(isinstance(own, str) for own in values)
+    is_text = is_listed or (isinstance(values, np.ndarray) and values.dtype == object)
     return pd.Series(values, dtype=object).array if is_text else values
 
 

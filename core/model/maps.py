@@ -8,11 +8,15 @@ import numpy as np
 import pandas as pd
 
 from ..base.arrays import Array
+from ..base.languages import ENGLISH, Language
+from ..base.messages import Message, say
+from .colours import FAINT, NONE
+from .names import tidy
 from .table import Table
 
 LABEL_CHARACTERS = 24
-# The table that outlines what a question selected.
-SELECTED = "selected"
+# The tables that outline what a question selected, and that show the lines or the stops under an answer.
+SELECTED, NETWORK = "selected", "network"
 
 
 @dataclass(frozen=True)
@@ -66,6 +70,22 @@ class Theme:
     labels: Sequence[Names] = ()
     empty: Sequence[str] = ()
     mm_per_unit: float = 0
+    language: Language = ENGLISH
+
+    @property
+    def heading(self) -> str:
+        """The unit, as the legend's first line. A symbol such as km/h keeps its small letter."""
+        unit = self.language(self.unit)
+        return unit if unit.startswith("km") else unit[:1].upper() + unit[1:]
+
+    @property
+    def legend(self) -> list[Band]:
+        """All of a legend's entries in the map's language, with the shape to draw for each as its `text`."""
+        entries = [Band(say("None"), NONE, 0, 0, text="area")] if self.empty else []
+        entries += [replace(band, text=self.shape) for band in self.bands]
+        if self.missing:
+            entries.append(Band(self.missing, FAINT, 0, 0, text="band" if self.shape == "band" else "hatched"))
+        return [replace(band, label=self.language(band.label)) for band in entries]
 
 
 def theme_of(table: Table, name: str, title: str, field: str, unit: str, bands: list[Band], **more: Any) -> Theme:
@@ -75,7 +95,7 @@ def theme_of(table: Table, name: str, title: str, field: str, unit: str, bands: 
     empty = more.pop("empty", ())
     has_zeros = bool(empty) and table.rows[list(empty)].eq(0).fillna(False).all(axis=1).any()
     theme = Theme(name, title, table.name, shape, field, unit, bands, table.note, empty=empty if has_zeros else ())
-    return replace(theme, **more)
+    return replace(theme, language=table.language, **more)
 
 
 def end_labels(flows: pd.DataFrame, count: int, names: Sequence[str] = ("home_name", "work_name")) -> list[Names]:
@@ -92,6 +112,16 @@ def largest_labels(rows: pd.DataFrame, field: str, by: str, count: int) -> list[
     top = rows[(rows[by] > 0).fillna(False)].nlargest(count, by)
     top = top[within_budget(top[field], count + 1)]
     return [Names(field, by, float(top[by].min()))] if len(top) else []
+
+
+def labelled(table: Table, theme: Theme) -> dict[str, str]:
+    """Return each name that a map's own labels may show, with the text to show for it."""
+    found = {}
+    for names in theme.labels:
+        by = table.rows[names.by]
+        for name in table.rows[names.field][(by.isin(names.among) if names.among else by >= names.least).fillna(False)]:
+            found[str(name)] = theme.language(name) if isinstance(name, Message) else tidy(str(name))
+    return found
 
 
 def within_budget(names: pd.Series, count: int) -> Array:

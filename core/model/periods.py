@@ -9,6 +9,7 @@ import numpy as np
 
 from ..base.arrays import Array
 from ..base.errors import InputError
+from ..base.messages import say
 from .legs import HOUR
 from .settings import Settings, listed
 from .table import half_hour_clock
@@ -44,6 +45,9 @@ class Periods:
     def clock(self, half_hours: Array) -> Array:
         return half_hour_clock(half_hours, self.day_start // HOUR)
 
-    def __str__(self) -> str:
-        edges = self.clock(np.searchsorted(self.of_half_hour, np.arange(len(self.names) + 1)))
-        return ", ".join(f"{name} from {start}" for name, start in zip(self.names, edges, strict=False))
+    @property
+    def in_words(self) -> list[str]:
+        edges = self.clock(np.searchsorted(self.of_half_hour, np.arange(len(self.names))))
+        return [
+            say("{name} from {start}", name=name, start=start) for name, start in zip(self.names, edges, strict=True)
+        ]

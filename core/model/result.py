@@ -4,7 +4,7 @@ import json
 import sqlite3
 from collections.abc import Collection
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, cast
 
@@ -12,8 +12,11 @@ import numpy as np
 import pandas as pd
 import shapely
 
+from ..base.countries import split_country
 from ..base.database import identifier
 from ..base.errors import InputError
+from ..base.languages import Language
+from ..base.messages import phrasebook, phrases_in, say, with_messages
 from .facts import Summary
 from .settings import DEFAULTS
 from .table import Heading, Role, Table, headings
@@ -24,6 +27,8 @@ LABELS_OF_VERSION_1 = Path(__file__).parents[2] / "resources" / "migrations" / "
 # The tables that are left out of the GeoPackage beyond so many rows.
 MAY_BE_CSV_ALONE = {"matrix_estimated": 1_000_000, "link_half_hours": 200_000}
 MAY_BE_CSV_ALONE |= {f"journey_matrix{cut}": 500_000 for cut in ("", "_by_mode", "_by_purpose", "_weekend")}
+# The messages in so many rows of a table are stored, so that a later report can say them in another language.
+WORDED_ROWS = 2000
 _REQUIRED = {
     "rows_read",
     "rows_kept",
@@ -86,7 +91,18 @@ class Result:
     @property
     def missing(self) -> str:
         """The legend's text for an empty value."""
-        return "No value" if self.min_cards == 1 else "Too few to show"
+        return say("No value") if self.min_cards == 1 else say("Too few to show")
+
+    @property
+    def language(self) -> Language:
+        settings = self.summary.get("settings", {})
+        return Language(settings.get("language") or "en", split_country(settings.get("country", ""))[0])
+
+    def in_language(self, code: str = "") -> "Result":
+        """Return the result with its tables set to be shown in this language, or else in its own."""
+        summary = self.summary | {"settings": self.summary["settings"] | {"language": code}} if code else self.summary
+        language = Result(summary, {}).language
+        return Result(summary, {name: replace(table, language=language) for name, table in self.tables.items()})
 
 
 def write_summary(path: Path, result: Result) -> None:
@@ -95,6 +111,13 @@ def write_summary(path: Path, result: Result) -> None:
         return {"title": table.title, "note": table.note, "columns": columns}
 
     summary = result.summary | {"tables": {name: about(table) for name, table in result.tables.items()}}
+    cells = [
+        own[:WORDED_ROWS].tolist()
+        for table in result.tables.values()
+        for _, own in table.rows.items()
+        if own.dtype.kind == "O"
+    ]
+    summary["phrases"] = phrases_in([summary | {"phrases": []}, cells])
     path.write_text(json.dumps(summary, indent=1, ensure_ascii=False, allow_nan=False), encoding="utf-8")
 
 
@@ -104,6 +127,8 @@ def read_summary(folder: Path, files: Files = PUBLIC) -> Summary:
         if summary["version"] > VERSION:
             raise InputError(f"The result in {folder} comes from a newer Commuter Patterns. Update the plugin.")
         if summary.keys() >= _REQUIRED:
+            phrases = summary.pop("phrases", [])
+            summary = with_messages(summary, phrasebook(phrases)) | {"phrases": phrases}
             return cast(Summary, summary | {"settings": DEFAULTS.by_name() | summary["settings"]})
     except (OSError, ValueError, KeyError, TypeError):
         pass
@@ -128,7 +153,12 @@ def open_result(folder: Path, files: Files = PUBLIC, without: Collection[str] = 
             }
     except (sqlite3.Error, pd.errors.DatabaseError):
         raise InputError(f"{path} is missing, damaged or lacks a table. Run the analysis again.") from None
-    return Result(summary, tables)
+    book = phrasebook(summary["phrases"])
+    for rows in (table.rows for table in tables.values()):
+        for name in rows.columns[rows.dtypes.map(lambda kind: kind == np.dtype(object))]:
+            if rows[name][:WORDED_ROWS].isin(book).any():
+                rows[name] = pd.Series([book.get(cell, cell) for cell in rows[name]], dtype=object)
+    return Result(summary, tables).in_language()
 
 
 def _read_table(connection: sqlite3.Connection, name: str, about: dict[str, Any]) -> Table:

@@ -295,6 +295,12 @@ class Settings:
         "segments", 10, "Most segments to try", "The top of the range that is tried when the number is chosen.", (2, 20)
     )
 
+    language: str = _setting(
+        "general",
+        "",
+        "Language of the brief, report and maps",
+        "en, es or zh: English, Spanish or Simplified Chinese. Left empty, it is QGIS's own. Tables stay in English.",
+    )
     ring_km: str = _setting(
         "regions", "", "Distance rings (km)", "In place of regions: radii such as 3, 6, 10, round the centre."
     )

@@ -49,10 +49,10 @@ class Stops(Rows):
 
     @cached_property
     def group_names(self) -> Array:
-        """The name of the group that each stop is the centre of, such as "High Street and 2 stops nearby"."""
+        """The name of the group that each stop is the centre of. "High Street (+2)" has two stops of other names too."""
         others = pd.Series(self.name).groupby(self.group).nunique().reindex(range(len(self)), fill_value=1) - 1
-        nearby = " and " + others.astype(str) + np.where(others == 1, " stop nearby", " stops nearby")
-        return np.where((others > 0) & ~self.is_cell, pd.Series(self.name, dtype=object) + nearby, self.name)
+        counted = pd.Series(self.name, dtype=object) + " (+" + others.astype(str).astype(object) + ")"
+        return np.where((others > 0) & ~self.is_cell, counted, self.name)
 
     def group_of(self, stops: Array) -> Array:
         return look_up(self.group, stops)

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ..base.arrays import Array
+from ..base.languages import ENGLISH, Language
 
 # The unit of a share, which is stored from 0 to 1 and shown as a percentage.
 SHARE = "share"
@@ -53,6 +54,18 @@ class Table:
     headings: Mapping[str, Heading] = field(default_factory=dict)
     matrix: tuple[str, ...] = ()
     is_long: bool = False
+    language: Language = ENGLISH
+
+    def shown_heading(self, column: str) -> str:
+        """Return a column's label and unit in the table's language, which changes only how the table is shown."""
+        heading = self.heading(column)
+        return str(
+            replace(
+                heading,
+                label=self.language(heading.label),
+                unit=self.language(heading.unit) if heading.unit != SHARE else SHARE,
+            )
+        )
 
     def heading(self, column: str) -> Heading:
         return self.headings.get(column) or plain_heading(column)

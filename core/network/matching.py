@@ -77,12 +77,12 @@ def fitted(network: Network, dataset: Dataset, sample: Legs, source: str, job: J
     if legs[is_gate].sum() > legs[network.lines.is_rail].sum() / 2:
         ends_on_line[network.lines.is_rail & (legs < AGREEING_LEGS * 10)] = 0
     if is_gate.any():
-        why = "Many of their legs end at a station of another line."
+        why = say("Many of their legs end at a station of another line.")
         job.guess(
             "The rail lines in the records",
-            "The gates' lines, so each leg takes the quickest path",
+            say("The gates' lines, so each leg takes the quickest path"),
             why,
-            '"route" in a format file',
+            say(say('"route" in a format file')),
         )
     directions = _directions(placer, sample, is_recorded, job) if dataset.directions else {}
     return replace(network, fit=Fit(ends_on_line.tolist(), directions))
@@ -144,14 +144,14 @@ def _line_names(feeds: Sequence[Feed], dataset: Dataset, sample: Legs, job: Job)
         if (route_of_line != UNKNOWN).any():
             share = legs @ fit / max(seen := legs @ np.isin(route, route_of_line), 1)
             job.guess(
-                "The lines' names in the feed"
+                say("The lines' names in the feed")
                 if len(feeds) == 1
                 else say("The lines' names in {feed}", feed=feed.name),
-                field if accepted.any() else "Other lines than the records', so the feed's lines were not used",
+                field if accepted.any() else say("Other lines than the records', so the feed's lines were not used"),
                 say("By {best}, {share:.0%} of legs board at a stop of their line.", best=field, share=share)
                 if seen
-                else "It names the most of the records' lines. No tap has a stop of its own to check that by.",
-                '"route" in a format file',
+                else say("It names the most of the records' lines. No tap has a stop of its own to check that by."),
+                say(say('"route" in a format file')),
             )
     return names
 

@@ -1,9 +1,11 @@
 """The report's charts, as SVG. Their text stays text, so the reader's own fonts draw names in any script."""
 
 import io
+import textwrap
 import threading
 import warnings
 from collections.abc import Callable, Mapping
+from contextvars import ContextVar, copy_context
 from functools import wraps
 from typing import Any, ParamSpec
 
@@ -12,10 +14,13 @@ import numpy as np
 import pandas as pd
 from matplotlib.colors import LinearSegmentedColormap, PowerNorm
 from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter, StrMethodFormatter
+from matplotlib.ticker import FuncFormatter, PercentFormatter
 
 from ..analyses.selection.presentation import times_shown
+from ..base.languages import ENGLISH, Language
+from ..base.messages import Message, say
 from ..model.colours import EVERYONE, OUTLINE, class_colour, segment_colour
+from ..model.names import tidy
 from ..model.settings import WEEKDAYS
 from ..model.table import Table
 from ..riders.segments.selection import REPEATS
@@ -24,9 +29,9 @@ P = ParamSpec("P")
 
 INK = "#22282e"
 PROFILE_FILLS = (
-    ("all_riders", "#e3e6e9", "All riders"),
-    ("riders", "#c3c9cf", "Cards aboard"),
-    ("commuters", "#7f9bbd", "Commuters"),
+    ("all_riders", "#e3e6e9", say("All riders")),
+    ("riders", "#c3c9cf", say("Cards aboard")),
+    ("commuters", "#7f9bbd", say("Commuters")),
 )
 _STYLE: Any = {
     "svg.fonttype": "none",
@@ -40,6 +45,7 @@ _STYLE: Any = {
 }
 # matplotlib's settings are global, and two runs may draw at once.
 _DRAWING = threading.Lock()
+_LANGUAGE = ContextVar("language", default=ENGLISH)
 
 
 def chart(draw: Callable[P, Figure]) -> Callable[P, bytes]:
@@ -52,6 +58,21 @@ def chart(draw: Callable[P, Figure]) -> Callable[P, bytes]:
         return picture.getvalue()
 
     return as_svg
+
+
+def in_language(language: Language, draw: Callable[..., bytes], *arguments: Any) -> bytes:
+    """Draw a chart with its words and numbers in this language."""
+    context = copy_context()
+    context.run(_LANGUAGE.set, language)
+    return context.run(draw, *arguments)
+
+
+def _(template: str, **values: Any) -> str:
+    return str(_LANGUAGE.get()(template if isinstance(template, Message) else say(template, **values)))
+
+
+def _numbers(spec: str) -> FuncFormatter:
+    return FuncFormatter(lambda value, _position: _LANGUAGE.get().format_field(value, spec))
 
 
 def new_axes(
@@ -81,8 +102,8 @@ def week(hours: pd.DataFrame, segment: int, day_start_hour: int) -> Figure:
 def all_weeks(hours: pd.DataFrame, names: list[str], day_start_hour: int) -> Figure:
     figure = Figure((6, 1.7 * len(names)), layout="constrained")
     for segment, (name, axes) in enumerate(zip(names, figure.subplots(len(names), squeeze=False).flat, strict=True), 1):
-        figure.colorbar(_draw_week(axes, hours, segment, day_start_hour), ax=axes, label="per 100")
-        axes.set_title(f"{segment} · {name}", loc="left")
+        figure.colorbar(_draw_week(axes, hours, segment, day_start_hour), ax=axes, label=_("per 100"))
+        axes.set_title(_("{segment} · {name}", segment=segment, name=name), loc="left")
     return figure
 
 
@@ -92,7 +113,7 @@ def _draw_week(axes: Any, hours: pd.DataFrame, segment: int, day_start_hour: int
     scale = PowerNorm(0.7, 0, np.fmax(hours["departure_rate"].max(), 1))
     mesh = axes.pcolormesh(grid.to_numpy(), cmap=ramp, norm=scale, edgecolors="white", linewidth=0.8)
     axes.set_xticks(range(0, 24, 4), [f"{hour:02}:00" for hour in grid.columns[::4]])
-    axes.set_yticks(np.arange(len(grid)) + 0.5, [day[:3] for day in grid.index])
+    axes.set_yticks(np.arange(len(grid)) + 0.5, [_(day[:3]) for day in grid.index])
     axes.invert_yaxis()
     axes.tick_params(axis="y", length=0)
     axes.spines[:].set_visible(False)
@@ -103,11 +124,12 @@ def _draw_week(axes: Any, hours: pd.DataFrame, segment: int, day_start_hour: int
 def segment_curve(curve: pd.DataFrame, chosen: int) -> Figure:
     figure = Figure((7.5, 2.5))
     panels = figure.subplots(1, 2, gridspec_kw={"left": 0.07, "right": 0.98, "bottom": 0.2, "top": 0.88})
-    titles = {"perplexity": "Perplexity (lower is better)", "stability": "Stability"}
+    titles = {"perplexity": _("Perplexity (lower is better)"), "stability": _("Stability")}
     for axes, (column, title) in zip(panels, titles.items(), strict=True):
         axes.plot(curve["k"].to_numpy(int), curve[column], "o-", color=EVERYONE, markersize=4)
         axes.plot(chosen, curve.set_index("k")[column].get(chosen, np.nan), "o", color=segment_colour(2), markersize=9)
-        axes.set(xticks=curve["k"].to_numpy(int), xlabel="Segments")
+        axes.set(xticks=curve["k"].to_numpy(int), xlabel=_("Segments"))
+        axes.yaxis.set_major_formatter(_numbers("g"))
         axes.set_title(title, loc="left", fontsize=10)
     panels[1].axhline(REPEATS, color=OUTLINE, linestyle="--")
     panels[1].set_ylim(0, 1.05)
@@ -121,11 +143,11 @@ def riding_by_day(days: pd.DataFrame) -> Figure:
     # Days far from the working days are left out, since one stray date would squeeze the month into a sliver.
     near = (dates >= dates[working].min() - 10) & (dates <= dates[working].max() + 10)
     figure, axes = new_axes(7.5, 2.3, left=0.95, bottom=0.35, top=0.35)
-    for rows, colour, name in ((working, EVERYONE, "Working days analysed"), (~working, "#c3c9cf", "Other days")):
+    for rows, colour, name in ((working, EVERYONE, _("Working days analysed")), (~working, "#c3c9cf", _("Other days"))):
         axes.bar(dates[rows & near], days["boardings"][rows & near], color=colour, label=name)
     ticks = np.unique(np.linspace(*dates[near][[0, -1]], 6)[:-1].round().astype(int))
     axes.set_xticks(ticks, ticks.astype("datetime64[D]").astype(str))
-    axes.yaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
+    axes.yaxis.set_major_formatter(_numbers(",.0f"))
     axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2, borderpad=0)
     return figure
 
@@ -134,14 +156,14 @@ def riding_by_day(days: pd.DataFrame) -> Figure:
 def boardings_by_time(rows: pd.DataFrame, names: list[str], day_start_hour: int) -> Figure:
     hours = np.array([(int(time[:2]) - day_start_hour) % 24 + int(time[3:]) / 60 for time in rows["half_hour"]])
     groups = (
-        {"other_riders": ("Other riders", "#c3c9cf")}
+        {"other_riders": (_("Other riders"), "#c3c9cf")}
         if "other_riders" in rows
-        else {"boardings": ("All cards", "#7f9bbd")}
+        else {"boardings": (_("All cards"), "#7f9bbd")}
     )
     for number, name in enumerate(names, 1):
-        groups[f"segment_{number}"] = (f"{number} · {name}", segment_colour(number))
+        groups[f"segment_{number}"] = (_("{number} · {name}", number=number, name=name), segment_colour(number))
     if "undetermined" in rows:
-        groups["undetermined"] = ("Undetermined", "#e9e2d0")
+        groups["undetermined"] = (_("Undetermined"), "#e9e2d0")
     height = 3.2 + 0.22 * (len(groups) // 2)
     figure, axes = new_axes(7.5, height, left=0.9, bottom=0.35, top=0.3 + 0.22 * ((len(groups) + 1) // 2))
     edges = np.arange(49) / 2
@@ -151,28 +173,47 @@ def boardings_by_time(rows: pd.DataFrame, names: list[str], day_start_hour: int)
         axes.stairs(top, edges, baseline=stacked, fill=True, color=colour, label=name)
         stacked = top
     axes.set_xticks(range(0, 25, 4), [f"{(day_start_hour + hour) % 24:02}:00" for hour in range(0, 25, 4)])
-    axes.set(xlim=(0, 24), ylabel="Boardings in half an hour")
-    axes.yaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
+    axes.set(xlim=(0, 24), ylabel=_("Boardings in half an hour"))
+    axes.yaxis.set_major_formatter(_numbers(",.0f"))
     axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2, borderpad=0)
+    return figure
+
+
+@chart
+def commuters_by_time(rows: pd.DataFrame, day_start_hour: int) -> Figure:
+    """The day's boardings by the hour, with commuters' at the bottom where they are known."""
+    hour = np.array([(int(time[:2]) - day_start_hour) % 24 for time in rows["half_hour"]], int)
+    everyone = np.bincount(hour, rows["boardings"].fillna(0).to_numpy(float), 24)
+    figure, axes = new_axes(7.5, 2.1, left=0.9, bottom=0.3, top=0.3)
+    if "other_riders" in rows:
+        commuters = rows.filter(like="segment_").fillna(0).sum(axis=1).to_numpy(float)
+        axes.bar(np.arange(24) + 0.5, everyone, 0.86, color="#c3c9cf", label=_("Other riders"))
+        axes.bar(np.arange(24) + 0.5, np.bincount(hour, commuters, 24), 0.86, color=EVERYONE, label=_("Commuters"))
+        axes.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=2, borderpad=0)
+    else:
+        axes.bar(np.arange(24) + 0.5, everyone, 0.86, color=EVERYONE)
+    axes.set_xticks(range(0, 25, 2), [f"{(day_start_hour + own) % 24:02}:00" for own in range(0, 25, 2)])
+    axes.set(xlim=(0, 24), ylabel=_("Boardings an hour"))
+    axes.yaxis.set_major_formatter(_numbers(",.0f"))
     return figure
 
 
 @chart
 def selection_times(tables: Mapping[str, Table], width: float) -> Figure:
     """The shares of a selection in each half hour as filled steps, with everyone's as lines."""
-    series = {"boardings": ("Board", EVERYONE)}
+    series = {"boardings": (_("Board"), EVERYONE)}
     rows = tables["boardings"].rows
     if "times" in tables and tables["times"].rows["leaves_home"].sum():
         named = enumerate(times_shown(tables["times"]).items(), 1)
         rows, series = (
             tables["times"].rows,
-            {name: (verb.capitalize(), segment_colour(number)) for number, (name, verb) in named},
+            {name: (_(verb).capitalize(), segment_colour(number)) for number, (name, verb) in named},
         )
     figure, axes = new_axes(width, 1.7, left=0.55, bottom=0.3, top=0.3)
     for name, (title, colour) in series.items():
         axes.stairs(rows[f"{name}_share"].fillna(0).to_numpy(float), fill=True, color=colour, alpha=0.55, label=title)
         axes.stairs(rows[f"{name}_everyone"].fillna(0).to_numpy(float), color=INK, linewidth=0.8)
-    axes.plot([], color=INK, linewidth=0.8, label="Everyone")
+    axes.plot([], color=INK, linewidth=0.8, label=_("Everyone"))
     every = 8 if width > 5 else 12
     axes.set_xticks(range(0, len(rows), every), rows["half_hour"][::every])
     axes.set_xlim(0, len(rows))
@@ -192,9 +233,11 @@ def selection_times(tables: Mapping[str, Table], width: float) -> Figure:
 @chart
 def classifier_scores(rows: pd.DataFrame) -> Figure:
     figure, axes = new_axes(7.5, 0.3 * len(rows) + 0.7, left=2)
-    axes.hlines(rows["classifier"], rows["f1_low"], rows["f1_high"], color=OUTLINE, linewidth=3)
-    axes.plot(rows["f1"], rows["classifier"], "o", color=EVERYONE)
-    axes.set_xlabel("F1, with its 95% interval")
+    names = [_("{name}", name=name) for name in rows["classifier"]]
+    axes.xaxis.set_major_formatter(_numbers(".3g"))
+    axes.hlines(names, rows["f1_low"], rows["f1_high"], color=OUTLINE, linewidth=3)
+    axes.plot(rows["f1"], names, "o", color=EVERYONE)
+    axes.set_xlabel(_("F1, with its 95% interval"))
     axes.invert_yaxis()
     return figure
 
@@ -202,10 +245,12 @@ def classifier_scores(rows: pd.DataFrame) -> Figure:
 @chart
 def class_spread(rows: pd.DataFrame) -> Figure:
     shares = rows.pivot(index="segment", columns="zone_class", values="share").astype(float)
-    names = rows.groupby("segment")["segment_name"].first()
-    shares.index = [f"{number} · {name}" if number else name for number, name in names.items()]
+    names = rows.drop_duplicates("segment").set_index("segment")["segment_name"].sort_index()
+    shares.index = [
+        _("{number} · {name}" if number else "{name}", number=number, name=name) for number, name in names.items()
+    ]
     if "population_share" in rows:
-        shares = pd.concat([rows.groupby("zone_class")["population_share"].first().to_frame("Population").T, shares])
+        shares = pd.concat([rows.groupby("zone_class")["population_share"].first().to_frame(_("Population")).T, shares])
     figure, axes = new_axes(7.5, 0.36 * len(shares) + 0.6, left=2.6, bottom=0.35)
     start = np.zeros(len(shares))
     for number in [*shares.columns[1:], 0]:
@@ -228,7 +273,7 @@ def load_profile(rows: pd.DataFrame, width: float = 7.5) -> Figure:
     directions = list(rows.groupby("direction"))
     figure = Figure((width, 2.75 * len(directions) + 0.25))
     top = np.nanmax([rows.get("all_riders", rows["riders"]).max(), 1]) * 1.05
-    for number, (_, own) in enumerate(directions):
+    for number, (_direction, own) in enumerate(directions):
         height = figure.get_figheight()
         axes = figure.add_axes((1.05 / width, 1 - (2.75 * number + 1.85) / height, 1 - 1.2 / width, 1.3 / height))
         _draw_profile(axes, own, top, width)
@@ -254,17 +299,17 @@ def _draw_profile(axes: Any, rows: pd.DataFrame, top: float, inches: float) -> N
         return np.bincount(at, rows[column].fillna(0).to_numpy(float), size)
 
     for column, colour, name in (own for own in PROFILE_FILLS if own[0] in rows):
-        axes.stairs(spread(column), np.arange(size + 1), fill=True, color=colour, label=name)
+        axes.stairs(spread(column), np.arange(size + 1), fill=True, color=colour, label=_(name))
     width = min(40 * inches / size / 3, 3)
-    axes.vlines(at + 0.13, 0, rows["boardings"].fillna(0), color=EVERYONE, linewidth=width, label="Boardings")
+    axes.vlines(at + 0.13, 0, rows["boardings"].fillna(0), color=EVERYONE, linewidth=width, label=_("Boardings"))
     axes.vlines(
-        at + 0.87, 0, rows["alightings"].fillna(0), color=segment_colour(2), linewidth=width, label="Alightings"
+        at + 0.87, 0, rows["alightings"].fillna(0), color=segment_colour(2), linewidth=width, label=_("Alightings")
     )
     names = dict(zip(at + 1, rows["to_name"], strict=True)) | dict(zip(at, rows["from_name"], strict=True))
     ticks = sorted(names)
-    ticks = [ticks[round(own)] for own in np.linspace(0, len(ticks) - 1, min(len(ticks), round(3 * inches)))]
-    labels = [name if len(name) <= 24 else f"{name[:11]}…{name[-12:]}" for name in map(names.__getitem__, ticks)]
+    ticks = [ticks[round(own)] for own in np.linspace(0, len(ticks) - 1, min(len(ticks), round(2.2 * inches)))]
+    labels = ["\n".join(textwrap.wrap(tidy(names[tick]), 24, max_lines=2, placeholder="…")) for tick in ticks]
     axes.set_xticks(ticks, labels, rotation=40, ha="right", rotation_mode="anchor", fontsize=7)
-    axes.set(xlim=(-0.5, size + 0.5), ylim=(0, top), ylabel="A day")
-    axes.set_title(f"Towards {rows['towards'].iloc[0]}", loc="left", fontsize=9, pad=3)
-    axes.yaxis.set_major_formatter(StrMethodFormatter("{x:,g}"))
+    axes.set(xlim=(-0.5, size + 0.5), ylim=(0, top), ylabel=_("A day"))
+    axes.set_title(_("Towards {stop}", stop=tidy(rows["towards"].iloc[0])), loc="left", fontsize=9, pad=3)
+    axes.yaxis.set_major_formatter(_numbers(",g"))

@@ -5,6 +5,7 @@ from typing import cast
 from .. import analyses
 from ..analyses.contract import Analysis
 from ..analyses.link_loads import Facts as NetworkFacts
+from ..base.messages import paragraph, say
 from ..model.facts import VerdictFacts
 from ..model.maps import Theme
 from ..model.network import RECORDS
@@ -40,44 +41,60 @@ def findings(result: Result) -> list[str]:
         (sentence for analysis in analyses_in(result) for sentence in analysis.findings(result)),
     )
     if result.has_commuters:
-        return [share_sentence(summary), method_sentence(summary), *own]
-    days = "; ".join(summary.get("days_present", []))
-    over = f"Figures for a day are the average of these: {days}." if days else ""
-    return [summary["without_commuters"], *filter(None, [over]), share_sentence(summary), *own]
+        return [share_sentence(summary), *own, trust_sentence(summary)]
+    days = summary.get("days_present")
+    over = [say("Figures for a day are the average of these: {days}.", days=days)] if days else []
+    return [summary["without_commuters"], *over, share_sentence(summary), *own]
 
 
 def share_sentence(facts: VerdictFacts) -> str:
+    cards = facts["cards"]
     if "without_commuters" in facts:
-        return f"{facts['cards']:,} card ids made {facts['working_day_journeys']:,} journeys on the days analysed."
+        return say(
+            "{cards:,} card ids made {journeys:,} journeys on the days analysed.",
+            cards=cards,
+            journeys=facts["working_day_journeys"],
+        )
     share, undetermined = facts["commuter_share"], facts["undetermined_cards"]
-    if not undetermined:
-        opening, whole = f"{facts['commuters']:,} of {facts['cards']:,} cards commute.", "They are"
-    else:
-        opening = f"At least {facts['commuters']:,} of {facts['cards']:,} cards commute, "
-        opening += f"and {undetermined:,} more are undetermined."
-        whole = "Among those that could be judged, commuters are"
+    opening = say("{commuters:,} of {cards:,} cards commute.", commuters=facts["commuters"], cards=cards)
+    if undetermined:
+        opening = say(
+            "At least {commuters:,} of {cards:,} cards commute, and too little is known of {undetermined:,} more.",
+            commuters=facts["commuters"],
+            cards=cards,
+            undetermined=undetermined,
+        )
     if undetermined and "commuter_share_range" not in facts:
         # A result of format 1 counted the undetermined among the other riders, so its shares are too low.
         return opening
-    if "all_commuters" in facts:
-        opening += f" As a sample, they stand for about {facts['all_commuters']:,} commuters."
-    return (
-        f"{opening} {whole} {share['cards']:.0%} of cards and {share['daily_riders']:.0%} of an average working day's "
-        f"riders, and they make {share['working_day_journeys']:.0%} of working-day journeys."
+    shares = say(
+        "{who} {cards:.0%} of cards and {riders:.0%} of an average working day's riders, and they make {journeys:.0%} "
+        "of working-day journeys.",
+        who=say("Among those that could be judged, commuters are") if undetermined else say("They are"),
+        cards=share["cards"],
+        riders=share["daily_riders"],
+        journeys=share["working_day_journeys"],
     )
+    scaled = "all_commuters" in facts and say(
+        "As a sample, they stand for about {all:,} commuters.", all=facts["all_commuters"]
+    )
+    return paragraph(opening, scaled, shares)
 
 
-def method_sentence(summary: VerdictFacts) -> str:
+def trust_sentence(summary: VerdictFacts) -> str:
     method = summary["identification"]
     if method["method"] == "rule":
         counts = list(summary["commuters_by_rule"].values())
-        most = summary.get("commuters_at_most", counts[0] + summary["undetermined_cards"])
-        return (
-            f"They were found by a rule that no survey has checked. A stricter or looser one finds from {counts[-1]:,} "
-            f"to {counts[0]:,}" + (f", or up to {most:,} with the undetermined." if most > counts[0] else ".")
+        return say(
+            "Commuters were counted by a rule that no survey has checked, so their true number may lie anywhere from "
+            "about {fewest:,} to {most:,}.",
+            fewest=counts[-1],
+            most=summary.get("commuters_at_most", counts[0] + summary["undetermined_cards"]),
         )
     test = method["test"]
-    return (
-        f"They were found by a model trained on {method['responses']:,} survey responses. On responses that it had not "
-        f"seen, its F1 score is {test['f1']:.2f} out of 1."
+    return say(
+        "Commuters were recognised by their travel habits, as learnt from a survey of {responses:,} riders. Tried on "
+        "answers that were kept aside, that was right for {right:.0%}.",
+        responses=method["responses"],
+        right=(test["true_positives"] + test["true_negatives"]) / test["responses"],
     )

@@ -7,6 +7,7 @@ import numpy as np
 import shapely
 
 from ..base.arrays import Array
+from ..base.messages import say
 from ..model.maps import Theme
 from ..model.table import Table
 
@@ -51,7 +52,13 @@ def frame_for(tables: Mapping[str, Table], theme: Theme) -> Frame:
     whole, bulk = _bounds(boxes, weights, 0), _bounds(boxes, weights, TAIL)
     if _size(whole) < WIDER * _size(bulk):
         return Frame(_padded(whole, margin))
-    return Frame(_padded(bulk, max(margin, 0.1)), "A few outlying places are beyond the frame.")
+    return Frame(_padded(bulk, max(margin, 0.1)), say("A few outlying places are beyond the frame."))
+
+
+def round_length(most_metres: float) -> int:
+    """Return the longest round length for a scale bar."""
+    lengths = (step * 10**power for power in range(1, 7) for step in (1, 2, 5))
+    return max((length for length in lengths if length <= most_metres), default=10)
 
 
 def _bounds(boxes: Array, weights: Array, tail: float) -> Array:

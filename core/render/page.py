@@ -1,10 +1,9 @@
 """The HTML pages. Each is one file that needs no network, and those that are handed on come from public figures alone."""
 
 import base64
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeAlias, cast
+from typing import Any, Protocol, cast
 
 import jinja2
 import numpy as np
@@ -15,16 +14,25 @@ from ..analyses.comparison.presentation import Comparison
 from ..analyses.comparison.totals import ComparisonFacts
 from ..analyses.selection import presentation as selection
 from ..base.job import Job
+from ..base.messages import Message, fixed, say
 from ..model.colours import segment_colour
 from ..model.facts import Summary
 from ..model.maps import Theme
+from ..model.names import UNKNOWN_NAME, tidy
 from ..model.result import Result
 from ..model.table import SHARE, Table
 from . import charts
 from .findings import findings
+from .framing import round_length
 from .runtables import run_tables
 
 TEMPLATES = Path(__file__).parents[2] / "resources" / "report"
+# The columns that hold the plugin's own words as plain text, and those that name a stop or a zone.
+OWN_WORDS = ("weekday", "measure", "meaning", "role", "reading", "change", "group", "indicator", "outcome", "survey")
+PLACE_NAMES = (
+    *(f"{end}_name" for end in ("zone", "region", "stop", "home", "work", "origin", "destination", "from", "to")),
+    *("busiest_from", "busiest_to", "transfer_stop"),
+)
 
 
 @dataclass(frozen=True)
@@ -33,46 +41,63 @@ class MapPicture:
     png: bytes
     width_metres: float
     frame_note: str
+    credit: str = ""
 
     def scale_bar(self) -> tuple[str, float]:
         """Return the scale bar's label, and its width as a percentage of the picture's."""
-        lengths = (step * 10**power for power in range(1, 7) for step in (1, 2, 5))
-        metres = max((length for length in lengths if length <= self.width_metres / 4), default=10)
+        metres = round_length(self.width_metres / 4)
         return (f"{metres} m" if metres < 1000 else f"{metres // 1000} km"), 100 * metres / self.width_metres
 
 
-# A function that draws a map, given the map's name and a width in pixels.
-DrawMap: TypeAlias = Callable[[str, int], MapPicture]
+class DrawMap(Protocol):
+    def __call__(self, name: str, width: int, aspect: float = 0) -> MapPicture:
+        """Draw a map so many pixels wide, and `aspect` times as high if that is given."""
 
 
 def title_of(summary: Summary) -> str:
-    return str(
-        summary["settings"]["title"] or ("Travel patterns" if "without_commuters" in summary else "Commuter patterns")
-    )
+    title = summary["settings"]["title"]
+    if title:
+        return say("{title}", title=title)
+    return say("Travel patterns") if "without_commuters" in summary else say("Commuter patterns")
 
 
 def source_note(summary: Summary) -> str:
     dates = summary["working_dates"]
     if present := summary.get("days_present"):
-        return f"Smart card records of {'; '.join(present)}."
+        return say("Smart card records of {days}.", days=present)
     if len(dates) == 1:
-        return f"Smart card records of one working day, {dates[0]}."
-    return f"Smart card records of {len(dates)} working days, {dates[0]} to {dates[-1]}."
+        return say("Smart card records of one working day, {day:date}.", day=dates[0])
+    return say(
+        "Smart card records of {days} working days, {first:date} to {last:date}.",
+        days=len(dates),
+        first=dates[0],
+        last=dates[-1],
+    )
 
 
 def report_page(result: Result, draw_map: DrawMap, job: Job) -> str:
-    kinds = [kind for kind in analyses.load() if result.has_commuters or not kind.OF_COMMUTERS]
-    sections = [(kind.template().stem, kind.TITLE, kind.template()) for kind in kinds]
+    """A section can send a part of itself to the appendix with `aside`, and say what it lacks with `absent`."""
+    shown = Result(result.summary, result.tables | run_tables(result.summary)).in_language()
+    environment, main, appendix = environment_for(shown, draw_map, job), [], []
+    asides = cast(list[str], environment.globals["asides"])
+    for kind in (kind for kind in analyses.load() if result.has_commuters or not kind.OF_COMMUTERS):
+        body = environment.from_string(kind.template().read_text(encoding="utf-8")).render().strip()
+        name, title = kind.template().stem, fixed(kind.TITLE)
+        (appendix if kind.IN_APPENDIX else main).append((name, title, body))
+        appendix.append((f"{name}-details", title, "".join(asides)))
+        asides.clear()
     opening = {"title": title_of(result.summary), "source": source_note(result.summary), "findings": findings(result)}
-    shown = replace(result, tables=result.tables | run_tables(result.summary))
-    return _render("report.html", shown, draw_map, job, sections=sections, **opening)
+    main, appendix = ([section for section in own if section[-1]] for own in (main, appendix))
+    return environment.get_template("report.html").render(main=main, appendix=appendix, **opening)
 
 
 def comparison_page(result: Result, draw_map: DrawMap, job: Job) -> str:
     facts = cast(ComparisonFacts, result.summary)
-    source = f"Before: {source_note(facts['before'])} After: {source_note(facts['after'])}"
-    opening = {"title": Comparison.TITLE, "source": source, "findings": Comparison.findings(result)}
-    return _render("comparison.html", result, draw_map, job, sections=[], **opening)
+    source = say(
+        "Before: {before} After: {after}", before=source_note(facts["before"]), after=source_note(facts["after"])
+    )
+    template = environment_for(result, draw_map, job).get_template("comparison.html")
+    return template.render(title=fixed(Comparison.TITLE), source=source, findings=Comparison.findings(result))
 
 
 def selection_page(result: Result, draw_map: DrawMap, job: Job) -> str:
@@ -81,40 +106,38 @@ def selection_page(result: Result, draw_map: DrawMap, job: Job) -> str:
     # A map of the area's own end would show little but the area.
     own_end = {"home": "homes", "work": "workplaces"}.get(selection.facts_of(result)["end"])
     maps = [theme.name for theme in selection.Selection.maps(result) if theme.name != own_end]
-    findings = selection.Selection.findings(result)
-    return _render(
-        "selection.html", result, draw_map, job, [], may_be_exact=True, maps=maps, findings=findings, **opening
-    )
+    template = environment_for(result, draw_map, job, may_be_exact=True).get_template("selection.html")
+    return template.render(maps=maps, findings=selection.Selection.findings(result), **opening)
 
 
-def _render(
-    template: str,
-    result: Result,
-    draw_map: DrawMap,
-    job: Job,
-    sections: list[tuple[str, str, Path]],
-    *,
-    may_be_exact: Any = False,
-    **opening: Any,
-) -> str:
+def environment_for(result: Result, draw_map: DrawMap, job: Job, may_be_exact: bool = False) -> jinja2.Environment:
+    """Return what renders a result's templates. Each message that they print is said in the result's language."""
     if result.is_exact and not may_be_exact:
         raise ValueError("A report is handed on, so it is never made from exact figures.")
-    own = {name: path.read_text(encoding="utf-8") for name, _, path in sections}
+    language = result.language
     environment = jinja2.Environment(
-        loader=jinja2.ChoiceLoader([jinja2.FileSystemLoader(TEMPLATES), jinja2.DictLoader(own)]),
+        loader=jinja2.FileSystemLoader(TEMPLATES),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
+        finalize=lambda value: language(value) if isinstance(value, Message) else value,
     )
-    environment.filters |= {"cells": formatted_rows, "address": _address, "colour": segment_colour}
+    environment.filters |= {
+        "cells": formatted_rows,
+        "address": _address,
+        "colour": segment_colour,
+        "fixed": fixed,
+        "tidy": tidy,
+    }
 
     def draw(name: str, *arguments: Any) -> str:
         job.check()
-        return _address(getattr(charts, name)(*arguments), "svg+xml")
+        return _address(charts.in_language(language, getattr(charts, name), *arguments), "svg+xml")
 
     environment.globals |= {"summary": result.summary, "tables": result.tables, "draw": draw, "draw_map": draw_map}
-    return environment.get_template(template).render(sections=sections, **opening)
+    environment.globals |= {"_": say, "language": language, "asides": [], "wishes": [], "UNKNOWN": UNKNOWN_NAME}
+    return environment
 
 
 def _address(picture: bytes, kind: str = "png") -> str:
@@ -124,9 +147,14 @@ def _address(picture: bytes, kind: str = "png") -> str:
 def formatted_rows(rows: pd.DataFrame, table: Table) -> list[tuple[str, ...]]:
     """Format the rows as text for the report, with the same number of decimals down each column."""
 
+    def worded(name: str, value: Any) -> str:
+        if isinstance(value, Message) or name in OWN_WORDS:
+            return table.language(value)
+        return tidy(str(value)) if name in PLACE_NAMES else str(value)
+
     def shown(name: str, column: pd.Series) -> list[str]:
         if column.dtype.kind not in "iuf":
-            return ["" if pd.isna(value) else str(value) for value in column]
+            return ["" if pd.isna(value) else worded(name, value) for value in column]
         known = column.dropna().to_numpy(float)
         size = np.abs(known).max(initial=0)
         decimals = 0 if size >= 500 else 1 if size >= 20 else 2 if size > 1 else 3
@@ -135,6 +163,6 @@ def formatted_rows(rows: pd.DataFrame, table: Table) -> list[tuple[str, ...]]:
         pattern = f",.{decimals}f"
         if table.heading(name).unit == SHARE:
             pattern = ".2%" if ((known > 0) & (known <= 5e-4)).any() else ".1%"
-        return ["–" if pd.isna(value) else format(value, pattern) for value in column]
+        return ["–" if pd.isna(value) else table.language.format_field(value, pattern) for value in column]
 
     return list(zip(*(shown(str(name), column) for name, column in rows.items()), strict=True))

@@ -21,7 +21,7 @@ LISTS = {
 
 def maps_of_places(profile: Result) -> dict[str, str]:
     """Return the titles, by name, of the maps that can lie under the rides."""
-    return {theme.name: theme.title for theme in Selection.maps(profile) if theme.shape != "band"}
+    return {theme.name: profile.language(theme.title) for theme in Selection.maps(profile) if theme.shape != "band"}
 
 
 def layers(profile: Result, places: str) -> list[View]:
@@ -38,7 +38,7 @@ def lists(profile: Result) -> dict[str, tuple[list[str], list[tuple[str, ...]]]]
         rows = (
             table.rows[(table.rows[by] > 0).fillna(False)].nlargest(LISTED_ROWS, by) if by else table.rows[:LISTED_ROWS]
         )
-        return [str(table.heading(name)) for name in columns], formatted_rows(rows[columns], table)
+        return [table.shown_heading(name) for name in columns], formatted_rows(rows[columns], table)
 
     found = {}
     if profile.has_commuters and facts_of(profile)["commuters"]:
@@ -64,7 +64,17 @@ def pictures(profile: Result, result: Result, line: str) -> list[tuple[str, byte
     if line and "load_profiles" in result.tables:
         rows = result.tables["load_profiles"].rows
         if len(rows := rows[rows["line"] == line]):
-            found.append((f"All who are aboard line {line}", charts.load_profile(rows, CHART_INCHES)))
+            found.append(
+                (
+                    f"All who are aboard line {line}",
+                    charts.in_language(result.language, charts.load_profile, rows, CHART_INCHES),
+                )
+            )
     if facts_of(profile)["cards"]:
-        found.append(("When they travel", charts.selection_times(profile.tables, CHART_INCHES)))
+        found.append(
+            (
+                "When they travel",
+                charts.in_language(result.language, charts.selection_times, profile.tables, CHART_INCHES),
+            )
+        )
     return found

@@ -10,6 +10,7 @@ import shapely
 
 from ..analyses.selection.index import Index
 from ..base.arrays import UNKNOWN
+from ..base.messages import fixed, say
 from ..model.bands import flow_bands, ramp_bands, values_of
 from ..model.colours import DENSITY, PURPOSE_COLOURS
 from ..model.maps import SELECTED, Theme, theme_of
@@ -69,7 +70,10 @@ def map_view(result: Result, theme: Theme, segment: int = 0) -> View:
     rows = rows.fillna({count: 0}) if result.min_cards == 1 else rows
     rows[theme.field] = (rows[count].astype(float) / rows["area_km2"]).round(3)
     values = values_of(rows, theme.field)
-    title, bands = f"{theme.title}: segment {segment}", ramp_bands(values[values > 0], DENSITY)
+    title, bands = (
+        say("{title}: segment {segment}", title=fixed(theme.title), segment=segment),
+        ramp_bands(values[values > 0], DENSITY),
+    )
     empty = [count] * (result.min_cards == 1)
     return replace(table, rows=rows), replace(theme, title=title, bands=bands, labels=(), empty=empty)
 
@@ -118,7 +122,12 @@ def zone_view(result: Result, zone: int, segment: int, outward: bool) -> View:
     lines = np.where(np.isin(other, [zone, UNKNOWN]), None, drawn)
     places = np.where(other == UNKNOWN, flows[there], zones.rows["zone_name"].to_numpy()[other])
     rows = pd.DataFrame({"place": places, "commuters": flows["commuters"].to_numpy(int)})
-    title = f"{zones.rows['zone_name'][zone]}: where its {'residents work' if outward else 'workers live'}"
-    table = Table("zone_flows", title, rows, "", lines, "LineString", zones.crs)
+    name = zones.rows["zone_name"][zone]
+    title = (
+        say("{name}: where its residents work", name=name)
+        if outward
+        else say("{name}: where its workers live", name=name)
+    )
+    table = Table("zone_flows", title, rows, "", lines, "LineString", zones.crs, language=zones.language)
     bands = flow_bands(values_of(rows, "commuters"), PURPOSE_COLOURS["Home to work" if outward else "Work to home"])
     return table, theme_of(table, table.name, title, "commuters", "commuters", bands)

@@ -7,16 +7,17 @@ Cards are numbered from 0 to `cards` - 1. Places and route sequences are numbers
 import numpy as np
 
 from ..base.arrays import UNKNOWN, Array, begins_run, count_per_card, ends_run, same_known, tally
+from ..base.messages import say
 from ..base.partitions import Columns
 
 SIX = ("n_day", "n_trip", "n_route", "n_symmetry", "e_time", "e_place")
 INDICATOR_LABELS = {
-    "n_day": "Days (n_day)",
-    "n_trip": "Journeys (n_trip)",
-    "n_route": "On usual routes (n_route)",
-    "n_symmetry": "Mirrored days (n_symmetry)",
-    "e_time": "Entropy of time (e_time)",
-    "e_place": "Entropy of place (e_place)",
+    "n_day": say("Days (n_day)"),
+    "n_trip": say("Journeys (n_trip)"),
+    "n_route": say("On usual routes (n_route)"),
+    "n_symmetry": say("Mirrored days (n_symmetry)"),
+    "e_time": say("Entropy of time (e_time)"),
+    "e_place": say("Entropy of place (e_place)"),
 }
 
 

@@ -2,14 +2,14 @@ from contextlib import ExitStack
 from functools import partial
 from typing import Any
 
-from qgis.core import QgsProcessingOutputHtml
+from qgis.core import QgsProcessingOutputFile, QgsProcessingOutputHtml
 
 from ...core.analyses import all_settings
 from ...core.model.settings import settings_of
 from ..framework import Algorithm, Call, parameters
 from ..framework.resources import tr
 
-EVERYDAY = ("holidays", "country", "segments", "min_cards", "title")
+EVERYDAY = ("holidays", "country", "segments", "min_cards", "title", "language")
 
 
 class Analyse(Algorithm):
@@ -41,6 +41,7 @@ class Analyse(Algorithm):
             parameters.model(),
             parameters.counts_file(),
             *parameters.equity(),
+            *parameters.base_map(),
             *parameters.advanced([*parameters.regions(), *parameters.zone_data()]),
             *parameters.settings(*EVERYDAY, everyday=EVERYDAY),
             *parameters.grouped_settings([name for name in all_settings() if name not in (*elsewhere, *EVERYDAY)]),
@@ -48,6 +49,7 @@ class Analyse(Algorithm):
                 "Result folder", "An earlier result in it is replaced once the new one is complete."
             ),
             QgsProcessingOutputHtml("REPORT", tr("Report")),
+            QgsProcessingOutputFile("BRIEF", tr("Brief")),
             *parameters.figures(CARDS="Cards", COMMUTERS="Commuters", SEGMENTS="Segments"),
         ]
 
@@ -64,7 +66,7 @@ class Analyse(Algorithm):
         source = network.source(call)
         inputs = Inputs(source, places, survey, classifier, call.described_inputs(), call.choices(), lines, counts)
         with ExitStack() as open_layers, call.into_folder(results.ALWAYS_WRITTEN) as (staging, job):
-            write = partial(results.write_outcome, path_of=staging.path, job=job)
+            write = partial(results.write_outcome, path_of=staging.path, job=job, base=reading.base_map(call))
             found = analyse(inputs, call.settings, staging, job, write)
             for files in (EXACT, PUBLIC):
                 open_layers.enter_context(loading.released(call.context.project(), call.output() / files.geopackage))
@@ -85,4 +87,5 @@ class Analyse(Algorithm):
             "COMMUTERS": summary.get("commuters"),
             "SEGMENTS": summary.get("segments"),
         }
-        return {"OUTPUT": str(call.output()), "REPORT": str(call.output() / results.REPORT), **figures}
+        files = {"OUTPUT": "", "REPORT": results.REPORT, "BRIEF": results.BRIEF}
+        return {name: str(call.output() / file) for name, file in files.items()} | figures

@@ -92,7 +92,7 @@ class Algorithm(QgsProcessingAlgorithm):
     def checkParameterValues(self, parameters: dict[str, Any], context: QgsProcessingContext) -> tuple[bool, str]:
         """Run QGIS's checks, except on layer inputs that are given as existing files, which we check as we read them.
 
-        QGIS would refuse a GTFS feed, or a table with a title above its header.
+        QGIS would refuse a GTFS feed, or a table with a title above its header. A base map is never refused.
         """
         files = [
             definition.name()
@@ -100,9 +100,8 @@ class Algorithm(QgsProcessingAlgorithm):
             if isinstance(definition, QgsProcessingParameterFeatureSource)
             and existing_path(parameters.get(definition.name()))
         ]
-        return super().checkParameterValues(
-            parameters | dict.fromkeys(files, QgsVectorLayer("None", "", "memory")), context
-        )
+        stand_ins = dict.fromkeys(files, QgsVectorLayer("None", "", "memory")) | {"BASEMAP": None}
+        return super().checkParameterValues(parameters | stand_ins, context)
 
     def processAlgorithm(
         self, parameters: dict[str, Any], context: QgsProcessingContext, feedback: QgsProcessingFeedback

@@ -6,12 +6,19 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from qgis.core import QgsProcessingAlgorithm, QgsProcessingContext, QgsProcessingFeedback, QgsVariantUtils
+from qgis.core import (
+    QgsApplication,
+    QgsProcessingAlgorithm,
+    QgsProcessingContext,
+    QgsProcessingFeedback,
+    QgsVariantUtils,
+)
 
 from ...core.analyses import all_settings
 from ...core.base import publishing
 from ...core.base.errors import InputError
 from ...core.base.job import Job
+from ...core.base.languages import CODES
 from ...core.base.publishing import Staging
 from ...core.model import steptables
 from ...core.model.dataset import describe_input
@@ -139,6 +146,8 @@ class Call:
     def _settings_over(self, earlier: Settings) -> Settings:
         kinds = {bool: "Bool", int: "Int", float: "Double", str: "String"}
         asked = {name: own for name, own in all_settings().items() if self.algorithm.parameterDefinition(name.upper())}
-        return earlier.changed(
-            **{name: self.value(name.upper(), kinds[type(own.default)]) for name, own in asked.items()}
-        )
+        values = {name: self.value(name.upper(), kinds[type(own.default)]) for name, own in asked.items()}
+        if "language" in values:
+            own = QgsApplication.locale()[:2]
+            values["language"] = self.text("LANGUAGE") or (own if own in CODES else "en")
+        return earlier.changed(**values)

@@ -23,6 +23,7 @@ from qgis.core import (
 )
 
 from ...core.analyses import all_settings
+from ...core.base.languages import CODES
 from ...core.model.settings import DATUMS, settings_of
 from .resources import tr
 
@@ -33,6 +34,7 @@ EVERYDAY = (
     "direct_kmh",
     "move_metres",
     "title",
+    "language",
     "sample_cards",
     "zone_classes",
     "holidays",
@@ -70,7 +72,11 @@ def settings(*names: str, everyday: Sequence[str] = EVERYDAY) -> list[Any]:
     parameters, known = [], all_settings()
     for name in names:
         title, help_text, default = known[name].title, known[name].help, known[name].default
-        if isinstance(default, bool):
+        if name == "language":
+            parameter = QgsProcessingParameterEnum(
+                name.upper(), tr(title), list(CODES), optional=True, usesStaticStrings=True
+            )
+        elif isinstance(default, bool):
             parameter = QgsProcessingParameterBoolean(name.upper(), tr(title), default)
         elif isinstance(default, str):
             parameter = QgsProcessingParameterString(name.upper(), tr(title), default or None, optional=True)
@@ -255,6 +261,9 @@ def stops(optional: bool) -> list[Any]:
             "line and a number together make the id.",
             several=True,
         ),
+        *advanced(
+            [field("STOP_NAME_FIELD", "Stop name field", "STOPS", "The names to show; found by itself if left empty.")]
+        ),
     ]
 
 
@@ -310,6 +319,21 @@ def equity() -> list[Any]:
         *layer("CENSUS", "Census areas", layer_help),
         field("CENSUS_FIELDS", "Equity fields of the census areas", "CENSUS", use, several=True),
     ]
+
+
+def base_map() -> list[Any]:
+    layers = QgsProcessingParameterMultipleLayers("BASEMAP", tr("Base map"), SourceType.MapLayer, optional=True)
+    help_text = (
+        "Layers to draw under the maps, the uppermost first: raster, vector, an address of tiles with {z}, {x} and {y}, or "
+        "an OpenStreetMap extract. One that is missing or slow is left out."
+    )
+    tiles = QgsProcessingParameterBoolean("OSM_TILES", tr("Fetch OpenStreetMap's tiles for the base map"), False)
+    tiles_help = (
+        "This tells openstreetmap.org which area you map. Its tile usage policy allows light use, so do not batch it."
+    )
+    credit = QgsProcessingParameterString("BASEMAP_CREDIT", tr("Base map: credit"), optional=True)
+    credit_help = "Shown under each map, beside the attribution that the layers have of their own."
+    return [described(layers, help_text), described(tiles, tiles_help), described(credit, credit_help, advanced=True)]
 
 
 def advanced(parameters: list[Any]) -> list[Any]:

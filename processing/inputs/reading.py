@@ -1,5 +1,6 @@
 """Users' layers and files, as the core takes them."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ from qgis.core import (
     QgsApplication,
     QgsCoordinateReferenceSystem,
     QgsFeatureRequest,
+    QgsMapLayer,
     QgsProcessingContext,
     QgsProcessingFeatureSourceDefinition,
     QgsProcessingFeedback,
@@ -41,6 +43,7 @@ from ...core.model.zones import Zones
 from ...core.riders.verdicts.classifier import Classifier
 from ..framework.call import Call
 from ..framework.parameters import existing_path
+from ..maps.basemap import BaseMap
 from .land import refuse_swapped
 
 WGS84 = "EPSG:4326"
@@ -76,8 +79,24 @@ def stop_table(call: Call) -> StopTable:
     else:
         layer = features(call, "STOPS")
         table = StopTable(layer.source, layer.fields, *layer.centres(), id_fields)
+    table = replace(table, name_field=call.text("STOP_NAME_FIELD"))
     refuse_swapped(table.ungrouped().plane, table.source)
     return table
+
+
+def base_map(call: Call) -> BaseMap:
+    """The entries are not given to QGIS to open, since one that hangs would hold up the run."""
+    given = call.parameters.get("BASEMAP") if call.is_given("BASEMAP") else []
+    project = call.context.project()
+
+    def in_project(entry: Any) -> Any:
+        if isinstance(entry, QgsMapLayer):
+            return entry
+        named = project.mapLayersByName(str(entry)) if project else []
+        return call.context.getMapLayer(str(entry)) or next(iter(named), str(entry))
+
+    entries = [in_project(entry) for entry in (given if isinstance(given, list) else [given])]
+    return BaseMap.of(entries, call.value("OSM_TILES", "Bool"), call.text("BASEMAP_CREDIT"))
 
 
 def places(call: Call) -> PlaceInputs:

@@ -6,101 +6,87 @@ from pathlib import Path
 
 from qgis.core import (
     Qgis,
+    QgsCoordinateReferenceSystem,
     QgsExpressionContext,
     QgsExpressionContextUtils,
     QgsMapRendererCustomPainterJob,
     QgsMapSettings,
     QgsRectangle,
-    QgsVectorLayer,
 )
-from qgis.PyQt.QtCore import QBuffer, QIODevice, QSize
+from qgis.PyQt.QtCore import QBuffer, QIODevice, QSize, Qt
 from qgis.PyQt.QtGui import QColor, QImage, QPainter
 
 from ...core.base.job import Job
-from ...core.model.maps import SELECTED, Theme
+from ...core.model.maps import Theme
 from ...core.model.table import Table
 from ...core.render.framing import Frame, frame_for, ground_table
 from ...core.render.page import DrawMap, MapPicture
-from ..outputs.geopackage import open_layer
-from . import styles
+from .basemap import BaseMap
+from .stacking import Surroundings, themed_layer
 
 DPI = 170
-
-
-def themed_layer(geopackage: Path, table: Table, theme: Theme) -> QgsVectorLayer:
-    subset = "" if theme.segment is None else f'"segment" = {theme.segment}'
-    layer = open_layer(geopackage, table.name, theme.title, subset)
-    styles.apply(layer, table, [theme])
-    return layer
-
-
-def ground_layer(geopackage: Path, tables: Mapping[str, Table]) -> QgsVectorLayer:
-    """The zones in plain grey, to give flows and points their bearings."""
-    layer = open_layer(geopackage, ground_table(tables).name, "Zones")
-    styles.apply(layer, ground_table(tables), [])
-    layer.renderer().setSymbol(styles.ground())
-    return layer
-
-
-def region_layers(geopackage: Path, tables: Mapping[str, Table]) -> list[QgsVectorLayer]:
-    return plain_layers(geopackage, tables, "regions", "Regions")
-
-
-def plain_layers(geopackage: Path, tables: Mapping[str, Table], name: str, title: str = "") -> list[QgsVectorLayer]:
-    """Return the layer of a table that has no map of its own, or none if the result lacks it."""
-    if name not in tables:
-        return []
-    layer = open_layer(geopackage, name, title)
-    styles.apply(layer, tables[name], [])
-    return [layer]
-
-
-def stack(
-    theme: Theme, layer: QgsVectorLayer, regions: list[QgsVectorLayer], ground: QgsVectorLayer
-) -> list[QgsVectorLayer]:
-    """Return a map's layers from the top down. Only maps of areas get region borders, which would look like flows."""
-    return [*regions, layer] if theme.shape == "area" else [layer, ground]
+# A map gets a place name for so many pixels of its width.
+PIXELS_A_NAME = 110
 
 
 @contextmanager
-def map_drawer(geopackage: Path, tables: Mapping[str, Table], themes: Sequence[Theme], job: Job) -> Iterator[DrawMap]:
+def map_drawer(
+    geopackage: Path, tables: Mapping[str, Table], themes: Sequence[Theme], job: Job, base: BaseMap | None = None
+) -> Iterator[DrawMap]:
     """Yield the function that the report calls to draw a map, so that only the maps it shows are drawn."""
-    ground, regions = ground_layer(geopackage, tables), region_layers(geopackage, tables)
-    selected = plain_layers(geopackage, tables, SELECTED)
+    held, base = [Surroundings(geopackage, tables, is_stored=False)], base or BaseMap()
 
-    def draw(name: str, width: int) -> MapPicture:
+    def draw(name: str, width: int, aspect: float = 0) -> MapPicture:
         job.check()
         theme = next(theme for theme in themes if theme.name == name)
-        layers = stack(theme, themed_layer(geopackage, tables[theme.table], theme), regions, ground)
-        return _draw(theme, [*selected, *layers], frame_for(tables, theme), width)
+        frame = frame_for(tables, theme)
+        settings = map_settings(tables, frame, width, aspect)
+        under, layer = base.picture(settings, job), themed_layer(geopackage, tables[theme.table], theme)
+        names = [*held[0].names(frame, width // PIXELS_A_NAME // (1 + bool(base.names)), theme), *base.names]
+        layers = held[0].stack(theme, layer, names, has_base=under is not None)
+        settings.setLayers(layers)
+        credit = base.credit if under else ""
+        return MapPicture(
+            theme, png_of(_rendered(settings, under)), settings.visibleExtent().width(), frame.note, credit
+        )
 
     try:
         yield draw
     finally:
         # The report's template holds `draw` in a cycle of references, which would keep the layers' file open.
-        ground, regions, selected = None, [], []
+        held.clear()
 
 
-def _draw(theme: Theme, layers: list[QgsVectorLayer], frame: Frame, width: int) -> MapPicture:
-    extent = QgsRectangle(*frame.bounds)
-    settings = QgsMapSettings()
-    settings.setLayers(layers)
-    settings.setDestinationCrs(layers[0].crs())
-    settings.setOutputSize(QSize(width, round(width * min(max(extent.height() / extent.width(), 0.5), 1))))
+def map_settings(tables: Mapping[str, Table], frame: Frame, width: int, aspect: float = 0) -> QgsMapSettings:
+    """Without an `aspect` of its height to its width, a map takes the frame's, within limits."""
+    extent, settings = QgsRectangle(*frame.bounds), QgsMapSettings()
+    settings.setDestinationCrs(QgsCoordinateReferenceSystem(ground_table(tables).crs))
+    settings.setOutputSize(QSize(width, round(width * (aspect or min(max(extent.height() / extent.width(), 0.5), 1)))))
     settings.setOutputDpi(DPI)
     settings.setExtent(extent)
-    settings.setBackgroundColor(QColor("white"))
+    settings.setBackgroundColor(QColor(Qt.GlobalColor.transparent))
     settings.setExpressionContext(QgsExpressionContext([QgsExpressionContextUtils.mapSettingsScope(settings)]))
     labelling = settings.labelingEngineSettings()
     labelling.setFlag(Qgis.LabelingFlag.UsePartialCandidates, False)
     settings.setLabelingEngineSettings(labelling)
-    image = QImage(settings.outputSize(), QImage.Format.Format_RGB32)
-    image.setDotsPerMeterX(round(DPI / 0.0254))
-    image.setDotsPerMeterY(round(DPI / 0.0254))
-    painter = QPainter(image)
-    QgsMapRendererCustomPainterJob(settings, painter).renderSynchronously()
-    painter.end()
+    return settings
+
+
+def png_of(image: QImage) -> bytes:
     png = QBuffer()
     png.open(QIODevice.OpenModeFlag.WriteOnly)
     image.save(png, "PNG", 70)
-    return MapPicture(theme, bytes(png.data()), settings.visibleExtent().width(), frame.note)
+    return bytes(png.data())
+
+
+def _rendered(settings: QgsMapSettings, under: QImage | None) -> QImage:
+    image = QImage(settings.outputSize(), QImage.Format.Format_RGB32)
+    image.fill(Qt.GlobalColor.white)
+    image.setDotsPerMeterX(round(DPI / 0.0254))
+    image.setDotsPerMeterY(round(DPI / 0.0254))
+    painter = QPainter(image)
+    if under:
+        painter.drawImage(0, 0, under)
+    QgsMapRendererCustomPainterJob(settings, painter).renderSynchronously()
+    painter.end()
+    return image

@@ -21,18 +21,18 @@ from qgis.core import (
 from qgis.PyQt.QtCore import QRectF
 from qgis.PyQt.QtGui import QColor
 
+from ...core.base.messages import fixed, paragraph, say
 from ...core.model.colours import EVERYONE, OUTLINE
-from ...core.model.facts import Summary
 from ...core.model.maps import Theme
+from ...core.model.result import Result
 from ...core.render.findings import share_sentence
-from ...core.render.framing import Frame
+from ...core.render.framing import Frame, round_length
 from ...core.render.page import source_note
-from ..framework.resources import tr
 from .styles import text_format
 
-# In millimetres, on a sheet of 420 by 297.
-FRAMES = (QRectF(14, 46, 125, 104), QRectF(14, 164, 125, 104), QRectF(184, 46, 222, 222))
-LEGENDS = {0: QRectF(140, 46, 42, 60), 2: QRectF(140, 228, 42, 40)}
+# In millimetres, on a sheet of 420 by 297. Each legend stands to the right of its own map.
+FRAMES = (QRectF(14, 46, 110, 104), QRectF(14, 166, 110, 104), QRectF(172, 46, 190, 224))
+LEGEND_WIDTH = 44
 
 
 class Panel(NamedTuple):
@@ -42,15 +42,21 @@ class Panel(NamedTuple):
     shown: Frame
 
 
-def add_layout(project: QgsProject, title: str, summary: Summary, panels: Sequence[Panel]) -> None:
-    layout = QgsPrintLayout(project)
+def add_layout(project: QgsProject, title: str, result: Result, panels: Sequence[Panel], credit: str) -> None:
+    layout, summary, language = QgsPrintLayout(project), result.summary, result.language
     layout.initializeDefaults()
-    layout.setName(tr("Commuter patterns"))
+    layout.setName(language(say("Commuter patterns")))
     layout.pageCollection().page(0).setPageSize("A3", QgsLayoutItemPage.Orientation.Landscape)
     _label(layout, title, QRectF(14, 11, 392, 14), 26, bold=True)
-    _label(layout, share_sentence(summary), QRectF(14, 25, 392, 9), 12)
-    for position, ((theme, layer, layers, shown), frame) in enumerate(zip(panels, FRAMES, strict=True)):
-        _label(layout, theme.title, QRectF(frame.x(), frame.y() - 8, frame.width(), 8), 14, bold=True)
+    _label(layout, language(share_sentence(summary)), QRectF(14, 25, 392, 11), 11)
+    for (theme, layer, layers, shown), frame in zip(panels, FRAMES, strict=True):
+        _label(
+            layout,
+            language(theme.title),
+            QRectF(frame.x(), frame.y() - 8, frame.width() + LEGEND_WIDTH, 8),
+            14,
+            bold=True,
+        )
         view = QgsLayoutItemMap(layout)
         layout.addLayoutItem(view)
         view.attemptSetSceneRect(frame)
@@ -61,13 +67,13 @@ def add_layout(project: QgsProject, title: str, summary: Summary, panels: Sequen
         view.setFrameStrokeColor(QColor(OUTLINE))
         view.setFrameStrokeWidth(QgsLayoutMeasurement(0.15))
         view.zoomToExtent(QgsRectangle(*shown.bounds))
-        if position in LEGENDS:
-            _legend(layout, view, layer, LEGENDS[position])
-        if position:
-            _scale_bar(layout, view, frame)
-    notes = f"{tr('Source')}: {source_note(summary)} {panels[0].theme.note} {panels[0].shown.note}\n"
-    notes += f"{panels[2].theme.title}: {panels[2].theme.note}"
-    _label(layout, notes, QRectF(14, 278, 392, 14), 8.5)
+        _legend(layout, view, layer, QRectF(frame.right() + 1, frame.y(), LEGEND_WIDTH, 60))
+        _scale_bar(layout, view, frame)
+    places, travel = panels[0], panels[2].theme
+    notes = paragraph(source_note(summary), fixed(places.theme.note), places.shown.note, credit)
+    _label(
+        layout, f"{language(notes)}\n{language(travel.title)}: {language(travel.note)}", QRectF(14, 280, 392, 14), 8.5
+    )
     project.layoutManager().addLayout(layout)
 
 
@@ -100,13 +106,12 @@ def _scale_bar(layout: QgsPrintLayout, view: QgsLayoutItemMap, frame: QRectF) ->
     layout.addLayoutItem(bar)
     bar.setLinkedMap(view)
     bar.setStyle("Line Ticks Up")
-    bar.setUnits(Qgis.DistanceUnit.Kilometers)
-    bar.setUnitLabel("km")
+    metres = round_length(view.extent().width() / 8)
+    bar.setUnits(Qgis.DistanceUnit.Kilometers if metres >= 1000 else Qgis.DistanceUnit.Meters)
+    bar.setUnitLabel("km" if metres >= 1000 else "m")
     bar.setNumberOfSegmentsLeft(0)
     bar.setNumberOfSegments(2)
-    bar.setSegmentSizeMode(Qgis.ScaleBarSegmentSizeMode.FitWidth)
-    bar.setMinimumBarWidth(20)
-    bar.setMaximumBarWidth(50)
+    bar.setUnitsPerSegment(metres / 1000 if metres >= 1000 else metres)
     bar.setHeight(1.5)
     bar.setLabelBarSpace(1)
     bar.setTextFormat(text_format(8))

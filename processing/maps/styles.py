@@ -1,7 +1,7 @@
-"""The core's themes as QGIS styles. Expressions here hold our own field names and numbers, never a user's text."""
+"""The core's themes as QGIS styles. A user's text enters an expression only through `looked_up`."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from qgis.core import (
@@ -14,6 +14,7 @@ from qgis.core import (
     QgsLinePatternFillSymbolLayer,
     QgsLineSymbol,
     QgsMarkerSymbol,
+    QgsNullSymbolRenderer,
     QgsPalLayerSettings,
     QgsProperty,
     QgsRuleBasedLabeling,
@@ -23,15 +24,19 @@ from qgis.core import (
     QgsSymbolLayer,
     QgsTextFormat,
     QgsVectorLayer,
+    QgsVectorLayerSimpleLabeling,
 )
 from qgis.PyQt.QtGui import QColor, QFont
 
-from ...core.model.colours import NONE, OUTLINE, WITHHELD
-from ...core.model.maps import LABEL_CHARACTERS, SELECTED, Band, Theme
-from ...core.model.table import Table, plain_heading
-from ..framework.resources import tr
+from ...core.base.messages import say
+from ...core.model.colours import FAINT, NONE, OUTLINE, WITHHELD
+from ...core.model.maps import SELECTED, Band, Theme, labelled
+from ...core.model.table import Table
 
 BAND_GAP_MM = 0.2
+FONTS = ["Arial", "Helvetica", "Liberation Sans", "DejaVu Sans"]
+# A longer name is broken over lines.
+LINE_CHARACTERS = 16
 # A third point, set off to the right of the way, bends each flow so that the two directions part.
 CURVE = (
     "with_variable('a', start_point(@geometry), with_variable('b', end_point(@geometry), make_line(@a, "
@@ -45,10 +50,11 @@ def apply(layer: QgsVectorLayer, table: Table, themes: Sequence[Theme]) -> None:
     If that theme shows one segment's flows, the other segments become rules that a user can switch on.
     """
     for index, name in enumerate(layer.fields().names()):
-        layer.setFieldAlias(index, str(table.heading(name)))
+        layer.setFieldAlias(index, table.shown_heading(name) if name in table.rows else "")
     metadata = layer.metadata()
-    metadata.setTitle(themes[0].title if themes else table.title)
-    metadata.setAbstract(themes[0].note if themes else table.note)
+    language = table.language
+    metadata.setTitle(language(themes[0].title if themes else table.title))
+    metadata.setAbstract(language(themes[0].note if themes else table.note))
     layer.setMetadata(metadata)
     if not themes:
         layer.setLabelsEnabled(False)
@@ -61,16 +67,16 @@ def apply(layer: QgsVectorLayer, table: Table, themes: Sequence[Theme]) -> None:
     for position, theme in enumerate(shown):
         segment = "true" if theme.segment is None else f'"segment" = {theme.segment}'
         if len(shown) > 1:
-            parent = QgsRuleBasedRenderer.Rule(None, 0, 0, segment, f"{theme.title}, {theme.unit}")
+            parent = QgsRuleBasedRenderer.Rule(None, 0, 0, segment, f"{language(theme.title)}, {language(theme.unit)}")
             parent.setActive(position == 0)
             root.appendChild(parent)
         else:
             # The unit is shown as a rule that matches nothing, since QGIS would fold away classes nested under it.
             parent = root
-            root.appendChild(QgsRuleBasedRenderer.Rule(None, 0, 0, "false", theme.unit[0].upper() + theme.unit[1:]))
+            root.appendChild(QgsRuleBasedRenderer.Rule(None, 0, 0, "false", theme.heading))
         for symbol, test, text in _classes(theme):
             expression = test if theme.segment is None else f"{segment} AND {test}"
-            parent.appendChild(QgsRuleBasedRenderer.Rule(symbol, 0, 0, expression, text))
+            parent.appendChild(QgsRuleBasedRenderer.Rule(symbol, 0, 0, expression, language(text)))
     renderer = QgsRuleBasedRenderer(root)
     if themes[0].shape != "area":
         # Flows are drawn with the busiest on top, and circles with the smallest.
@@ -78,13 +84,13 @@ def apply(layer: QgsVectorLayer, table: Table, themes: Sequence[Theme]) -> None:
         renderer.setOrderBy(QgsFeatureRequest.OrderBy([order]))
         renderer.setOrderByEnabled(True)
     layer.setRenderer(renderer)
-    _label(layer, shown)
+    _label(layer, table, shown)
 
 
 def text_format(points: float, bold: bool = False, colour: str = "#22282e") -> QgsTextFormat:
     text = QgsTextFormat()
     text.setFont(QFont("Arial"))
-    text.setFamilies(["Arial", "Helvetica", "Liberation Sans", "DejaVu Sans"])
+    text.setFamilies(FONTS)
     text.setSize(points)
     text.setForcedBold(bold)
     text.setColor(QColor(colour))
@@ -96,28 +102,61 @@ def ground() -> QgsFillSymbol:
     return QgsFillSymbol.createSimple({"color": "#e9ecef", "outline_color": "#ffffff", "outline_width": "0.14"})
 
 
-def _label(layer: QgsVectorLayer, themes: Sequence[Theme]) -> None:
+def network(has_lines: bool, strength: float) -> Any:
+    """The lines or the stops, faint enough to lie over a map of areas."""
+    colour = f"70,80,92,{round(150 * strength)}"
+    if has_lines:
+        return QgsLineSymbol.createSimple({"color": colour, "width": "0.12"})
+    return QgsMarkerSymbol.createSimple({"color": colour, "size": "0.7", "outline_style": "no"})
+
+
+def looked_up(key: str, texts: Mapping[str, str]) -> str:
+    """Return an expression that gives the text for each value of `key`. The texts are quoted, so they stay text."""
+    pairs = (QgsExpression.quotedString(str(part)) for pair in texts.items() for part in pair)
+    return f"map_get(map({', '.join(pairs)}), {key})"
+
+
+def name_places(layer: QgsVectorLayer, expression: str, is_sparse: bool = False) -> None:
+    """Make a layer show nothing but names. Those that are `sparse` keep well apart, and give way to all others."""
+    settings = _name_settings(
+        expression, text_format(7 if is_sparse else 7.5, colour="#555e66" if is_sparse else "#22282e")
+    )
+    settings.priority = 1 if is_sparse else 3
+    if layer.geometryType() == Qgis.GeometryType.Polygon:
+        settings.placement, settings.centroidInside = Qgis.LabelPlacement.AroundPoint, True
+    elif is_sparse:
+        # Empty lines above and below keep other names away.
+        settings.placement = Qgis.LabelPlacement.OverPoint
+        settings.fieldName = f"'\\n' || {settings.fieldName} || '\\n '"
+    layer.setRenderer(QgsNullSymbolRenderer())
+    layer.setLabeling(QgsVectorLayerSimpleLabeling(settings))
+    layer.setLabelsEnabled(True)
+
+
+def _name_settings(expression: str, text: QgsTextFormat) -> QgsPalLayerSettings:
+    text.buffer().setEnabled(True)
+    text.buffer().setSize(0.8)
+    text.buffer().setOpacity(0.85)
+    settings = QgsPalLayerSettings()
+    settings.fieldName, settings.isExpression = f"wordwrap({expression}, {LINE_CHARACTERS})", True
+    settings.multilineAlign = Qgis.LabelMultiLineAlignment.Center
+    settings.setFormat(text)
+    settings.obstacleSettings().setIsObstacle(False)
+    return settings
+
+
+def _label(layer: QgsVectorLayer, table: Table, themes: Sequence[Theme]) -> None:
     root = QgsRuleBasedLabeling.Rule(None)
-    for segment, names in [(theme.segment, names) for theme in themes for names in theme.labels]:
-        text = text_format(8)
-        text.buffer().setEnabled(True)
-        text.buffer().setSize(0.9)
-        settings = QgsPalLayerSettings()
-        name = f'"{names.field}"'
-        settings.fieldName = (
-            f"if(length({name}) > {LABEL_CHARACTERS}, left({name}, {LABEL_CHARACTERS - 1}) || '…', {name})"
-        )
-        settings.isExpression = True
-        settings.setFormat(text)
-        settings.obstacleSettings().setIsObstacle(False)
+    for theme, names in [(own, names) for own in themes for names in own.labels]:
+        settings = _name_settings(looked_up(f'"{names.field}"', labelled(table, theme)), text_format(8))
         if names.at:
             settings.geometryGenerator, settings.geometryGeneratorEnabled = f"{names.at}_point(@geometry)", True
             settings.geometryGeneratorType, settings.dist = Qgis.GeometryType.Point, 1.2
         where = (
             f'"{names.by}" IN ({", ".join(map(str, names.among))})' if names.among else f'"{names.by}" >= {names.least}'
         )
-        where = where if segment is None else f'"segment" = {segment} AND {where}'
-        root.appendChild(QgsRuleBasedLabeling.Rule(settings, 0, 0, where, str(plain_heading(names.field))))
+        where = where if theme.segment is None else f'"segment" = {theme.segment} AND {where}'
+        root.appendChild(QgsRuleBasedLabeling.Rule(settings, 0, 0, where, table.shown_heading(names.field)))
     layer.setLabelsEnabled(bool(root.children()))
     layer.setLabeling(QgsRuleBasedLabeling(root))
 
@@ -128,16 +167,16 @@ def _classes(theme: Theme) -> list[tuple[Any, str, str]]:
     if theme.missing:
         classes.append(
             (
-                _hairline("#c9ced3") if theme.shape == "band" else _hatched(),
+                _hairline(FAINT) if theme.shape == "band" else _hatched(),
                 f'"{theme.field}" IS NULL',
-                tr(theme.missing),
+                theme.missing,
             )
         )
     if not theme.empty:
         return classes
     empty = " AND ".join(f'"{field}" = 0' for field in theme.empty)
     others = [(symbol, f"{test} AND NOT coalesce({empty}, false)", text) for symbol, test, text in classes]
-    return [(_fill(NONE), empty, tr("None")), *others]
+    return [(_fill(NONE), empty, say("None")), *others]
 
 
 def _within(field: str, band: Band) -> str:

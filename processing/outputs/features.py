@@ -7,6 +7,7 @@ import shapely
 from qgis.core import Qgis, QgsCoordinateReferenceSystem, QgsFeature, QgsField, QgsFields, QgsGeometry, QgsWkbTypes
 from qgis.PyQt.QtCore import QMetaType
 
+from ...core.base.messages import Message
 from ...core.model.table import Table
 
 
@@ -22,7 +23,7 @@ def features_of(table: Table) -> list[QgsFeature]:
     shapes = [None] * len(values) if table.geometry is None else shapely.to_wkb(table.geometry)
     for attributes, shape in zip(values, shapes, strict=True):
         feature = QgsFeature(fields)
-        feature.setAttributes(attributes)
+        feature.setAttributes([str(own) if isinstance(own, Message) else own for own in attributes])
         if shape is not None:
             geometry = QgsGeometry()
             geometry.fromWkb(shape)

@@ -64,7 +64,7 @@ def open_layer(geopackage: Path, name: str, title: str = "", subset: str = "") -
 
 
 def memory_layer(table: Table, theme: Theme | None) -> QgsVectorLayer:
-    layer = QgsMemoryProviderUtils.createMemoryLayer((theme or table).title, *layout_of(table))
+    layer = QgsMemoryProviderUtils.createMemoryLayer(table.language((theme or table).title), *layout_of(table))
     layer.dataProvider().addFeatures(features_of(table))
     layer.updateExtents()
     styles.apply(layer, table, [theme] if theme else [])

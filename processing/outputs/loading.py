@@ -53,7 +53,7 @@ def load_later(call: Call, geopackage: Path, table: Table, theme: Theme, height:
     """Ask QGIS to load a map into the open project when the run ends. Without a project, this does nothing."""
     if call.context.project() is None:
         return
-    details = QgsProcessingContext.LayerDetails(theme.title, call.context.project(), "OUTPUT")
+    details = QgsProcessingContext.LayerDetails(theme.language(theme.title), call.context.project(), "OUTPUT")
     details.forceName, details.groupName, details.layerSortKey = True, group or geopackage.parent.name, height
     details.setPostProcessor(Styler(table, [_stacked(theme)], theme.name))
     layer = QgsVectorLayer(f"{geopackage}|layername={table.name}", theme.title, "ogr")

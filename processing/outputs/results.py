@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ...core.analyses.comparison.presentation import Comparison
 from ...core.base.job import Job
-from ...core.base.publishing import REPORT
+from ...core.base.publishing import BRIEF, REPORT
 from ...core.model.dataset import Dataset
 from ...core.model.maps import Theme
 from ...core.model.result import PUBLIC, Files, Result, write_summary
@@ -14,44 +14,50 @@ from ...core.model.table import Table
 from ...core.pipeline import Outcome
 from ...core.render.csvtables import write_long_tables
 from ...core.render.diarypicture import diary_picture
-from ...core.render.findings import themes_of
+from ...core.render.findings import all_themes, themes_of
 from ...core.render.matrices import write_matrices
 from ...core.render.page import comparison_page, report_page
 from ...core.render.runtables import run_tables
 from ...core.render.spreadsheet import write_spreadsheet
 from ...core.riders.diaries import Diary, diary_layer, diary_theme
 from ..framework.mainthread import on_main_thread
+from ..maps.basemap import BaseMap
+from ..maps.basepicture import BasePicture, write_base_picture
+from ..maps.briefpdf import write_brief
 from ..maps.drawing import map_drawer
 from ..maps.project import write_project
 from .geopackage import write_geopackage
 
-ALWAYS_WRITTEN = (PUBLIC.geopackage, PUBLIC.project, REPORT, PUBLIC.workbook, PUBLIC.summary, CARDS)
+ALWAYS_WRITTEN = (PUBLIC.geopackage, PUBLIC.project, REPORT, BRIEF, PUBLIC.workbook, PUBLIC.summary, CARDS)
 DIARY_LAYERS = "legs.gpkg"
 COMPARISON, EXACT_COMPARISON = (
     Files(*(f"{stem}.{ending}" for ending in ("json", "gpkg", "xlsx"))) for stem in ("comparison", "private/comparison")
 )
 
 
-def write_outcome(outcome: Outcome, path_of: Callable[[str], Path], job: Job) -> None:
+def write_outcome(outcome: Outcome, path_of: Callable[[str], Path], job: Job, base: BaseMap) -> None:
     def write_csv_files(aside: Job) -> None:
         for result in (outcome.exact, outcome.public):
             write_matrices(result, path_of, aside)
             write_long_tables(result, path_of, aside)
 
     with job.stage("Writing the layers and tables", 0.6), job.meanwhile(write_csv_files):
-        _write_result(outcome.exact, path_of, job)
-        themes = _write_result(outcome.public, path_of, job)
+        under = write_base_picture(path_of, outcome.public, base, job) if base.opening else None
+        for result in (outcome.exact, outcome.public):
+            _write_result(result, path_of, job, under)
         for table in outcome.private_tables:
             write_spreadsheet(path_of(f"private/{table.name.replace('_', '-')}.xlsx"), [table])
         if outcome.diaries:
             write_diaries(outcome.diaries, outcome.dataset, lambda name: path_of(f"private/sample-cards/{name}"), job)
     with job.stage("Writing the report", 1):
-        write_report(path_of(REPORT), path_of(PUBLIC.geopackage), outcome.public, themes, job)
+        write_report(path_of(REPORT), path_of(BRIEF), path_of(PUBLIC.geopackage), outcome.public, job, base)
 
 
-def write_report(path: Path, geopackage: Path, result: Result, themes: Sequence[Theme], job: Job) -> None:
-    with map_drawer(geopackage, result.tables, themes, job) as draw_map:
+def write_report(path: Path, brief: Path | None, geopackage: Path, result: Result, job: Job, base: BaseMap) -> None:
+    with map_drawer(geopackage, result.tables, all_themes(result), job, base) as draw_map:
         path.write_text(report_page(result, draw_map, job), encoding="utf-8")
+        if brief:
+            write_brief(brief, result, draw_map, job)
 
 
 def write_comparison(exact: Result, public: Result, path_of: Callable[[str], Path], job: Job) -> None:
@@ -73,13 +79,12 @@ def write_diaries(
     return layer, diary_theme(layer)
 
 
-def _write_result(result: Result, path_of: Callable[[str], Path], job: Job) -> list[Theme]:
+def _write_result(result: Result, path_of: Callable[[str], Path], job: Job, under: BasePicture | None) -> None:
     files, by_analysis = result.files, themes_of(result)
     themes = [theme for own in by_analysis.values() for theme in own]
     write_tables(result, files, themes, list(run_tables(result.summary).values()), path_of)
     job.check()
-    on_main_thread(lambda: write_project(path_of(files.project), path_of(files.geopackage), result, by_analysis))
-    return themes
+    on_main_thread(lambda: write_project(path_of(files.project), path_of(files.geopackage), result, by_analysis, under))
 
 
 def write_tables(

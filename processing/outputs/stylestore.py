@@ -44,7 +44,10 @@ def save_styles(layer: QgsVectorLayer, table: Table, themes: Sequence[Theme]) ->
     name = source.get("layerName") or provider.subLayers()[0].split(provider.sublayerSeparator())[1]
     rows = []
     for chosen in [*([theme] for theme in own[1:] if theme.segment is None), own]:
-        style = {"name": chosen[0].name if chosen else table.name, "note": chosen[0].title if chosen else table.title}
+        style = {
+            "name": chosen[0].name if chosen else table.name,
+            "note": table.language(chosen[0].title if chosen else table.title),
+        }
         rows.append(style | {"table": name, "qml": _styled(layer, table, chosen), "default": chosen is own})
     # QGIS's own way to save them switches the file to a write-ahead log, which its open readers cannot follow.
     try:

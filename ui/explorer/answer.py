@@ -43,9 +43,9 @@ class Answer(QScrollArea):
         self.draw([])
 
     def show_profile(self, profile: Result) -> None:
-        self.title.setText(title_of(profile))
+        self.title.setText(profile.language(title_of(profile)))
         self.title.show()
-        first, *others = Selection.findings(profile)
+        first, *others = map(profile.language, Selection.findings(profile))
         self.headline.setText(first)
         self.sentences.setText("\n".join(f"• {sentence}" for sentence in others))
         self.draw([])

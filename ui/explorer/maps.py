@@ -44,7 +44,7 @@ class MapsPage(QWidget):
         for name, analysis in opened.analysis_of_theme.items():
             if last and analysis != last:
                 self.map.insertSeparator(self.map.count())
-            self.map.addItem(opened.themes[name].title, name)
+            self.map.addItem(opened.result.language(opened.themes[name].title), name)
             last = analysis
         self.map.setCurrentIndex(self.map.findData(shown if shown in opened.themes else views.first_map(opened.result)))
         self.pick.setEnabled(opened.result.has_commuters)
@@ -56,7 +56,11 @@ class MapsPage(QWidget):
         for row, week in zip(
             opened.result.tables["segments"].rows.itertuples() if opened.weeks else (), opened.weeks, strict=False
         ):
-            self._list(f"{row.segment} · {row.segment_name}" + (f" ({row.share:.0%})" if row.share > 0 else ""), week)
+            self._list(
+                f"{row.segment} · {opened.result.language(row.segment_name)}"
+                + (f" ({row.share:.0%})" if row.share > 0 else ""),
+                week,
+            )
         self.segments.setCurrentRow(max(segment, 0))
         self.segments.blockSignals(False)
 
@@ -67,7 +71,7 @@ class MapsPage(QWidget):
         result, segment = self.opened.result, max(self.segments.currentRow(), 0)
         shown = views.map_views(result, self.opened.themes, self.map.currentData(), segment)
         zone = views.zone_with_id(result, self.zone_id)
-        self.status.setText(" ".join(theme.note for _, theme in shown[:1] if theme))
+        self.status.setText(" ".join(result.language(theme.note) for _, theme in shown[:1] if theme))
         if zone is not None:
             flows = [views.zone_view(result, zone, segment, outward) for outward in (True, False)]
             shown = [views.zone_outline(result, zone), *flows, shown[-1]]

@@ -12,6 +12,7 @@ from qgis.core import Qgis
 from ...core.analyses.selection.areas import folder_name
 from ...core.analyses.selection.presentation import title_of
 from ...core.analyses.selection.question import Question
+from ...core.base.messages import Message
 from ...core.base.publishing import PRIVATE
 from ...core.model.result import Result
 from ...core.model.table import Table
@@ -28,7 +29,18 @@ def save_profile(tasks: Tasks, question: Question, profile: Result, result_folde
     parameters: dict[str, Any] = {own.name.upper(): getattr(question, own.name) for own in fields(question)}
     parameters |= {"RESULT": str(result_folder), "OUTPUT": str(next(own for own in folders if not own.exists()))}
     if question.area is not None:
-        rows, kind = pd.DataFrame({"name": [question.area_name]}), question.area.geom_type
+        rows, kind = (
+            pd.DataFrame(
+                {
+                    "name": [
+                        profile.language(question.area_name)
+                        if isinstance(question.area_name, Message)
+                        else question.area_name
+                    ]
+                }
+            ),
+            question.area.geom_type,
+        )
         table = Table("area", "Area", rows, "", np.array([question.area]), kind, profile.tables["zones"].crs)
         parameters["AREA"] = memory_layer(table, None)
 

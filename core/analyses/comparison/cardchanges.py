@@ -10,6 +10,7 @@ from scipy.sparse.csgraph import connected_components
 from ...base import database, geodesy
 from ...base.arrays import UNKNOWN, Array, look_up
 from ...base.job import Job
+from ...base.messages import say
 from ...base.partitions import Columns, Parts
 from ...ingest.records.cardids import caseless_sql
 from ...model.calendar import Calendar
@@ -37,14 +38,14 @@ MIN_STILL_RIDING, MAX_MOVED = 0.1, 0.6
 # `CHANGES` gives each kind of change a title, and the kinds that add up to the total of which it is a share.
 EARLIER, LATER, BOTH = ("stayed", "stopped_riding", "fell_under"), ("stayed", "began_riding", "rose_over"), ("stayed",)
 CHANGES = {
-    "stayed": ("Commuted in both periods", EARLIER),
-    "stopped_riding": ("Lost: stopped riding", EARLIER),
-    "fell_under": ("Lost: still ride, under the line", EARLIER),
-    "began_riding": ("Gained: new cards", LATER),
-    "rose_over": ("Gained: rode before, under the line", LATER),
-    "moved_home": ("Moved home", BOTH),
-    "moved_work": ("Moved workplace", BOTH),
-    "changed_segment": ("Changed segment", BOTH),
+    "stayed": (say("Commuted in both periods"), EARLIER),
+    "stopped_riding": (say("Lost: stopped riding"), EARLIER),
+    "fell_under": (say("Lost: still ride, under the line"), EARLIER),
+    "began_riding": (say("Gained: new cards"), LATER),
+    "rose_over": (say("Gained: rode before, under the line"), LATER),
+    "moved_home": (say("Moved home"), BOTH),
+    "moved_work": (say("Moved workplace"), BOTH),
+    "changed_segment": (say("Changed segment"), BOTH),
 }
 
 

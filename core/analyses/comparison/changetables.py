@@ -1,6 +1,7 @@
 """A comparison's tables of change: by outcome, segment, zone and route."""
 
-from functools import partial
+from functools import partial, reduce
+from itertools import compress
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -9,6 +10,7 @@ from scipy.spatial import cKDTree
 
 from ...base.arrays import UNKNOWN, Array, look_up
 from ...base.errors import InputError
+from ...base.messages import fixed, say
 from ...model.figures import Cells, Column, Figures, Grouping, count, derived, label, ratio
 from ...model.stops import Stops
 from ...model.table import SHARE
@@ -39,10 +41,12 @@ def card_change(cells: Cells, noise: Cells, move_metres: float) -> Figures:
         "noise": count("From noise alone", noise),
         "noise_share": derived("Share from noise alone", partial(share_of, "noise"), 4, SHARE),
     }
-    note = (
-        f"Losses are shares of the earlier commuters, gains of the later, and the rest of those in both. A move is over "
-        f"{move_metres:g} m, between places that each held most of the card's days. Noise is the same measure between "
-        "the later period's odd and even days; halves are shorter, so it runs somewhat high."
+    note = say(
+        "Losses are shares of the earlier commuters, gains of the later, and the rest of those in both. A "
+        "move is over {move_metres:g} m, between places that each held most of the card's days. Noise is the "
+        "same measure between the later period's odd and even days; halves are shorter, so it runs somewhat "
+        "high.",
+        move_metres=move_metres,
     )
     return Figures("changes", "What became of the commuters", columns, note, always=True)
 
@@ -50,14 +54,21 @@ def card_change(cells: Cells, noise: Cells, move_metres: float) -> Figures:
 def segment_change(sides: Both, names: list[list[str]], families: tuple[Array, Array], comparable: bool) -> Figures:
     size, columns = max(own.max(initial=-1) for own in families) + 1, {}
     for side, own, family in zip(("before", "after"), names, families, strict=True):
-        joined = pd.Series(own, dtype=object).groupby(family).agg(" + ".join).reindex(range(size))
-        columns[f"name_{side}"] = label(f"Name {side}", joined.to_numpy(object))
+        joined = [
+            reduce(lambda one, other: one + " + " + other, compress(own, family == at)) if at in family else None
+            for at in range(size)
+        ]
+        columns[f"name_{side}"] = label(
+            say("Name before") if side == "before" else say("Name after"), np.array(joined, object)
+        )
     for side, commuters, family in zip(("before", "after"), sides, families, strict=True):
         row = family_of(commuters["segment"], family, size)
         columns[side] = count(side.title(), Grouping(row, commuters["card_key"], size).cells())
     for name, decimals in (("change", 0), ("noise", 0), ("reading", None)):
         columns[name] = derived(name.title(), partial(_reading_column, name, comparable), decimals)
-    note = "Segments are matched by their hours of travel, not by number. Those that were split or merged share a row."
+    note = say(
+        "Segments are matched by their hours of travel, not by number. Those that were split or merged share a row."
+    )
     return Figures("segment_change", "Segments", columns, note, always=True)
 
 
@@ -70,7 +81,9 @@ def zone_change(sides: Both, zones: Zones, stops: Stops, uncovered: dict[str, Ar
     for name, end in zip(("residents", "workers"), ENDS, strict=True):
         before, after = (Grouping(zone_of[own[end]], own["card_key"], len(zones)).cells() for own in sides)
         columns |= _side_by_side(name, before, after, uncovered[end] <= 0.1 * np.maximum(before.cards, after.cards))
-    note = "Empty where either period has too few commuters to show, or where only one period's records cover them."
+    note = say(
+        "Empty where either period has too few commuters to show, or where only one period's records cover them."
+    )
     counts = [name for name, column in columns.items() if column.cells]
     return Figures("zone_change", "Change by zone", columns, note, zones.public, counts, shapes=zone_shapes(zones))
 
@@ -92,12 +105,12 @@ def route_change(sides: Both, ends: Ends, top: int, comparable: bool) -> Figures
         **ends.labels(flow),
         **_side_by_side("commuters", both.cells(~is_later), both.cells(is_later), np.full(len(flow), comparable)),
     }
-    note = f"Between {ends.kind}, for the later period's busiest routes that both periods can show."
+    note = say("Between {kind}, for the later period's busiest flows that both periods can show.", kind=ends.kind)
     return Figures(
         "route_change",
         "Change by route",
         columns,
-        note if comparable else "Empty, because the two periods' records do not cover the same riders.",
+        note if comparable else say("Empty, because the two periods' records do not cover the same riders."),
         listed_by=["commuters_after"],
         arrange=lambda rows: rows[(rows["rank"] <= top) & rows["commuters_change"].notna()].sort_values("rank"),
         shapes=ends.lines(),
@@ -109,9 +122,9 @@ def _side_by_side(name: str, before: Cells, after: Cells, comparable: Array) -> 
         return (rows[f"{name}_after"] - rows[f"{name}_before"]).where(comparable[rows.index])
 
     return {
-        f"{name}_before": count(f"{name.title()} before", before),
-        f"{name}_after": count(f"{name.title()} after", after),
-        f"{name}_change": derived(f"{name.title()} change", change, 0),
+        f"{name}_before": count(say("{name} before", name=fixed(name.title())), before),
+        f"{name}_after": count(say("{name} after", name=fixed(name.title())), after),
+        f"{name}_change": derived(say("{name} change", name=fixed(name.title())), change, 0),
     }
 
 

@@ -29,6 +29,7 @@ from ...riders.segments.segmentation import departures_by_segment
 from ...riders.verdicts.classifier import Classifier
 from ..contract import Answers
 from ..flows import TOP_ROUTES
+from ..places.backdrop import backdrop
 from ..places.ends import Ends
 from . import cardchanges
 from .cardchanges import CHANGES, EARLIER, LATER
@@ -76,7 +77,7 @@ class Period:
 
 
 _METRES_IN_VERSION_1 = {"stop groups": 0} | {
-    str(Hexagons(metres, np.zeros(0), np.zeros(0))): metres for metres in SIZES
+    Hexagons(metres, np.zeros(0), np.zeros(0)).kind: metres for metres in SIZES
 }
 
 
@@ -97,7 +98,10 @@ def compare_periods(before: Period, after: Period, move_metres: float, job: Job)
         card_ids, one, other = cardchanges.joined(before.cards, after.cards, job)
         changes = cardchanges.card_changes(one, other, families, move_metres)
         facts = ComparisonFacts(
-            version=VERSION, settings={"min_cards": min_cards}, min_cards=min_cards, move_metres=move_metres
+            version=VERSION,
+            settings={"min_cards": min_cards, "language": settings.language, "country": settings.country},
+            min_cards=min_cards,
+            move_metres=move_metres,
         )
         facts["ids_reissued"] = cardchanges.were_reissued(changes)
         left_out = _uncovered(before, after, card_ids, changes, facts, job)
@@ -115,6 +119,7 @@ def compare_periods(before: Period, after: Period, move_metres: float, job: Job)
     totals = totals_table(before.public.summary, after.public.summary, commute_km, facts)
     comparable = not facts["coverage_differs"]
     figures = [Figures.given(totals, Role.CITYWIDE), segment_change(sides, segment_names, families, comparable)]
+    figures.append(backdrop(after.cards.dataset.stops))
     sides, zones = (on_stops(earlier, before.cards.dataset.stops, dataset.stops), later), after.zones(dataset)
     uncovered = (left_out | facts["ids_reissued"]) & facts["coverage_differs"]
     figures.append(zone_change(sides, zones, dataset.stops, uncovered_by_zone(zones, (one, other), uncovered)))

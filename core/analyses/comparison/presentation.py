@@ -5,6 +5,7 @@ from typing import Any, cast
 
 import numpy as np
 
+from ...base.messages import say
 from ...model.bands import diverging_bands, values_of
 from ...model.colours import BALANCE
 from ...model.maps import Band, Theme, end_labels, theme_of
@@ -36,18 +37,18 @@ class Comparison(Analysis):
         zones, routes = result.tables["zone_change"], result.tables["route_change"]
         changes = np.append(*(values_of(zones.rows, f"{name}_change") for name in ("residents", "workers")))
         by_zone, by_route = (
-            diverging_bands(own, "Fewer", "More") if len(own) else []
+            diverging_bands(own, say("Fewer"), say("More")) if len(own) else []
             for own in (changes, values_of(routes.rows, "commuters_change"))
         )
 
         def zone_map(name: str, title: str) -> Theme:
             field, empty = f"{name}_change", [f"{name}_before", f"{name}_after"]
-            return theme_of(zones, field, title, field, "commuters", by_zone, missing=result.missing, empty=empty)
+            return theme_of(zones, field, title, field, say("commuters"), by_zone, missing=result.missing, empty=empty)
 
         flows, labels = list(map(_as_flow, by_route)), end_labels(routes.rows, 8)
         return [
-            zone_map("residents", "Change in commuters' homes"),
-            zone_map("workers", "Change in commuters' workplaces"),
+            zone_map("residents", say("Change in commuters' homes")),
+            zone_map("workers", say("Change in commuters' workplaces")),
             theme_of(routes, routes.name, routes.title, "commuters_change", "commuters", flows, labels=labels),
         ]
 
@@ -56,48 +57,89 @@ class Comparison(Analysis):
         facts = cast(ComparisonFacts, result.summary)
         sentences = [*_coverage(facts), _change_in_commuters(facts["like_for_like"])]
         if facts["ids_reissued"]:
-            return [*sentences, "Card ids were issued anew between the periods, so only totals are compared."]
+            return [*sentences, say("Card ids were issued anew between the periods, so only totals are compared.")]
         counts, noise = (
-            {name: "few or none" if cards is None else f"{cards:,}" for name, cards in own.items()}
+            {
+                name: say("few or none") if cards is None else say("{cards:,}", cards=cards)
+                for name, cards in own.items()
+            }
             for own in (facts["changes"], facts["noise"])
         )
         return [
             *sentences,
-            f"Of the commuters, {counts['stayed']} commuted in both periods, {counts['stopped_riding']} stopped riding and "
-            f"{counts['fell_under']} now ride too seldom to count. Among the later ones, {counts['began_riding']} are new "
-            f"cards and {counts['rose_over']} rode less before.",
-            f"Of those in both, {counts['moved_home']} moved home and {counts['moved_work']} moved workplace. Noise alone "
-            f"gives {noise['moved_home']} and {noise['moved_work']} among {noise['stayed']}.",
+            say(
+                "Of the commuters, {stayed} commuted in both periods, {stopped_riding} stopped riding and "
+                "{fell_under} now ride too seldom to count. Among the later ones, {began_riding} are new cards and "
+                "{rose_over} rode less before.",
+                stayed=counts["stayed"],
+                stopped_riding=counts["stopped_riding"],
+                fell_under=counts["fell_under"],
+                began_riding=counts["began_riding"],
+                rose_over=counts["rose_over"],
+            ),
+            say(
+                "Of those in both, {moved_home} moved home and {moved_work} moved workplace. Noise alone gives "
+                "{home_noise} and {work_noise} among {stayed}.",
+                moved_home=counts["moved_home"],
+                moved_work=counts["moved_work"],
+                home_noise=noise["moved_home"],
+                work_noise=noise["moved_work"],
+                stayed=noise["stayed"],
+            ),
         ]
 
 
 def _coverage(facts: ComparisonFacts) -> list[str]:
     sentences = []
-    for only, period in ((facts["only_before"], "earlier"), (facts["only_after"], "later")):
+    for only, period in ((facts["only_before"], say("earlier")), (facts["only_after"], say("later"))):
         if only["share"]:
-            what = " and ".join(f"{only[kind]:,} of its {kind}" for kind in ("lines", "stops") if only[kind])
+            what = [
+                say("{count:,} of its {kind}", count=only[kind], kind=kind)
+                for kind in (say("lines"), say("stops"))
+                if only[kind]
+            ]
             sentences.append(
-                f"The records do not cover the same network: the {period} period alone has {what}, with "
-                f"{only['share']:.0%} of its boardings. They opened, closed or are missing from an export, so their "
-                "usual riders are left out of the comparison."
+                say(
+                    "The records do not cover the same network: the {period} period alone has {what:and}, with {share:.0%} "
+                    "of its boardings. They opened, closed or are missing from an export, so their usual riders are left "
+                    "out of the comparison.",
+                    period=period,
+                    what=what,
+                    share=only["share"],
+                )
             )
     if facts["other_shares_of_cards"]:
         sentences.append(
-            "One period has far fewer cards of every kind, so the exports seem to cover different shares of the cards. "
-            "Only cards that are in both are compared."
+            say(
+                "One period has far fewer cards of every kind, so the exports seem to cover different shares of the "
+                "cards. Only cards that are in both are compared."
+            )
         )
     return sentences
 
 
 def _change_in_commuters(like: Mapping[str, Any]) -> str:
     if like["before"] is None:
-        return "Whether there are more commuters or fewer cannot be told from these records."
+        return say("Whether there are more commuters or fewer cannot be told from these records.")
     before, after, noise = like["before"], like["after"], like["noise"]
-    who = "Among the cards that both periods can judge, commuters" if like["cards_left_out"] else "Commuters"
-    chance = f"where chance alone gives up to {noise:,} either way"
+    who = say("Among the cards that both periods can judge, commuters") if like["cards_left_out"] else say("Commuters")
+    chance = say("where chance alone gives up to {noise:,} either way", noise=noise)
     if abs(after - before) <= noise:
-        return f"{who} show no clear change: {before:,} before and {after:,} after, {chance}."
-    return f"{who} went from {before:,} to {after:,} ({after - before:+,}), {chance}."
+        return say(
+            "{who} show no clear change: {before:,} before and {after:,} after, {chance}.",
+            who=who,
+            before=before,
+            after=after,
+            chance=chance,
+        )
+    return say(
+        "{who} went from {before:,} to {after:,} ({change:+,}), {chance}.",
+        who=who,
+        before=before,
+        after=after,
+        change=after - before,
+        chance=chance,
+    )
 
 
 def _as_flow(band: Band) -> Band:

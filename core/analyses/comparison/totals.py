@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ...base.arrays import Array
+from ...base.messages import say
 from ...model.calendar import WORKING
 from ...model.facts import Summary
 from ...model.table import Table
@@ -15,7 +16,7 @@ from ...model.table import Table
 STANDARD_ERRORS = 2
 # Part-week work is judged week by week, so its counts are not compared if one period is over this many times longer.
 UNLIKE_LENGTHS = 1.25
-MORE, LESS, UNCLEAR, INCOMPARABLE = "Up", "Down", "No clear change", "Not comparable"
+MORE, LESS, UNCLEAR, INCOMPARABLE = say("Up"), say("Down"), say("No clear change"), say("Not comparable")
 
 
 class ComparisonFacts(TypedDict, total=False):
@@ -71,23 +72,23 @@ def totals_table(
 
     is_alike = same_cover and lengths[1] <= UNLIKE_LENGTHS * lengths[0]
     measures = {
-        "Working days": (before["working_days"], after["working_days"], 0, True),
-        "Commuters": (before["commuters"], after["commuters"], like["noise"], whole),
-        "Commuters, like for like": (like["before"], like["after"], like["noise"], True),
-        "Part-week workers": (*part_week, count_noise(sum(part_week)), is_alike),
-        "Journeys a working day": (*journeys, STANDARD_ERRORS * journey_error, same_cover),
-        "Mean commute (m)": (*metres, STANDARD_ERRORS * metre_error, same_cover and min(metres) > 0),
+        say("Working days"): (before["working_days"], after["working_days"], 0, True),
+        say("Commuters"): (before["commuters"], after["commuters"], like["noise"], whole),
+        say("Commuters, like for like"): (like["before"], like["after"], like["noise"], True),
+        say("Part-week workers"): (*part_week, count_noise(sum(part_week)), is_alike),
+        say("Journeys a working day"): (*journeys, STANDARD_ERRORS * journey_error, same_cover),
+        say("Mean commute (m)"): (*metres, STANDARD_ERRORS * metre_error, same_cover and min(metres) > 0),
     }
     if whole or like["before"] is None:
         del measures["Commuters, like for like"]
     rows = pd.DataFrame.from_dict(measures, "index", columns=["before", "after", "noise", "comparable"])
     counts = rows[["before", "after"]].astype(float).round().astype(int)
-    note = (
-        "Noise is the change that chance alone passes one time in twenty. Commuting is judged as a share of each "
-        "period's working days, and journeys are by the day, so lengths may differ."
+    note = say(
+        "Noise is the change that chance alone passes one time in twenty. Commuting is judged as a share of "
+        "each period's working days, and journeys are by the day, so lengths may differ."
     )
     if "Commuters, like for like" in measures:
-        note += " Like for like leaves out the cards that only one period's records can judge."
+        note += say(" Like for like leaves out the cards that only one period's records can judge.")
     rows = with_readings(counts, rows["noise"], rows["comparable"].to_numpy(bool))
     return Table("totals", "The two periods", rows.rename_axis("measure").reset_index(), note)
 

@@ -17,11 +17,18 @@ from ..part import Placed
 
 LINE, STOP, NO_PLACE = range(3)
 REASONS = {
-    TIMETABLE: ("The timetable lacks this line", "The timetable has no stop of the leg's line here"),
-    LAYER: ("The layer lacks this line", "The leg's line does not pass here, or where the leg ends"),
-    RECORDS: ("The records do not show this line's order of stops", "Too few cards use this stop of the leg's line"),
+    TIMETABLE: (say("The timetable lacks this line"), say("The timetable has no stop of the leg's line here")),
+    LAYER: (say("The layer lacks this line"), say("The leg's line does not pass here, or where the leg ends")),
+    RECORDS: (
+        say("The records do not show this line's order of stops"),
+        say("Too few cards use this stop of the leg's line"),
+    ),
 }
-NETWORKS = {TIMETABLE: "the timetable", LAYER: "the layer of lines", RECORDS: "the lines worked out from the records"}
+NETWORKS = {
+    TIMETABLE: say("the timetable"),
+    LAYER: say("the layer of lines"),
+    RECORDS: say("the lines worked out from the records"),
+}
 # Smaller shares of the legs get no note.
 NOTABLE_SHARE = 0.005
 
@@ -64,7 +71,7 @@ class Coverage:
         self._note({name: count / max(counts["legs"], 1) for name, count in counts.items()}, job)
         about = {"source": network.source, **counts}
 
-        is_line, reasons = reason == LINE, [*REASONS[network.source], "The place of boarding is unknown"]
+        is_line, reasons = reason == LINE, [*REASONS[network.source], say("The place of boarding is unknown")]
         route, stop = np.where(is_line, code - 1, UNKNOWN), np.where(is_line, UNKNOWN, code - 1)
         columns = {
             "reason": label("Why", np.array(reasons, object)[reason]),
@@ -79,7 +86,11 @@ class Coverage:
                 "off_network",
                 "Lines and stops that the network lacks",
                 columns,
-                f"On {dataset.average_day}. {share:.1%} of legs are on no link.",
+                say(
+                    "On {average_day}. {share:.1%} of legs are on no link.",
+                    average_day=dataset.average_day,
+                    share=share,
+                ),
                 listed_by=["legs"],
                 arrange=lambda rows: rows.sort_values("legs", ascending=False, kind="stable"),
             ),
@@ -95,9 +106,9 @@ class Coverage:
                 lines=shares["on_missing_lines"],
                 stops=shares["at_missing_stops"],
                 network=say(NETWORKS[source]),
-                remedy=say(
-                    "Give a GTFS feed as TIMETABLE." if source == RECORDS else "Add them, or check their names."
-                ),
+                remedy=say("Give a GTFS feed as TIMETABLE.")
+                if source == RECORDS
+                else say("Add them, or check their names."),
             )
         if shares["without_trip"] >= NOTABLE_SHARE:
             job.note(

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ...base.arrays import UNKNOWN, Array, begins_run, best_of_runs, expand, run_lengths
+from ...base.messages import fixed, say
 from ...model.figures import Column, Figures, Shapes, amount, derived, label, trait, words
 from ...model.legs import DAY, HOUR
 from ...model.network import LAYER, RECORDS, TIMETABLE
@@ -18,8 +19,11 @@ from ...network.placing import Placer
 COMMUTERS = slice(1, None)
 SOURCES = {
     TIMETABLE: "",
-    LAYER: " There is no timetable, so the time at each link rests on an assumed speed.",
-    RECORDS: " The order of stops was worked out from the records. Links are straight, and their times rest on an assumed speed.",
+    LAYER: say(" There is no timetable, so the time at each link rests on an assumed speed."),
+    RECORDS: say(
+        " The order of stops was worked out from the records. Links are straight, and their times rest on an "
+        "assumed speed."
+    ),
 }
 # With fewer vehicles than this in the timetable, a figure for each would rest on the odd day on which one ran.
 FEWEST_VEHICLES = 0.5
@@ -33,11 +37,15 @@ class LoadTables:
         self._network = network = placer.network
         self._links, self._width, self._weighted = network.links, loads.width, weighted
         whose = (
-            "The columns of all riders are scaled up from the cards."
+            say("The columns of all riders are scaled up from the cards.")
             if weighted
-            else "Riders without a card are not counted."
+            else say("Riders without a card are not counted.")
         )
-        self._note = f"On {placer.dataset.average_day}, with the legs of unknown exit shared out. {whose}"
+        self._note = say(
+            "On {average_day}, with the legs of unknown exit shared out. {whose}",
+            average_day=placer.dataset.average_day,
+            whose=whose,
+        )
         self._note += SOURCES[network.source]
         self._all_half_hours = weighted.half_hours.counted().total().reshape(HALF_HOURS, -1) if weighted else None
         self._days, self._half_hours = loads.days.counted(), loads.half_hours.counted()
@@ -83,8 +91,8 @@ class LoadTables:
         columns = {
             "line": label("Line", network.lines.name),
             "line_name": label("Line name", network.lines.title),
-            "boardings": self._daily("Boardings a day", lines, every, every),
-            "commuter_boardings": self._daily("By commuters", lines, every, every, COMMUTERS),
+            "boardings": self._daily(say("Boardings a day"), lines, every, every),
+            "commuter_boardings": self._daily(say("By commuters"), lines, every, every, COMMUTERS),
             "passenger_km": amount("Passenger km a day", lines.cells(rows=every), km / self._days_of_line, 1),
             "busiest_from": trait("Busiest link from", cells, network.platforms.name[links.start[link]]),
             "busiest_to": trait("To", cells, network.platforms.name[links.end[link]]),
@@ -109,7 +117,7 @@ class LoadTables:
         columns["rank"] = derived("Crowding rank", rank, 0)
         return Figures(
             "line_loads",
-            "Lines, the fullest first" if network.source == TIMETABLE else "Lines, the busiest first",
+            say("Lines, the fullest first") if network.source == TIMETABLE else say("Lines, the busiest first"),
             columns,
             self._note,
             listed_by=["boardings"],
@@ -130,12 +138,14 @@ class LoadTables:
             "sequence": label("Position on the line", link - first + 1),
             "branch": label("Branch", pattern - pattern[first]),
             "length_km": label("Length", (network.link_metres / 1000).round(3), "km"),
-            "boardings": self._daily("Boardings at its start", self._loads.boardings.counted(), link, links.line),
-            "alightings": self._daily("Alightings at its end", self._loads.alightings.counted(), link, links.line),
-            "riders": self._daily("Riders aboard", self._days, link, links.line),
-            "commuters": self._daily("Commuters aboard", self._days, link, links.line, COMMUTERS),
+            "boardings": self._daily(say("Boardings at its start"), self._loads.boardings.counted(), link, links.line),
+            "alightings": self._daily(say("Alightings at its end"), self._loads.alightings.counted(), link, links.line),
+            "riders": self._daily(say("Riders aboard"), self._days, link, links.line),
+            "commuters": self._daily(say("Commuters aboard"), self._days, link, links.line, COMMUTERS),
             **{
-                f"segment_{number}": self._daily(f"Segment {number}", self._days, link, links.line, number)
+                f"segment_{number}": self._daily(
+                    say("Segment {number}", number=number), self._days, link, links.line, number
+                )
                 for number in range(1, len(self._segments) + 1)
             },
             "link": label("Link", link),
@@ -179,7 +189,11 @@ class LoadTables:
                 columns, "riders", summed(self._all_half_hours)[period, link], self._links.line[link]
             )
             columns["all_riders_per_vehicle"] = _per_vehicle("all_riders", "vehicles")
-        note = f"{self._note} The periods are {periods}, by when a vehicle is due on the link. They add up to the day."
+        note = say(
+            "{note} The periods are {periods}, by when a vehicle is due on the link. They add up to the day.",
+            note=self._note,
+            periods=periods.in_words,
+        )
         return Figures("link_loads", "Loads by link and period", columns, note, listed_by=["riders"], is_long=True)
 
     def _by_half_hour(self) -> Figures:
@@ -206,8 +220,8 @@ class LoadTables:
             Counted(counted.riders.take(row, axis=0), counted.marks.take(row, axis=0)),
         )
         return {
-            "riders": self._daily("Riders aboard", counted, slice(None), line),
-            "commuters": self._daily("Commuters aboard", counted, slice(None), line, COMMUTERS),
+            "riders": self._daily(say("Riders aboard"), counted, slice(None), line),
+            "commuters": self._daily(say("Commuters aboard"), counted, slice(None), line, COMMUTERS),
         }
 
     def _daily(
@@ -218,7 +232,7 @@ class LoadTables:
         )
 
     def _of_all(self, columns: dict[str, Column], name: str, total: Array, line: Array) -> dict[str, Column]:
-        title = f"{columns[name].heading.label}, all riders"
+        title = say("{label}, all riders", label=fixed(columns[name].heading.label))
         return {f"all_{name}": columns[name].scaled_to(title, total / self._days_of_line.take(line))}
 
     def _labels(self, link: Array) -> dict[str, Column]:
@@ -246,7 +260,7 @@ class LoadTables:
 
 def _per_vehicle(riders: str, vehicles: str) -> Column:
     return derived(
-        "All riders for each vehicle" if riders.startswith("all_") else "Riders for each vehicle",
+        say("All riders for each vehicle") if riders.startswith("all_") else say("Riders for each vehicle"),
         lambda rows: rows[riders] / rows[vehicles].where(rows[vehicles] >= FEWEST_VEHICLES),
         1,
     )

@@ -102,5 +102,5 @@ def _without_codes(values: Array, name: str, job: Job) -> Array:
     ]
     if not negative or not all(is_code):
         return values
-    job.note("In the field {name}, {codes} was taken to mean no data.", name=name, codes=" or ".join(negative))
+    job.note("In the field {name}, {codes} was taken to mean no data.", name=name, codes=negative)
     return np.where(values < 0, np.nan, values)

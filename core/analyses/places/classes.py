@@ -8,6 +8,7 @@ import pandas as pd
 from ...base.arrays import UNKNOWN
 from ...base.errors import InputError
 from ...base.job import Job
+from ...base.messages import paragraph, say
 from ...ingest.layers import Features
 from ...ingest.text.delimited import find_column
 from ...model.settings import Settings
@@ -16,9 +17,9 @@ from ...model.zones import Zones
 from ...riders.segments.naming import distinct
 from .profiles import PROFILE_HEADINGS, VARIABLES, profile_table
 
-UNCLASSIFIED = "Not classified"
+UNCLASSIFIED = say("Not classified")
 # In standard deviations from the mean of the zones.
-LEVELS = {"very low": -np.inf, "low": -1.3, "medium": -0.4, "high": 0.4, "very high": 1.5}
+LEVELS = {say("very low"): -np.inf, say("low"): -1.3, say("medium"): -0.4, say("high"): 0.4, say("very high"): 1.5}
 
 
 def classify_zones(profiles: Table, settings: Settings, job: Job) -> Table:
@@ -36,11 +37,13 @@ def classify_zones(profiles: Table, settings: Settings, job: Job) -> Table:
             f"{'only ' + str(profiles.heading(variables[0])).lower() if variables else 'none'}. Add another."
         )
     left_out = pd.Series("", rows.index, dtype=object)
-    for name, reason in zip(VARIABLES, ("No price", "No population figure", "No station figure"), strict=True):
+    for name, reason in zip(
+        VARIABLES, (say("No price"), say("No population figure"), say("No station figure")), strict=True
+    ):
         if name in variables:
             left_out[rows[name].isna()] = reason
     if "population_km2" in variables:
-        left_out[rows["population_km2"] < settings.min_density] = "Low population density"
+        left_out[rows["population_km2"] < settings.min_density] = say("Low population density")
     values = rows.loc[left_out == "", variables].astype(float)
     if (different := len(values.drop_duplicates())) < settings.zone_classes:
         raise InputError(
@@ -51,15 +54,22 @@ def classify_zones(profiles: Table, settings: Settings, job: Job) -> Table:
     kmeans = KMeans(settings.zone_classes, n_init=20, random_state=settings.seed)
     [cluster] = job.map(kmeans.fit_predict, [standard.to_numpy()])
     centres = standard.groupby(cluster).mean().sort_values(variables)
-    plain = pd.Series({number: _name(centre, values[cluster == number]) for number, centre in centres.iterrows()})
+    plain = pd.Series(
+        {number: _name(centre, values[cluster == number]) for number, centre in centres.iterrows()}, dtype=object
+    )
     names = distinct(_told_apart(plain, centres, values.groupby(cluster).mean()))
     number = pd.Series(centres.index.get_indexer(cluster) + 1, values.index)
     rows["zone_class"] = number.reindex(rows.index).astype("Int64")
-    rows["class_name"] = number.map(dict(enumerate(names, 1))).reindex(rows.index).fillna(left_out)
-    counts = left_out[left_out != ""].value_counts()
-    reasons = ", ".join(f"{count:,} for {reason.lower()}" for reason, count in counts.items())
-    note = f"{len(values):,} of {len(rows):,} zones are classified." + (f" Left out: {reasons}." if reasons else "")
-    return replace(profiles, title="Zone classes", rows=rows, note=note)
+    rows["class_name"] = left_out.mask(
+        left_out == "", pd.Series(np.array(names, object)[number - 1], values.index, object)
+    )
+    reasons = [
+        say("{reason} ({count:,})", count=count, reason=reason)
+        for reason, count in left_out[left_out != ""].value_counts().items()
+    ]
+    note = say("{classified:,} of {zones:,} zones are classified.", classified=len(values), zones=len(rows))
+    note += say(" Left out: {reasons}.", reasons=reasons) if reasons else ""
+    return replace(profiles, title=say("Zone classes"), rows=rows, note=note)
 
 
 def profiles_in(layer: Features, zones: Zones, fields: dict[str, str]) -> Table:
@@ -87,17 +97,26 @@ def class_summary(classified: Table) -> Table:
     groups = classified.rows.groupby(["zone_class", "class_name"])
     rows = groups[[name for name in VARIABLES if name in classified.rows]].mean().round(2)
     rows.insert(0, "zones", groups.size())
-    note = f"Means over each class's zones. {classified.note}"
-    return Table("zone_classes", "Zone classes", rows.reset_index(), note, headings=PROFILE_HEADINGS)
+    note = paragraph(say("Means over each class's zones."), classified.note)
+    rows = rows.reset_index()
+    rows["class_name"] = pd.Series([*map(class_names(classified).get, rows["zone_class"])], dtype=object)
+    return Table("zone_classes", "Zone classes", rows, note, headings=PROFILE_HEADINGS)
 
 
 def _told_apart(names: pd.Series, centres: pd.DataFrame, means: pd.DataFrame) -> list[str]:
     """Return the class names. Classes that share a name get the figure in which they differ most added to it."""
     for name, alike in names[names.duplicated(keep=False)].groupby(names):
         variable = centres.loc[alike.index].std().idxmax()
-        word = {"price": "mean price", "population_km2": "people per km²", "stations_km2": "stations per km²"}[variable]
-        with_means = [f"{name} ({float(f'{mean:.3g}'):,.10g} {word})" for mean in means[variable][names.index]]
-        names = names.mask(names == name, with_means)
+        word = {
+            "price": say("mean price"),
+            "population_km2": say("people per km²"),
+            "stations_km2": say("stations per km²"),
+        }[variable]
+        with_means = [
+            say("{name} ({mean:,.10g} {word})", name=alike.iloc[0], mean=float(f"{mean:.3g}"), word=word)
+            for mean in means[variable][names.index]
+        ]
+        names = names.mask(names == name, pd.Series(with_means, names.index, object))
     return list(names)
 
 
@@ -105,15 +124,14 @@ def _name(centre: pd.Series, members: pd.DataFrame) -> str:
     def level(variable: str) -> str:
         return [name for name, least in LEVELS.items() if centre[variable] >= least][-1]
 
-    words = {"price": "price", "population_km2": "density"}
-    parts = [f"{level(variable)} {word}" for variable, word in words.items() if variable in centre]
+    parts = [say("{level} price", level=level("price"))] if "price" in centre else []
+    parts += [say("{level} density", level=level("population_km2"))] if "population_km2" in centre else []
     if "stations_km2" in centre:
         served = (members["stations_km2"] > 0).mean()
         if served < 0.1:
-            amount = "no"
-        elif served < 0.5 or centre["stations_km2"] < LEVELS["medium"]:
-            amount = "little"
+            parts.append(say("no subway"))
+        elif served < 0.5 or centre["stations_km2"] < LEVELS[say("medium")]:
+            parts.append(say("little subway"))
         else:
-            amount = "much" if centre["stations_km2"] >= LEVELS["high"] else "some"
-        parts.append(f"{amount} subway")
-    return ", ".join(parts)
+            parts.append(say("much subway") if centre["stations_km2"] >= LEVELS[say("high")] else say("some subway"))
+    return say("{parts}", parts=parts)

@@ -10,6 +10,7 @@ import shapely
 
 from ...base.arrays import UNKNOWN, Array, look_up
 from ...base.hexagons import Hexagons
+from ...base.messages import say
 from ...base.partitions import Columns
 from ...model.figures import Column, Shapes, label
 from ...model.stops import Stops
@@ -34,10 +35,10 @@ class Ends:
     @classmethod
     def of(cls, stops: Stops, metres: int) -> Ends:
         if not metres:
-            return cls(0, "stop groups", stops.group, stops.xy, stops.group_names, stops.plane.crs)
+            return cls(0, say("stop groups"), stops.group, stops.xy, stops.group_names, stops.plane.crs)
         hexagons = Hexagons.covering(stops.xy, metres)
         names = hexagon_names(hexagons, stops)
-        return cls(metres, str(hexagons), hexagons.of_point, hexagons.centres, names, stops.plane.crs)
+        return cls(metres, hexagons.kind, hexagons.of_point, hexagons.centres, names, stops.plane.crs)
 
     def flows(self, commuters: Columns | Commuters) -> Array:
         """Each commuter's flow, or -1 where an end is unknown or both are the same."""

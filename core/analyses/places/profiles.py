@@ -9,6 +9,7 @@ import shapely
 from ...base.arrays import UNKNOWN, Array
 from ...base.errors import InputError
 from ...base.job import Job
+from ...base.messages import say
 from ...ingest.layers import Features
 from ...ingest.text.delimited import find_column
 from ...model.table import Heading, Table, headings
@@ -73,7 +74,7 @@ def profile_zones(zones: Zones, data: ZoneData, job: Job) -> Table:
         rows["stations_km2"] = (rows["stations"] / area).round(5)
     if not rows.columns.isin(VARIABLES).any():
         raise InputError("Nothing was given to profile the zones by. Give house sales, a population or stations.")
-    note = "Price is the mean in the sales' own unit. Areas are on the ellipsoid."
+    note = say("Price is the mean in the sales' own unit. Areas are on the ellipsoid.")
     return profile_table(zones, rows, note)
 
 

@@ -8,6 +8,7 @@ import shapely
 from ...base.arrays import UNKNOWN, Array
 from ...base.errors import InputError
 from ...base.geodesy import centre_of, metres_between, positions
+from ...base.messages import say
 from ...model.settings import listed
 from ...model.stops import Stops
 from ...model.zones import Zones
@@ -46,7 +47,9 @@ def ring_zones(radii: list[float], centre: tuple[float, float] | None, stops: St
 
     discs = [disc(km) for km in radii]
     rings = np.array([discs[0], *(outer.difference(inner) for inner, outer in pairwise(discs))])
-    outer_names = (f"{inner:g} to {outer:g} km" for inner, outer in pairwise(radii))
-    names = np.array([f"Within {radii[0]:g} km", *outer_names], object)
+    outer_names = (say("{inner:g} to {outer:g} km", inner=inner, outer=outer) for inner, outer in pairwise(radii))
+    names = np.array([say("Within {radii:g} km", radii=radii[0]), *outer_names], object)
     ids = np.array([f"{number:02}" for number in range(1, len(radii) + 1)], object)
-    return Zones(f"rings round latitude {lat:.4f}, longitude {lon:.4f}", ids, names, rings, stops.plane)
+    return Zones(
+        say("rings round latitude {lat:.4f}, longitude {lon:.4f}", lat=lat, lon=lon), ids, names, rings, stops.plane
+    )

@@ -10,6 +10,7 @@ import numpy as np
 from ...base.arrays import UNKNOWN, Array
 from ...base.hexagons import SIZES, Hexagons
 from ...base.job import Job
+from ...base.messages import say
 from ...ingest.layers import Features, require_overlap, zones_from
 from ...model.dataset import Dataset
 from ...model.figures import MOST_NOISE
@@ -131,10 +132,10 @@ def hexagon_zones(
     settled = public | (commuters >= min_cards + MOST_NOISE * (min_cards > 1))
     if not settled.any():
         centre = Hexagons.covering(stops.plane.xy(np.array([stops.plane.lon]), np.array([stops.plane.lat])), SIZES[-1])
-        ids, names = np.array(["H1"], object), np.array(["Centre"], object)
-        return Zones(str(centre), ids, names, centre.polygons(), stops.plane)
+        ids, names = np.array(["H1"], object), np.array([say("Centre")], object)
+        return Zones(centre.kind, ids, names, centre.polygons(), stops.plane)
     names, shapes = hexagon_names(hexagons, stops)[kept], hexagons.polygons()[kept]
-    return Zones(str(hexagons), ids[kept], names, shapes, stops.plane, public=public[kept], settled=settled[kept])
+    return Zones(hexagons.kind, ids[kept], names, shapes, stops.plane, public=public[kept], settled=settled[kept])
 
 
 def journey_zones(zones: Zones, dataset: Dataset) -> Zones:
@@ -151,7 +152,7 @@ def journey_zones(zones: Zones, dataset: Dataset) -> Zones:
     ids, public = _hexagon_ids(hexagons, stops)
     order = np.argsort(ids)
     names, shapes = hexagon_names(hexagons, stops)[order], hexagons.polygons()[order]
-    return Zones(str(hexagons), ids[order], names, shapes, stops.plane, public=public[order], settled=public[order])
+    return Zones(hexagons.kind, ids[order], names, shapes, stops.plane, public=public[order], settled=public[order])
 
 
 def _hexagon_ids(hexagons: Hexagons, stops: Stops) -> tuple[Array, Array]:

@@ -13,6 +13,7 @@ import shapely
 from ...base.arrays import Array
 from ...base.errors import InputError
 from ...base.geodesy import Plane
+from ...base.messages import say
 from ...ingest.layers import LABEL_NAMES, Features
 from ...ingest.text.delimited import find_column
 from ...model.stops import Stops
@@ -49,13 +50,17 @@ class Areas:
         names = (
             layer.fields[field].fillna("").astype(str).str.strip().to_numpy(object)[rows] if field else [""] * len(rows)
         )
-        return cls([name or f"area {row + 1}" for name, row in zip(names, rows, strict=True)], shapes[rows], plane)
+        return cls(
+            [name or say("area {number}", number=row + 1) for name, row in zip(names, rows, strict=True)],
+            shapes[rows],
+            plane,
+        )
 
     @property
     def name(self) -> str:
         """What to call all of them together."""
         if len(self.names) > 1:
-            return f"one of {len(self.names):,} areas"
+            return say("one of {count:,} areas", count=len(self.names))
         return "" if self.names[0] == "area 1" else self.names[0]
 
     def folders(self) -> list[str]:
@@ -72,9 +77,9 @@ class Areas:
         rows = pd.concat([own.rows[:1] for own in ways], ignore_index=True).drop(
             columns=["group", "timed", "over_45", "over_60"]
         )
-        rows.insert(0, "area", self.names)
+        rows.insert(0, "area", pd.Series(self.names, dtype=object))
         rows["folder"] = self.folders()
-        headings = {**ways[0].headings, "folder": Heading("Its profile")}
+        headings = {**ways[0].headings, "area": Heading("Area"), "folder": Heading("Its profile")}
         points = shapely.point_on_surface(self.shapes)
         return Table(
             "areas",
@@ -85,6 +90,7 @@ class Areas:
             "Point",
             self.plane.crs,
             headings,
+            language=ways[0].language,
         )
 
 

@@ -13,10 +13,12 @@ import shapely
 
 from ...base.arrays import UNKNOWN, Array, narrow
 from ...base.errors import InputError
+from ...base.messages import phrasebook, phrases_in
 from ...base.partitions import Columns, concatenate, load_columns, save_columns
 from ...model import steptables
 from ...model.dataset import Dataset
 from ...model.facts import Summary
+from ...model.names import UNKNOWN_NAME
 from ...model.network import Network
 from ...model.networkfile import NETWORK, load_network
 from ...model.result import read_summary
@@ -64,7 +66,12 @@ class IndexWriter:
 
     def finish(self) -> None:
         subject, zones = self._subject, self._subject.zones
-        about = {"version": VERSION, "parts": subject.cards.count, "zones": zones.kind}
+        about = {
+            "version": VERSION,
+            "parts": subject.cards.count,
+            "zones": zones.kind,
+            "phrases": phrases_in(zones.kind),
+        }
         commuters = concatenate([own for _, own in sorted(self._commuters.items())]) if self._commuters else {}
         head = {
             "about": np.array([json.dumps(about)], object),
@@ -113,7 +120,13 @@ class Index:
             raise InputError(f"The result in {folder} comes from a newer Commuter Patterns. Update the plugin.")
         dataset = steptables.open_table(folder / steptables.CARDS, "indicators").dataset
         shapes = shapely.from_wkb(head["zone_shapes"])
-        zones = Zones(about["zones"], head["zone_ids"], head["zone_names"], shapes, dataset.stops.plane)
+        zones = Zones(
+            phrasebook(about.get("phrases", [])).get(about["zones"], about["zones"]),
+            head["zone_ids"],
+            head["zone_names"],
+            shapes,
+            dataset.stops.plane,
+        )
         if "street" in head and not (folder / NETWORK).exists():
             raise InputError(f"The result in {folder} no longer keeps its network. {_AGAIN}")
         network = load_network(folder / NETWORK) if "street" in head else None
@@ -133,9 +146,9 @@ class Index:
             raise InputError(f"The result in {self.folder} has changed since it was opened. Open it again.")
         return _load(self.folder / _part_name(index))
 
-    @property
+    @cached_property
     def lines(self) -> Array:
-        return self.head["lines"]
+        return np.array([*self.head["lines"][:-1], UNKNOWN_NAME], object)
 
     @cached_property
     def commuters(self) -> Columns:

@@ -7,6 +7,7 @@ import pandas as pd
 import shapely
 
 from ...base.arrays import Array
+from ...base.messages import say
 from .index import Index
 
 MOST_CHOICES = 12
@@ -69,7 +70,7 @@ def zone_at(index: Index, point: Any, _: float) -> list[Choice]:
 
 
 def place_at(index: Index, point: Any, _: float) -> list[Choice]:
-    return [Choice("", {"area": point, "area_name": "the chosen place"})]
+    return [Choice("", {"area": point, "area_name": say("the chosen place")})]
 
 
 def _links_near(index: Index, point: Any, metres: float) -> tuple[Array, Array]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from typing import cast
 
 import numpy as np
@@ -11,6 +11,7 @@ import shapely
 
 from ...base.arrays import Array, look_up
 from ...base.job import Job
+from ...base.messages import say
 from ...base.partitions import Columns, take
 from ...model.facts import Summary
 from ...model.figures import (
@@ -28,11 +29,13 @@ from ...model.figures import (
     words,
 )
 from ...model.maps import SELECTED
+from ...model.names import UNKNOWN_NAME
 from ...model.periods import HALF_HOURS, Periods
 from ...model.table import SHARE
 from ...model.zones import Zones, zone_labels, zone_shapes, zones_of_stops
 from ..burden import MEASURED, burden_columns
 from ..contract import Answers
+from ..places.backdrop import backdrop
 from ..places.zoning import hexagon_zones
 from ..street_loads import street_figures
 from .answering import Selected, select
@@ -44,8 +47,8 @@ from .usage import cells_of
 TOP_CHANGES = 50
 # Where the zones can show fewer of a published selection's places than this, larger hexagons are added.
 ENOUGH_SHOWN = 0.7
-TIMES = {"leaves_home": "Leave home", "reaches_work": "Reach work", "leaves_work": "Leave work"}
-ENDS = {"home_stop": ("residents", "Live here"), "work_stop": ("workers", "Work here")}
+TIMES = {"leaves_home": say("Leave home"), "reaches_work": say("Reach work"), "leaves_work": say("Leave work")}
+ENDS = {"home_stop": ("residents", say("Live here")), "work_stop": ("workers", say("Work here"))}
 # The facts of the result that a selection repeats.
 CARRIED = (
     "version",
@@ -82,6 +85,7 @@ class Profiler:
         else:
             figures.append(self._stops(found))
         figures += [self._lines(found), self._half_hours(found), self._changes(found), *self._links(found)]
+        figures += [self._backdrop] if to_publish else []
         if len(filters.outline):
             shapes = Shapes("LineString", index.zones.plane.crs, filters.outline)
             figures.append(
@@ -96,11 +100,15 @@ class Profiler:
         summary = {name: fact for name, fact in index.summary.items() if name in CARRIED}
         return Answers(cast(Summary, summary), {Selection: figures})
 
+    @cached_property
+    def _backdrop(self) -> Figures:
+        return backdrop(self._dataset.stops, self.index.streets.shapes if self.index.network else None)
+
     def _overview(self, filters: Filters, found: Selected) -> Figures:
         keys = self.index.commuters.get("card_key", found.keys[:0])
         cards, commuters = (Grouping(np.zeros(len(own), np.int8), own, 1) for own in (found.keys, keys))
         columns = {
-            "who": label("", [" and ".join(filters.phrases)]),
+            "who": label("", [say("{phrases:and}", phrases=filters.phrases)]),
             "end": label("", [filters.question.end if filters.ends is not None else ""]),
             "of_commuters": label("", [filters.is_of_commuters]),
             "cards": count("", cards.cells()),
@@ -116,8 +124,10 @@ class Profiler:
         columns = zone_labels(zones)
         for end, (column, title) in ENDS.items() if ways else ():
             columns[column] = count(title, Grouping(zone_of_stop[ways[end]], ways["card_key"], len(zones)).cells())
-        title, counts = "Where they live and work", [own for own, _ in ENDS.values() if ways]
-        return Figures(name, title, columns, f"By {zones.kind}.", zones.public, counts, shapes=zone_shapes(zones))
+        title, counts = say("Where they live and work"), [own for own, _ in ENDS.values() if ways]
+        return Figures(
+            name, title, columns, say("By {kind}.", kind=zones.kind), zones.public, counts, shapes=zone_shapes(zones)
+        )
 
     def _hexagons(self, ways: Columns) -> list[Figures]:
         """Return larger areas for an end that the zones would mostly hide."""
@@ -151,15 +161,19 @@ class Profiler:
             for name, column in own.items()
             if not name.lstrip("_").startswith((*TIMES, "segment"))
         }
-        group = label("Who", ["Selected", "Everyone"])
+        group = label("Who", [say("Selected"), say("Everyone")])
         return Figures("way_to_work", "The way to work", {"group": group, **columns}, MEASURED, always=True)
 
     def _times(self, own: dict[str, Column]) -> Figures:
         columns = {"half_hour": label("Half hour", self._periods.clock(np.arange(HALF_HOURS)))}
         for name, title in TIMES.items():
             columns |= {name: own[name], f"_{name}_known": own[f"_{name}_known"], f"_{name}": self._everyone[name]}
-            columns[f"{name}_share"] = derived(f"{title}: share", partial(_share_of_known, name), 3, SHARE)
-            columns[f"{name}_everyone"] = derived(f"{title}: share of everyone", _share_of_sum(f"_{name}"), 3, SHARE)
+            columns[f"{name}_share"] = derived(
+                say("{title}: share", title=title), partial(_share_of_known, name), 3, SHARE
+            )
+            columns[f"{name}_everyone"] = derived(
+                say("{title}: share of everyone", title=title), _share_of_sum(f"_{name}"), 3, SHARE
+            )
         return Figures(
             "times", "When they travel", columns, "Each commuter counts once, at their usual time.", always=True
         )
@@ -181,7 +195,7 @@ class Profiler:
         columns = {
             "line": label("Line", self.index.lines),
             "cards": count("Cards", cells_of(own)),
-            "boardings": self._daily("Boardings a day", own),
+            "boardings": self._daily(say("Boardings a day"), own),
             "_everyone": self._daily("", everyone),
             "share_of_line": derived(
                 "Share of the line's boardings",
@@ -190,7 +204,7 @@ class Profiler:
                 SHARE,
             ),
         }
-        note = f"All their rides on {self._dataset.average_day}."
+        note = say("All their rides on {average_day}.", average_day=self._dataset.average_day)
         return Figures(
             "lines",
             "The lines they use",
@@ -203,13 +217,17 @@ class Profiler:
     def _half_hours(self, found: Selected) -> Figures:
         columns = {
             "half_hour": label("Half hour", self._periods.clock(np.arange(HALF_HOURS))),
-            "boardings": self._daily("Boardings a day", found.usage.boardings.by_half_hour),
+            "boardings": self._daily(say("Boardings a day"), found.usage.boardings.by_half_hour),
             "boardings_share": derived("Share", _share_of_sum("boardings"), 3, SHARE),
             "_everyone": self._daily("", self.index.head["by_half_hour"]),
             "boardings_everyone": derived("Share of everyone's boardings", _share_of_sum("_everyone"), 3, SHARE),
         }
         return Figures(
-            "boardings", "When they board", columns, f"All their rides on {self._dataset.average_day}.", always=True
+            "boardings",
+            "When they board",
+            columns,
+            say("All their rides on {average_day}.", average_day=self._dataset.average_day),
+            always=True,
         )
 
     def _changes(self, found: Selected) -> Figures:
@@ -219,7 +237,7 @@ class Profiler:
         ]
         came_from, line, place = np.unravel_index(totals.index.to_numpy(), found.usage.change_shape)
         columns = {
-            "stop_name": label("At", look_up(self._dataset.stops.name, place - 1, "Unknown")),
+            "stop_name": label("At", look_up(self._dataset.stops.name, place - 1, UNKNOWN_NAME)),
             "from_line": label("From line", self.index.lines[came_from]),
             "to_line": label("To line", self.index.lines[line]),
             "changes": amount("Changes a day", Cells.of(totals), totals["times"].to_numpy() / self._days, 2),
@@ -263,7 +281,7 @@ class Profiler:
             "riders": amount("Aboard a day", counted.cells(rows=link), counted.total(rows=link) / self._days, 3),
             "link": label("Link", link),
         }
-        note = f"On {self._dataset.average_day}, without the legs whose exit is unknown."
+        note = say("On {average_day}, without the legs whose exit is unknown.", average_day=self._dataset.average_day)
         own = Figures(
             "links",
             "The links they ride",

@@ -15,11 +15,12 @@ import shapely
 
 from ...base.arrays import Array
 from ...base.errors import InputError
+from ...base.messages import say
+from ...model.names import UNKNOWN_NAME, tidy
 from ...model.network import Network
 from ...model.periods import HALF_HOURS, Periods
 from ...model.settings import listed
 from .index import Index
-from .rides import UNKNOWN_LINE
 
 # A site that holds no stop, such as a hospital's grounds, takes the stops within this walk.
 SITE_WALK_METRES = 400
@@ -89,22 +90,27 @@ def filters_for(question: Question, index: Index) -> Filters:
     phrases, outline, walk = [], [], 0.0
     if question.area is not None:
         ends, nearby, walk = _stops_in(question, index)
-        where = f"within {walk:,.0f} m of" if walk else "in"
-        phrases.append(f"{'live' if question.end == 'home' else 'work'} {where} {question.area_name or 'the area'}")
+        name = question.area_name or say("the area")
+        where = say("within {walk:,.0f} m of {name}", walk=walk, name=name) if walk else say("in {name}", name=name)
+        phrases.append(say("live {where}", where=where) if question.end == "home" else say("work {where}", where=where))
         outline.append(shapely.boundary(shapely.buffer(question.area, walk)))
     if question.segment:
         names = dataset.segments.get("segment_names", [])
         if question.segment > len(names):
             raise InputError(f"SEGMENT is {question.segment}, and this result has {len(names)}. Give one of those.")
-        phrases.append(f"are in segment {question.segment} ({names[question.segment - 1]})")
+        phrases.append(
+            say("are in segment {number} ({name})", number=question.segment, name=names[question.segment - 1])
+        )
     if question.card_type:
         card_types = _named(question.card_type, [dataset.vocabulary("card_type")], "CARD_TYPE", "card type")
-        phrases.append(f"hold a card of type {_either(dataset.vocabulary('card_type')[card_types[:-1]])}")
+        phrases.append(
+            say("hold a card of type {name}", name=_either(dataset.vocabulary("card_type")[card_types[:-1]]))
+        )
 
     ride = []
     if question.line:
         lines = _named(question.line, [index.lines], "LINE", "line")
-        ride.append(f"line {_either(index.lines[lines[:-1]])}")
+        ride.append(say("line {name}", name=_either(index.lines[lines[:-1]])))
     if question.from_stop or question.to_stop:
         links = _links(question, index, lines)
         link = int(links.argmax())
@@ -120,14 +126,15 @@ def filters_for(question: Question, index: Index) -> Filters:
                 f'The stop "{question.stop}" has no position in this result. Add it to STOPS, and analyse again.'
             )
         places = np.isin(np.arange(len(stops) + 1), groups)
-        ride.append(f"{'and get on or off at' if ride else 'to or from'} {_either(stops.group_names[groups])}")
+        name = _either(np.array(list(map(tidy, stops.name[groups])), object))
+        ride.append(say("and get on or off at {name}", name=name) if ride else say("to or from {name}", name=name))
         outline.extend(shapely.boundary(shapely.buffer(shapely.points(stops.xy[groups]), RING_METRES)))
     if question.hours:
         half_hours, words = _half_hours(question.hours, Periods.of(dataset.settings))
         ride.append(words)
     if question.min_rides > 1:
-        ride.append(f"{question.min_rides} times or more")
-    phrases += [f"ride {' '.join(ride)}"] if ride else []
+        ride.append(say("{times} times or more", times=question.min_rides))
+    phrases += [say("ride {how:sentences}", how=ride)] if ride else []
     drawn = shapely.get_parts(np.array(outline, object))
     drawn = drawn[~shapely.is_empty(drawn)]
     return Filters(question, ends, nearby, walk, lines, links, places, half_hours, card_types, phrases, drawn)
@@ -174,9 +181,8 @@ def _links(question: Question, index: Index, lines: Array | None) -> Array:
 
 
 def _link_name(network: Network, link: int) -> str:
-    return (
-        f"from {network.platforms.name[network.links.start[link]]} to {network.platforms.name[network.links.end[link]]}"
-    )
+    start, end = map(tidy, network.platforms.name[[network.links.start[link], network.links.end[link]]])
+    return say("from {start} to {end}", start=start, end=end)
 
 
 def _named(text: str, spellings: Sequence[Array], parameter: str, kind: str) -> Array:
@@ -191,7 +197,7 @@ def _named(text: str, spellings: Sequence[Array], parameter: str, kind: str) -> 
     names = [text.strip()] if matches(text.strip()).any() else listed(text) or [text]
     found = [matches(name) for name in names]
     for name in (name for name, own in zip(names, found, strict=True) if not own.any()):
-        known = list(dict.fromkeys(name for name in np.concatenate(spellings).astype(str) if name != UNKNOWN_LINE))
+        known = list(dict.fromkeys(name for name in np.concatenate(spellings).astype(str) if name != UNKNOWN_NAME))
         like = difflib.get_close_matches(name, known, 5, 0.3) or known[:5]
         remedy = (
             f"Give one as the records write it, such as {', '.join(like)}." if like else f"Its records name no {kind}s."
@@ -208,9 +214,11 @@ def _half_hours(text: str, periods: Periods) -> tuple[Array, str]:
         raise InputError(f'HOURS is "{text}". Give two times on a 24-hour clock, in whole or half hours, as in 7-9:30.')
     start, end = edges = periods.half_hour(np.array(seconds))
     within = (np.arange(HALF_HOURS) - start) % HALF_HOURS <= (end - start - 1) % HALF_HOURS
-    return within, "between {} and {}".format(*periods.clock(edges))
+    return within, say("between {start} and {end}", start=periods.clock(edges)[0], end=periods.clock(edges)[1])
 
 
 def _either(names: Array) -> str:
-    distinct = list(dict.fromkeys(names))
-    return " or ".join(distinct) if len(distinct) <= 4 else f"{distinct[0]} or {len(distinct) - 1} others"
+    *others, last = distinct = list(dict.fromkeys(names))
+    if len(distinct) > 4:
+        return say("{first} or {count} others", first=distinct[0], count=len(others))
+    return say("{others} or {last}", others=others, last=last) if others else last

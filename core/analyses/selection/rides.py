@@ -7,6 +7,7 @@ import numpy as np
 from ...base.arrays import UNKNOWN, Array, Rows, begins_run, ends_run, narrow, pair_key, previous, stable_order
 from ...model.dataset import Dataset
 from ...model.legs import Legs
+from ...model.names import UNKNOWN_NAME
 from ...model.periods import Periods
 from ...network.loads import LinkRuns
 from ...network.placing import Placer, Stretches
@@ -14,7 +15,6 @@ from ..part import Part
 
 # What `came_from` holds where a ride follows no other line.
 BEGINS_JOURNEY, STAYS_ABOARD = -1, -2
-UNKNOWN_LINE = "Unknown"
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ class HabitFinder:
         routes = dataset.vocabulary("route")
         on_network = placer.network.lines.name if placer else routes[:0]
         line = placer.line_of_route.copy() if placer else np.full(len(routes), UNKNOWN, np.int32)
-        self.lines = np.concatenate([on_network, routes[line == UNKNOWN], np.array([UNKNOWN_LINE], object)])
+        self.lines = np.concatenate([on_network, routes[line == UNKNOWN], np.array([UNKNOWN_NAME], object)])
         line[line == UNKNOWN] = np.arange(len(on_network), len(self.lines) - 1)
         self._line_of_route = narrow(np.append(line, len(self.lines) - 1))
         self._first_link = np.searchsorted(placer.network.links.line if placer else [], np.arange(len(self.lines)))

@@ -5,13 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...base.arrays import UNKNOWN, Array, begins_run, ends_run, numbered, pair_key
+from ...base.messages import say
 from ...model.calendar import Calendar, service_day
 from ...model.dataset import Dataset
 from ...model.legs import DAY, HOUR, Legs
 from ..stops.hops import Fit, Hops
 
 CHANGING_IDS, SAMPLED_ROWS = "changing_ids", "sampled_rows"
-NEW_CARD_IDS, NEW_STOP_IDS = "other card ids", "other stop ids"
+NEW_CARD_IDS, NEW_STOP_IDS = say("other card ids"), say("other stop ids")
 MIN_DAILY_CARDS, MIN_CARDS = 20, 200
 WINDOW_DAYS = 5
 # At a break, the riders common to days on its two sides fall under this share of those common to days on one side.

@@ -1,12 +1,14 @@
 """Settle the working days once the legs are clean, and say what was left out and why."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
 from ...base.arrays import Array
 from ...base.job import Job
+from ...base.messages import say
 from ...model.calendar import HOLIDAY, WEEKEND, WORKING, iso, some_dates
 from ...model.dataset import Dataset
 from ...model.legs import Legs
@@ -18,19 +20,33 @@ from .continuity import CHANGING_IDS, NEW_CARD_IDS, SAMPLED_ROWS, check_continui
 # A smaller share of the boardings, missing on some days, is allowed for without a word.
 NOTABLE_GAP = 0.002
 _LEFT_OUT = {
-    gaps.LIKE_HOLIDAY: "Riding looks like a holiday's on these working days, so they were left out: {dates}. To keep one, "
-    "add it to MAKEUP_DAYS.",
-    gaps.INCOMPLETE: "A tenth or more of the usual lines, stops, modes or hours has no records on these "
-    "working days, so they were left out: {dates}. Check that the export is whole, and that the stops have the ids of all days.",
-    gaps.FEW_BOARDINGS: "These working days have far fewer boardings than usual, so they were left "
-    "out: {dates}. Check that the export is whole. To keep one, add it to MAKEUP_DAYS.",
+    gaps.LIKE_HOLIDAY: partial(
+        say,
+        "Riding looks like a holiday's on these working days, so they were left out: {dates}. To keep one, "
+        "add it to MAKEUP_DAYS.",
+    ),
+    gaps.INCOMPLETE: partial(
+        say,
+        "A tenth or more of the usual lines, stops, modes or hours has no records on these working days, so "
+        "they were left out: {dates}. Check that the export is whole, and that the stops have the ids of all "
+        "days.",
+    ),
+    gaps.FEW_BOARDINGS: partial(
+        say,
+        "These working days have far fewer boardings than usual, so they were left out: {dates}. Check that "
+        "the export is whole. To keep one, add it to MAKEUP_DAYS.",
+    ),
 }
 _FAULTS = {
-    CHANGING_IDS: "Next to no card is seen for more than a few days, so the ids seem to change from day to day or week "
-    "to week. Ask for an export in which a card keeps one id all month.",
-    SAMPLED_ROWS: "Even the most regular cards are seen going out and coming back on half of their days or "
-    "fewer, so the records seem to be a sample of rows. That hides most commuters. Ask for all rows,"
-    " or for a sample of cards with all of theirs.",
+    CHANGING_IDS: say(
+        "Next to no card is seen for more than a few days, so the ids seem to change from day to day or week "
+        "to week. Ask for an export in which a card keeps one id all month."
+    ),
+    SAMPLED_ROWS: say(
+        "Even the most regular cards are seen going out and coming back on half of their days or fewer, so "
+        "the records seem to be a sample of rows. That hides most commuters. Ask for all rows, or for a "
+        "sample of cards with all of theirs."
+    ),
 }
 
 
@@ -61,12 +77,14 @@ def settle_coverage(dataset: Dataset, days: pd.DataFrame, activity: Activity, sa
         for status, odd in odd_days.items():
             if len(odd := np.setdiff1d(odd, rules.makeup_days)):
                 days.loc[odd, "status"] = status
-                job.note(_LEFT_OUT[status], dates=some_dates(odd))
+                job.note(_LEFT_OUT[status](dates=some_dates(odd)))
 
         continuity = check_continuity(sample, having(WORKING), dataset)
         if len(others := np.setdiff1d(having(WORKING), continuity.days)):
             days.loc[others, "status"] = continuity.status
-            ids = "Card ids" if continuity.status == NEW_CARD_IDS else "The ids of the stops, or of the cards,"
+            ids = (
+                say("Card ids") if continuity.status == NEW_CARD_IDS else say("The ids of the stops, or of the cards,")
+            )
             job.note(
                 "{ids} were issued anew within the period, so no card can be followed through it. Only the longest "
                 "unbroken stretch was analysed: {count} working days from {first} to {last}. Ask for an export with one "
@@ -95,7 +113,7 @@ def settle_coverage(dataset: Dataset, days: pd.DataFrame, activity: Activity, sa
 def fault_of(dataset: Dataset) -> str:
     """Say why cards cannot be followed through the period, if they cannot. Legs and journeys can still be made."""
     fault = dataset.facts.get("fault")
-    return f"{_FAULTS[fault]} If the records are whole, switch off CHECK_RECORDS." if fault else ""
+    return say("{faults} If the records are whole, switch off CHECK_RECORDS.", faults=_FAULTS[fault]) if fault else ""
 
 
 def _beside_working_days(rest_days: Array, days: pd.DataFrame) -> Array:
@@ -108,11 +126,15 @@ def _beside_working_days(rest_days: Array, days: pd.DataFrame) -> Array:
 
 
 def _note_gaps(dataset: Dataset, boardings: int, job: Job) -> None:
-    for kind, plural, names in (("route", "Lines", dataset.routes), ("stop", "Stops", dataset.stops.name)):
+    for kind, plural, names in (("route", say("Lines"), dataset.routes), ("stop", say("Stops"), dataset.stops.name)):
         own = [gap for gap in dataset.gaps if gap.kind == kind and not gap.is_replaced]
         if sum(gap.boardings for gap in own) > NOTABLE_GAP * boardings:
             # A grid cell is not named in the note, since its name would show where somebody boarded.
-            example = "" if kind == "stop" and dataset.stops.is_cell[own[0].code] else f"{names[own[0].code]}, "
+            example = (
+                ""
+                if kind == "stop" and dataset.stops.is_cell[own[0].code]
+                else say("{names}, ", names=names[own[0].code])
+            )
             job.note(
                 "{plural} that have no records on some working days: {count:,}, such as {example}on {dates}. They opened, "
                 "closed or are missing from the export. Their usual riders were judged on the other days.",

@@ -9,6 +9,7 @@ from collections import defaultdict
 import numpy as np
 
 from ...base.arrays import Array, begins_run
+from ...base.messages import say
 from ...model.calendar import service_day, weekday
 from ...model.dataset import Gap
 from ...model.legs import Legs
@@ -30,7 +31,11 @@ THIN_DAY, HOLIDAY_TOTAL, HOLIDAY_PEAK, LOCAL_HOLIDAY_PEAK, WORKED_PEAK = 0.6, 0.
 EVENLY_THIN_DAY = 0.82
 DAY_PARTS = [0, 9, 15, 17, 20]
 
-INCOMPLETE, LIKE_HOLIDAY, FEW_BOARDINGS = "part of the records missing", "like a holiday", "too few boardings"
+INCOMPLETE, LIKE_HOLIDAY, FEW_BOARDINGS = (
+    say("part of the records missing"),
+    say("like a holiday"),
+    say("too few boardings"),
+)
 
 
 def odd_days(activity: Activity, days: Array, possible_holidays: Array, min_days: int) -> dict[str, Array]:

@@ -47,11 +47,14 @@ def uses_service_dates(sample: Rides, has_date_column: bool, settings: Settings,
             "the service date, set SERVICE_DATES to yes. If it is the calendar date, set it to no."
         )
     if is_service or (has_date_column and small_hours.any()):
-        why: Message | str = "Too few rides after midnight can show otherwise."
+        why: Message | str = say("Too few rides after midnight can show otherwise.")
         if telling >= MIN_TELLING_RIDES:
-            template = "That puts {fitting:,} of {telling:,} telling rides beside the card's other rides."
-            why = say(template, fitting=service if is_service else calendar, telling=telling)
-        taken_as = "The service date: the evening before" if is_service else "The calendar date"
+            why = say(
+                "That puts {fitting:,} of {telling:,} telling rides beside the card's other rides.",
+                fitting=service if is_service else calendar,
+                telling=telling,
+            )
+        taken_as = say("The service date: the evening before") if is_service else say("The calendar date")
         job.guess("The date of a ride after midnight", taken_as, why, "SERVICE_DATES")
     return is_service
 

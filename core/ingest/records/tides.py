@@ -73,7 +73,9 @@ def with_lines(batches: Sequence[Batch], job: Job) -> Lines:
             if key := _fill(lines.line_of, [key for key in keys if key[-1] in batch.filled], files):
                 batch = batch.reading(route=Source(key))
                 why = say("Each transaction's {key} was looked up there.", key=" and ".join(key))
-                job.guess("The lines", say("route_id in {file}", file=files[0].name), why, '"route" in a format file')
+                job.guess(
+                    "The lines", say("route_id in {file}", file=files[0].name), why, say('"route" in a format file')
+                )
             else:
                 job.note(
                     "The records name trips and no lines, so their lines are unknown. Put {trips}.csv beside them, with "

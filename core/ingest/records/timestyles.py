@@ -37,7 +37,7 @@ def choose_time_styles(batches: Sequence[Batch], settings: Settings, job: Job) -
                 alight = [style if style in alight else _settle(1, alight, own, settings, job)]
             settled.append(replace(own, shape=replace(own.shape, styles=((style,), (alight[0],)))))
             if len(batch.shape.styles[0]) > 1:
-                why = "Only that reads all its times, or puts its dates into one period."
+                why = say("Only that reads all its times, or puts its dates into one period.")
                 question = say("The times in {files}", files=str(own).replace(" or one of ", " and "))
                 job.guess(question, str(style), why, '"time_format"')
     return settled

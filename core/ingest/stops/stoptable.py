@@ -36,6 +36,7 @@ class StopTable:
     lat: Array
     id_fields: Sequence[str] = ()
     feed: dict[str, TableFile] = field(default_factory=dict)
+    name_field: str = ""
 
     def id_choices(self) -> list[list[str]]:
         """The fields that may hold what the records call a stop, the likeliest first."""
@@ -116,7 +117,12 @@ class StopTable:
                 source=self.source,
                 lost=lost,
             )
-        names = self.column(LABEL_NAMES)
+        if self.name_field and not find_column(self.fields.columns, [self.name_field]):
+            raise InputError(
+                f"{self.source} has no field {self.name_field}: {describe_columns(self.fields.columns)}. Give one of "
+                "those as STOP_NAME_FIELD."
+            )
+        names = self.column([self.name_field] if self.name_field else LABEL_NAMES)
         rows = pd.DataFrame(
             {
                 "id": ids,

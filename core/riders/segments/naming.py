@@ -23,22 +23,23 @@ def name_segment(departures: Array, night_share: float, day_start_hour: int) -> 
     main_hour, main = peak(np.full(24, True))
     second_hour, second = peak(np.abs(np.arange(24) - main - 0.5) > 3)
     early, late = (f"{hour % 24:02}:00" for hour in sorted((main_hour, second_hour)))
-    part_of_day = "Morning" if main_hour < 12 else "Afternoon" if main_hour < 18 else "Evening"
+    part_of_day = say("Morning") if main_hour < 12 else say("Afternoon") if main_hour < 18 else say("Evening")
     hour = f"{main_hour % 24:02}:00"
     if night_share > 0.5:
         return say("Night shift, {late} and {early}", early=early, late=late)
     if windows[main] < PEAK:
         return say(FLEXIBLE, hour=hour)
     if windows[second] < FAINT and shares[np.abs(np.arange(24) - main) > 3].sum() < 2 * FAINT:
-        return say(part_of_day + " only, {hour}", hour=hour)
+        return say("{part_of_day} only, {hour}", part_of_day=part_of_day, hour=hour)
     if windows[second] < windows[main] / 2:
-        return say(part_of_day + " peak, {hour}", hour=hour)
-    kind = "Late shift" if min(main_hour, second_hour) >= 12 else "Two peaks"
-    return say(kind + ", {early} and {late}", early=early, late=late)
+        return say("{part_of_day} peak, {hour}", part_of_day=part_of_day, hour=hour)
+    if min(main_hour, second_hour) >= 12:
+        return say("Late shift, {early} and {late}", early=early, late=late)
+    return say("Two peaks, {early} and {late}", early=early, late=late)
 
 
 def distinct(names: list[str]) -> list[str]:
     return [
-        f"{name} ({names[: index + 1].count(name)})" if names.count(name) > 1 else name
+        name + f" ({names[: index + 1].count(name)})" if names.count(name) > 1 else name
         for index, name in enumerate(names)
     ]

@@ -63,7 +63,7 @@ def segment_commuters(commuters: Commuters, settings: Settings, job: Job) -> Seg
     _note_doubts(count, len(topics), stability, settings, job)
     facts: SegmentFacts = {
         "segments": len(topics),
-        "segment_names": distinct(list(map(str, names))),
+        "segment_names": distinct(list(names)),
         "flexible_segments": [number for number, name in enumerate(names, 1) if name.id == FLEXIBLE],
         "segments_chosen": not settings.segments,
         "segment_stability": None if stability is None else round(float(stability), 3),

@@ -11,6 +11,7 @@ import numpy as np
 from ...base.arrays import UNKNOWN, Array
 from ...base.errors import InputError
 from ...base.job import Job
+from ...base.messages import say
 from ...base.partitions import Columns, Parts, concatenate
 from ...ingest.checks.continuity import NEW_CARD_IDS, NEW_STOP_IDS
 from ...ingest.checks.coverage import fault_of
@@ -43,15 +44,22 @@ def why_no_commuters(dataset: Dataset) -> str:
     """Say why the records cannot show who commutes, or return "" if they can."""
     days, needed = 0 if dataset.facts.get("days_present") else dataset.working_days, dataset.settings.min_working_days
     if fault := fault_of(dataset):
-        return f"Commuters need {needed} working days on which each card can be followed. {fault}"
+        return say(
+            "Commuters need {needed} working days on which each card can be followed. {fault}",
+            needed=needed,
+            fault=fault,
+        )
     if days >= needed:
         return ""
-    held = {0: "no whole working day", 1: "one working day"}.get(days, f"{days} working days")
+    held = {0: say("no whole working day"), 1: say("one working day")}.get(days, say("{days} working days", days=days))
     others = Counter(day["status"] for day in dataset.facts.get("days", []))
-    held += "".join(
-        f", besides {others[status]} with {status}" for status in (NEW_CARD_IDS, NEW_STOP_IDS) if others[status]
+    for status in (own for own in (NEW_CARD_IDS, NEW_STOP_IDS) if others[own]):
+        held += say(", besides {others} with {status}", others=others[status], status=status)
+    return say(
+        "Commuters need {needed} working days, and the records hold {held}. Give a month if you can.",
+        needed=needed,
+        held=held,
     )
-    return f"Commuters need {needed} working days, and the records hold {held}. Give a month if you can."
 
 
 def require_enough_days(dataset: Dataset) -> None:
@@ -130,5 +138,5 @@ def note_card_types(dataset: Dataset, job: Job) -> None:
         job.note(
             "No card is of the type {absent}, so none is told apart or excluded as one. If the records have codes for "
             'them, map those under "card_types" in a format file.',
-            absent=" or ".join(absent),
+            absent=" / ".join(absent),
         )

@@ -8,6 +8,7 @@ import pandas as pd
 from ...base.arrays import UNKNOWN
 from ...base.errors import InputError
 from ...base.job import Job
+from ...base.messages import say
 from ...base.partitions import Columns, Parts
 from ...ingest.quality import balance_sentence, undetermined_advice
 from ...model.dataset import Dataset
@@ -60,12 +61,15 @@ def give_verdicts(
         facts["identification"] = method | classifier.training
     else:
         facts["identification"] = {"method": "rule"}
-        counts = [f"{count:,} at {percent}" for percent, count in facts["commuters_by_rule"].items()]
+        counts = [
+            say("{count:,} at {percent}", count=count, percent=percent)
+            for percent, count in facts["commuters_by_rule"].items()
+        ]
         job.note(
             "Commuters were found by a rule that no survey has checked: travel between home and workplace on at least "
             "{commute_percent:g}% of working days. It finds {counts}.",
             commute_percent=dataset.settings.commute_percent,
-            counts=", ".join(counts),
+            counts=counts,
         )
     if facts["undetermined_cards"]:
         job.note(
@@ -84,7 +88,7 @@ def without_verdicts(cards: Parts[Columns], dataset: Dataset, job: Job) -> tuple
         raise InputError(
             f"No leg is left on the days to analyse. {balance_sentence(dataset.facts)} Check the format and the calendar."
         )
-    why = why_no_commuters(dataset) or "Commuters were not identified."
+    why = why_no_commuters(dataset) or say("Commuters were not identified.")
     facts = VerdictFacts(cards=counts[0], working_day_journeys=counts[1], without_commuters=why)
     return cards.then(lambda part: part | {"commuter": np.zeros(len(part["n_trip"]), np.int8)}), replace(
         dataset, verdicts=facts, segments={}

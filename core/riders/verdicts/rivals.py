@@ -18,6 +18,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from ...base.arrays import UNKNOWN, Array
 from ...base.job import Job
+from ...base.messages import say
 from ...model.dataset import Dataset
 from ...model.table import Table, headings
 from ..indicators import INDICATOR_LABELS, SIX
@@ -49,9 +50,13 @@ def compare_classifiers(responses: pd.DataFrame, dataset: Dataset, job: Job) -> 
 
     tested = {name: column.to_numpy() for name, column in responses[split.is_test & split.passed].items()}
     rule = Judge.of(dataset).by_rule(tested | {"card_type": np.full(len(labels), UNKNOWN)})
-    entries["Our rule"] = rule == 1, tested["commuting_days"], {"commute_percent": dataset.settings.commute_percent}
+    entries[say("Our rule")] = (
+        rule == 1,
+        tested["commuting_days"],
+        {"commute_percent": dataset.settings.commute_percent},
+    )
     often = tested["n_day"] * WORKING_DAYS_A_MONTH >= DAYS_A_MONTH * dataset.working_days
-    entries["Ten days a month"] = often, tested["n_day"], {}
+    entries[say("Ten days a month")] = often, tested["n_day"], {}
 
     # One set of resamples for all, so that a gap between two is judged on the same responses.
     weights = scoring.resamples(len(labels), split.seed)
@@ -65,9 +70,10 @@ def compare_classifiers(responses: pd.DataFrame, dataset: Dataset, job: Job) -> 
         }
         for name, (verdicts, ranking, parameters) in entries.items()
     ]
-    note = (
-        f"Scored on {len(labels):,} responses that none was trained on, with 95% intervals. Where the interval of a gap "
-        "holds 0, this survey cannot tell that method from LightGBM."
+    note = say(
+        "Scored on {count:,} responses that none was trained on, with 95% intervals. Where the interval of a "
+        "gap holds 0, this survey cannot tell that method from LightGBM.",
+        count=len(labels),
     )
     return [
         Table("classifiers", "Classifiers compared", pd.DataFrame(rows), note, headings=SCORE_HEADINGS),
@@ -78,24 +84,24 @@ def compare_classifiers(responses: pd.DataFrame, dataset: Dataset, job: Job) -> 
 def _rivals(split: Split) -> dict[str, tuple[Any, dict[str, list[Any]]]]:
     most_neighbours = min(len(fitting) for fitting, _ in split.folds())
     return {
-        "K nearest neighbours": (
+        say("K nearest neighbours"): (
             # Its brute-force way searches for BLAS libraries, which can deadlock beside the other rivals.
             KNeighborsClassifier(algorithm="kd_tree"),
             {"n_neighbors": [k for k in (5, 11, 21, 41, 81) if k <= most_neighbours]},
         ),
-        "Support vector machine": (
+        say("Support vector machine"): (
             CalibratedClassifierCV(SVC(), cv=3),
             {"estimator__C": [0.1, 1, 10], "estimator__gamma": [0.03, 0.15, 0.7]},
         ),
-        "Decision tree": (
+        say("Decision tree"): (
             DecisionTreeClassifier(random_state=split.seed),
             {"max_depth": [2, 3, 5, 8], "min_samples_leaf": [5, 15, 40]},
         ),
-        "Neural network": (
+        say("Neural network"): (
             MLPClassifier(solver="lbfgs", max_iter=200, random_state=split.seed),
             {"hidden_layer_sizes": [4, 16], "alpha": [0.1, 1, 10]},
         ),
-        "Naive Bayes": (GaussianNB(), {"var_smoothing": [1e-9, 1e-2, 0.1, 1, 3]}),
+        say("Naive Bayes"): (GaussianNB(), {"var_smoothing": [1e-9, 1e-2, 0.1, 1, 3]}),
     }
 
 
@@ -125,6 +131,6 @@ def _contributions(booster: Any, inputs: Array, labels: Array, seed: int) -> Tab
     losses = [f1(inputs) - np.mean([f1(shuffled(column)) for _ in range(SHUFFLES)]) for column in range(len(SIX))]
     gain_share = gain / max(gain.sum(), 1e-12)
     rows = pd.DataFrame({"indicator": INDICATOR_LABELS.values(), "gain_share": gain_share, "f1_loss": losses})
-    note = "The indicators overlap, so one that LightGBM hardly uses may only be repeating another."
+    note = say("The indicators overlap, so one that LightGBM hardly uses may only be repeating another.")
     own = headings(gain_share="Share of LightGBM's gain", f1_loss="F1 lost when shuffled")
     return Table("contributions", "What each indicator contributes", rows.round(4), note, headings=own)

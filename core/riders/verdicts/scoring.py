@@ -5,15 +5,16 @@ from typing import Any
 import numpy as np
 
 from ...base.arrays import Array, begins_run
+from ...base.messages import say
 from ...model.figures import ratio
 from ...model.table import Heading, headings
 
 RESAMPLES = 2000
 MAX_CELLS = 5_000_000
 SCORE_HEADINGS = headings(auc="AUC", f1_gap="F1 less LightGBM's") | {
-    f"{name}_{end}": Heading(f"{title}, {word}")
-    for name, title in (("f1", "F1"), ("auc", "AUC"), ("f1_gap", "Gap"))
-    for end, word in (("low", "from"), ("high", "to"))
+    f"{name}_{end}": Heading(say("{title}, {word}", title=title, word=word))
+    for name, title in (("f1", "F1"), ("auc", "AUC"), ("f1_gap", say("Gap")))
+    for end, word in (("low", say("from")), ("high", say("to")))
 }
 
 

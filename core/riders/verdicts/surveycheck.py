@@ -12,6 +12,7 @@ import pandas as pd
 from ...base.arrays import UNKNOWN, Array
 from ...base.errors import InputError
 from ...base.job import Job
+from ...base.messages import say
 from ...base.partitions import Columns, Parts, concatenate, take
 from ...ingest.records.cardids import LONG_ID
 from ...ingest.stops.stopfields import loose
@@ -31,18 +32,18 @@ MINUTES_APART = 120
 HABIT_DAYS = 8
 
 UNUSABLE = {
-    "no_card_id": "No card id",
-    "no_answer": "No yes or no to the commuting question",
-    "conflicting_answers": "The same card answered both yes and no",
-    "repeated": "A further response from the same card",
-    "unknown_card": "The card has no journey on a working day",
-    "excluded_type": "The card's type is excluded",
+    "no_card_id": say("No card id"),
+    "no_answer": say("No yes or no to the commuting question"),
+    "conflicting_answers": say("The same card answered both yes and no"),
+    "repeated": say("A further response from the same card"),
+    "unknown_card": say("The card has no journey on a working day"),
+    "excluded_type": say("The card's type is excluded"),
 }
 CONTRADICTIONS = {
-    "days": "Days a week contradict the records",
-    "trips": "Trips a week contradict the records",
-    "stations": "A named station is far from where the card travels",
-    "times": "Departure times contradict the records",
+    "days": say("Days a week contradict the records"),
+    "trips": say("Trips a week contradict the records"),
+    "stations": say("A named station is far from where the card travels"),
+    "times": say("Departure times contradict the records"),
 }
 
 
@@ -69,15 +70,20 @@ class CheckedSurvey:
         """How many responses were kept, and how many set aside for each reason."""
         reasons = UNUSABLE | CONTRADICTIONS
         set_aside = {reasons[reason]: count for reason, count in self.facts["set_aside"].items()}
-        counts = {"Kept": self.facts["kept"]} | set_aside
+        counts = {say("Kept"): self.facts["kept"]} | set_aside
         found = [
-            f"the {place} found is within 1 km of the stated station for {agreement['share']:.0%} of {agreement['compared']:,}"
-            for end, place in (("home", "home"), ("work", "workplace"))
+            say(
+                "the {place} found is within 1 km of the stated station for {share:.0%} of {compared:,}",
+                place=place,
+                share=agreement["share"],
+                compared=agreement["compared"],
+            )
+            for end, place in (("home", say("home")), ("work", say("workplace")))
             if (agreement := self.facts.get(f"{end}_agreement"))
         ]
-        note = "Too few responses name a station to check homes by."
+        note = say("Too few responses name a station to check homes by.")
         if found:
-            note = f"Among respondents who commute, {', and '.join(found)}."
+            note = say("Among respondents who commute, {found:and}.", found=found)
         rows = pd.DataFrame({"outcome": list(counts), "responses": list(counts.values())})
         return Table("survey_check", "The survey against the records", rows, note)
 

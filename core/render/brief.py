@@ -1,0 +1,186 @@
+"""What the two pages for a board say. It is made from public figures alone, for a reader with no background."""
+
+from dataclasses import dataclass
+from typing import Any, cast
+
+from ..analyses.ridership import busiest_hour
+from ..base.messages import Message, paragraph, say
+from ..model.facts import average_day
+from ..model.result import Result
+from . import charts
+from .findings import analyses_in, main_maps, trust_sentence
+from .page import source_note, title_of
+
+MOST_LEADS = 4
+CAPTIONS = {
+    "homes": say("Darker areas are home to more commuters."),
+    "workplaces": say("Darker areas are where more of them work."),
+    "origins": say("More journeys begin in the darker areas."),
+    "destinations": say("More journeys end in the darker areas."),
+    "streets_0": say(
+        "The wider a band, the more commuters ride there on a working day. Each direction has its own band."
+    ),
+    "street_riders": say("The wider a band, the more people ride there in a day. Each direction has its own band."),
+    "routes_0": say(
+        "Each arrow runs from where commuters live to where they work, and is wider for more of them. Only the busiest are drawn."
+    ),
+    "journey_flows": say(
+        "Each arrow runs from where journeys begin to where they end, and is wider for more of them. Only the busiest are drawn."
+    ),
+}
+
+
+@dataclass(frozen=True)
+class Number:
+    figure: Message
+    caption: Message
+
+
+@dataclass(frozen=True)
+class Brief:
+    """`maps` pairs each map's name with its caption, the large map first."""
+
+    title: str
+    source: str
+    opening: str
+    numbers: list[Number]
+    maps: list[tuple[str, str]]
+    chart_title: str
+    chart: bytes
+    leads: list[str]
+    trust: str
+
+
+def brief_of(result: Result) -> Brief:
+    if result.is_exact:
+        raise ValueError("A brief is handed on, so it is never made from exact figures.")
+    summary, (starts, ends, travel) = result.summary, main_maps(result)
+    hours = result.tables["ridership"].rows, summary["settings"]["day_start_hour"]
+    leads = [lead for analysis in analyses_in(result) for lead in analysis.leads(result)]
+    return Brief(
+        title_of(summary),
+        source_note(summary),
+        _opening(result),
+        _numbers(result)[:5],
+        [(name, CAPTIONS[name]) for name in (travel, starts, ends)],
+        say("When people ride, on {average_day}", average_day=average_day(summary)),
+        charts.in_language(result.language, charts.commuters_by_time, *hours),
+        [*leads, *_wanted(result)][:MOST_LEADS],
+        _trust(result),
+    )
+
+
+def _opening(result: Result) -> str:
+    if not result.has_commuters:
+        return say(
+            "These pages show where and when people ride, from the taps of their travel cards. "
+            "The records cannot show who commutes."
+        )
+    return say(
+        "These pages come from the taps of riders' travel cards. A commuter is someone whose card goes between the same "
+        "two places on many working days. We take those places to be home, and work or school."
+    )
+
+
+def _numbers(result: Result) -> list[Number]:
+    """Return the numbers that the result has, the most telling first."""
+    facts, found = cast(dict[str, Any], result.summary), []
+
+    def add(template: str, value: float | None, caption: Message) -> None:
+        if value:
+            found.append(Number(say(template, value=value), caption))
+
+    day = say("on a working day") if not facts.get("days_present") else say("a day in these records")
+    if result.has_commuters:
+        if "all_commuters" in facts:
+            add("{value:,}", facts["all_commuters"], say("people commute, going by a sample of the cards"))
+        else:
+            add(
+                "{value:,}",
+                facts["commuters"],
+                say("commuters, among the {cards:,} cards used on working days", cards=facts["cards"]),
+            )
+        add(
+            "{value:.0%}",
+            facts["commuter_share"]["working_day_journeys"],
+            say("of all journeys by card on working days are made by commuters"),
+        )
+    else:
+        add("{value:,}", facts["cards"], say("different card numbers were used"))
+        add(
+            "{value:,.0f}",
+            facts["working_day_journeys"] / facts["working_days"],
+            say("journeys are made {day}, some with a change", day=day),
+        )
+    if "expansion" in facts:
+        add(
+            "{value:,.0f}",
+            facts["expansion"]["all_boardings"],
+            say("times someone boards {day}, with a card or without", day=day),
+        )
+    else:
+        add(
+            "{value:,.0f}",
+            facts["ridership"]["daily_boardings"],
+            say("times someone boards with a card {day}", day=day),
+        )
+    burden = facts.get("burden", {})
+    add(
+        "{value:.0f}",
+        burden.get("minutes"),
+        say("minutes is the average ride to work, without walking to and from the stops"),
+    )
+    if (burden.get("share_over_45") or 0) >= 0.01:
+        add("{value:.0%}", burden["share_over_45"], say("of commuters ride for over 45 minutes to get to work"))
+    add(
+        "{value:.1f}",
+        facts.get("mean_commute_km"),
+        say("km is the average distance from home to work, in a straight line"),
+    )
+    if peak := busiest_hour(result):
+        share = peak["boardings"] / facts["ridership"]["daily_boardings"]
+        add(
+            "{value:.0%}",
+            share,
+            say("of the day's boardings come in the busiest hour, which begins at {hour}", hour=peak["from"]),
+        )
+    stops = result.tables["stop_ridership"].rows.dropna(subset=["stop_group", "boardings"])
+    add(
+        "{value:,.0f}",
+        stops["boardings"].max() if len(stops) else None,
+        say("boardings {day} are at the busiest stop and its neighbours", day=day),
+    )
+    return found
+
+
+def _wanted(result: Result) -> list[str]:
+    """Return what further data would settle, for a result that has few leads of its own."""
+    wanted = []
+    if not result.has_commuters:
+        wanted.append(
+            say(
+                "A month of records in which each card keeps its number would show who commutes, and from where to where."
+            )
+        )
+    if "line_loads" not in result.tables:
+        wanted.append(say("With the timetable, the same records could show where each line is fullest."))
+    if "expansion" not in result.tables:
+        wanted.append(
+            say("How many riders pay without a card? Counts of all boardings would add them to these figures.")
+        )
+    return wanted
+
+
+def _trust(result: Result) -> str:
+    facts = cast(dict[str, Any], result.summary)
+    journeys = facts.get("journey_matrix", {"with_unknown_destination": 0, "from_known_places": 1})
+    unknown = journeys["with_unknown_destination"] / max(journeys["from_known_places"], 1e-9)
+    return paragraph(
+        trust_sentence(result.summary) if result.has_commuters else say("A few days may not be typical of the year."),
+        unknown >= 0.1
+        and say(
+            "The records do not show where {share:.0%} of journeys end, so those ends are estimates.", share=unknown
+        ),
+        "expansion" not in facts and say("Riders without a card are not counted."),
+        result.min_cards == 1 and say("Small counts are shown exactly, so do not hand this on."),
+    )
