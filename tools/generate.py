@@ -1,4 +1,4 @@
-"""`./run generate`: the files that are made from the algorithms."""
+"""`./run generate`: the files that are made from the algorithms and the source."""
 
 import sys
 from pathlib import Path
@@ -6,6 +6,7 @@ from pathlib import Path
 from qgis.core import QgsApplication
 
 from ..processing.provider import Provider
+from . import catalogues
 from .models import write_models
 from .reference import reference_page
 
@@ -17,6 +18,7 @@ def main(root: Path) -> None:
     QgsApplication.processingRegistry().addProvider(provider)
     write_models(root / "resources" / "models")
     (root / "docs" / "reference.md").write_text(reference_page(), encoding="utf-8")
+    catalogues.update()
     QgsApplication.processingRegistry().removeProvider(provider)
 
 

@@ -86,8 +86,8 @@ def trust_sentence(summary: VerdictFacts) -> str:
     if method["method"] == "rule":
         counts = list(summary["commuters_by_rule"].values())
         return say(
-            "Commuters were counted by a rule that no survey has checked, so their true number may lie anywhere from "
-            "about {fewest:,} to {most:,}.",
+            "No survey has checked the rule by which commuters were counted. Asking for more days of travel or fewer "
+            "gives from {fewest:,} to {most:,} of them.",
             fewest=counts[-1],
             most=summary.get("commuters_at_most", counts[0] + summary["undetermined_cards"]),
         )

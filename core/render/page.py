@@ -28,7 +28,7 @@ from .runtables import run_tables
 
 TEMPLATES = Path(__file__).parents[2] / "resources" / "report"
 # The columns that hold the plugin's own words as plain text, and those that name a stop or a zone.
-OWN_WORDS = ("weekday", "measure", "meaning", "role", "reading", "change", "group", "indicator", "outcome", "survey")
+OWN_WORDS = ("weekday", "measure", "meaning", "reading", "change", "group", "indicator", "outcome", "survey")
 PLACE_NAMES = (
     *(f"{end}_name" for end in ("zone", "region", "stop", "home", "work", "origin", "destination", "from", "to")),
     *("busiest_from", "busiest_to", "transfer_stop"),

@@ -43,7 +43,7 @@ class Source:
     title: str
     layers: list[QgsMapLayer]
     credit: str = ""
-    names: QgsVectorLayer | None = None
+    names: Sequence[QgsVectorLayer] = ()
     seconds_left: float = DRAW_SECONDS
     has_drawn: bool = False
 
@@ -74,7 +74,7 @@ class BaseMap:
 
     @property
     def names(self) -> list[QgsVectorLayer]:
-        return [source.names for source in self._sources if source.names and source.has_drawn]
+        return [layer for source in self._sources if source.has_drawn for layer in source.names]
 
     def picture(self, settings: QgsMapSettings, job: Job) -> QImage | None:
         """Return the base under a map, or None if nothing of it shows there."""
@@ -145,7 +145,7 @@ def _open(title: str, entry: Any, thread: QThread) -> Source:
         is_osm = "openstreetmap.org" in layer.source() or entry == OSM_TILES
         credit = layer.serverProperties().attribution() or "; ".join(layer.metadata().rights())
         source = Source(title, [layer], osm.CREDIT if is_osm else credit)
-    for layer in filter(None, [*source.layers, source.names]):
+    for layer in (*source.layers, *source.names):
         layer.moveToThread(thread)
     return source
 

@@ -160,6 +160,7 @@ def _second_page(sheet: Sheet, brief: Brief, draw_map: DrawMap) -> None:
     chart = QSvgRenderer(brief.chart)
     height = WIDTH * chart.defaultSize().height() / chart.defaultSize().width()
     sheet.painter.save()
+    sheet.painter.setFont(QFont())
     chart.render(sheet.painter, _dots(LEFT, y, WIDTH, height))
     sheet.painter.restore()
 

@@ -42,7 +42,7 @@ def map_drawer(
         frame = frame_for(tables, theme)
         settings = map_settings(tables, frame, width, aspect)
         under, layer = base.picture(settings, job), themed_layer(geopackage, tables[theme.table], theme)
-        names = [*held[0].names(frame, width // PIXELS_A_NAME // (1 + bool(base.names)), theme), *base.names]
+        names = [*held[0].names(frame, width // PIXELS_A_NAME, theme), *base.names]
         layers = held[0].stack(theme, layer, names, has_base=under is not None)
         settings.setLayers(layers)
         credit = base.credit if under else ""

@@ -27,12 +27,12 @@ _WANTED = {
 }
 _LINES = (
     ("highway IS NULL", WATER, 0.5),
-    ("highway IN ('primary', 'secondary')", "#d3c9b8", 0.3),
-    ("highway IN ('motorway', 'trunk')", "#c2b08f", 0.55),
+    ("highway IN ('primary', 'secondary')", "#d9c7a3", 0.35),
+    ("highway IN ('motorway', 'trunk')", "#cfae6e", 0.6),
 )
 
 
-def read_extract(path: Path) -> tuple[list[QgsVectorLayer], QgsVectorLayer]:
+def read_extract(path: Path) -> tuple[list[QgsVectorLayer], list[QgsVectorLayer]]:
     """Return the layers to draw under a map, from the bottom up, and the names to draw over it."""
     water, lines, places = (_copied(path, name, where) for name, where in _WANTED.items())
     water.setRenderer(QgsSingleSymbolRenderer(QgsFillSymbol.createSimple({"color": WATER, "outline_style": "no"})))
@@ -42,7 +42,9 @@ def read_extract(path: Path) -> tuple[list[QgsVectorLayer], QgsVectorLayer]:
         root.appendChild(QgsRuleBasedRenderer.Rule(symbol, 0, 0, where))
     lines.setRenderer(QgsRuleBasedRenderer(root))
     styles.name_places(places, '"name"', is_sparse=True)
-    return [water, lines], places
+    roads = lines.materialize(QgsFeatureRequest().setFilterExpression("highway IN ('motorway', 'trunk', 'primary')"))
+    styles.name_roads(roads)
+    return [water, lines], [places, roads]
 
 
 def _copied(path: Path, name: str, where: str) -> QgsVectorLayer:

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import shapely
 from qgis.core import QgsVectorLayer
+from qgis.PyQt.QtGui import QPainter
 
 from ...core.base.messages import say
 from ...core.model.maps import SELECTED, Theme, labelled
@@ -16,8 +17,8 @@ from ...core.render.framing import Frame, ground_table
 from ..outputs.geopackage import memory_layer, open_layer
 from . import styles
 
-# Over a base map, areas and the grey ground let it show through.
-AREA_OPACITY, GROUND_OPACITY = 0.7, 0.3
+# Over a base map, the grey ground is faint.
+GROUND_OPACITY = 0.45
 # Lines are drawn fainter where there are more than would cross the city this many times.
 CROSSINGS = 45
 
@@ -61,7 +62,9 @@ class Surroundings:
         self.ground.setOpacity(GROUND_OPACITY if has_base else 1)
         if theme.shape != "area":
             return [*names, *self.selected, layer, *self.network, self.ground]
-        layer.setOpacity(AREA_OPACITY if has_base else 1)
+        if has_base:
+            # The base shows through, and where it is white the colours are still the legend's.
+            layer.setBlendMode(QPainter.CompositionMode.CompositionMode_Multiply)
         return [*names, *self.selected, *self.regions, *self.network, layer]
 
     def _plain(self, table: Table, title: str) -> QgsVectorLayer:

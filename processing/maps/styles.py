@@ -128,6 +128,19 @@ def name_places(layer: QgsVectorLayer, expression: str, is_sparse: bool = False)
         # Empty lines above and below keep other names away.
         settings.placement = Qgis.LabelPlacement.OverPoint
         settings.fieldName = f"'\\n' || {settings.fieldName} || '\\n '"
+    _show_only(layer, settings)
+
+
+def name_roads(layer: QgsVectorLayer) -> None:
+    """Name the roads that are long on the map, where there is room."""
+    settings = _name_settings('"name"', text_format(6, colour="#7a6238"))
+    settings.fieldName, settings.placement, settings.priority = '"name"', Qgis.LabelPlacement.Curved, 0
+    settings.lineSettings().setMergeLines(True)
+    settings.thinningSettings().setMinimumFeatureSize(22)
+    _show_only(layer, settings)
+
+
+def _show_only(layer: QgsVectorLayer, settings: QgsPalLayerSettings) -> None:
     layer.setRenderer(QgsNullSymbolRenderer())
     layer.setLabeling(QgsVectorLayerSimpleLabeling(settings))
     layer.setLabelsEnabled(True)
@@ -136,7 +149,7 @@ def name_places(layer: QgsVectorLayer, expression: str, is_sparse: bool = False)
 def _name_settings(expression: str, text: QgsTextFormat) -> QgsPalLayerSettings:
     text.buffer().setEnabled(True)
     text.buffer().setSize(0.8)
-    text.buffer().setOpacity(0.85)
+    text.buffer().setOpacity(0.95)
     settings = QgsPalLayerSettings()
     settings.fieldName, settings.isExpression = f"wordwrap({expression}, {LINE_CHARACTERS})", True
     settings.multilineAlign = Qgis.LabelMultiLineAlignment.Center
