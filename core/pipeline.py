@@ -12,6 +12,7 @@ from .analyses.part import Part
 from .analyses.places.zoning import PlaceInputs, Places
 from .analyses.segment_profiles import save_profiles
 from .analyses.selection.index import IndexWriter
+from .base.arrays import Array
 from .base.job import Job
 from .base.packages import plugin_version
 from .base.partitions import Columns, Parts
@@ -25,6 +26,7 @@ from .model.calendar import iso
 from .model.dataset import Dataset
 from .model.facts import Summary
 from .model.fifths import FIFTHS, save_fifths
+from .model.figures import Figures
 from .model.legs import Cards, Legs
 from .model.networkfile import NETWORK, save_network
 from .model.periods import Periods
@@ -114,6 +116,7 @@ def analyse(
         subject = replace(subject, placer=placer, expansion=expansion_for(inputs.counts, traced.legs, dataset, job))
     with job.stage("Counting by place, line and hour", 0.45):
         subject = with_places(subject, places, job)
+        job.release_memory()
         index = IndexWriter(subject, staging.path)
         with job.stage(None, 0.9):
             answers = answer(analyses.load(), subject, job, inputs.choices, index.add)
@@ -126,14 +129,17 @@ def analyse(
         private_tables = [survey.private_table()] if survey else []
         if len(traced.unmatched_stops):
             private_tables.append(Table("unmatched_stops", "Unmatched stops", traced.unmatched_stops))
+        # The network's indexes and the commuters are large, and the finished tables need room of their own.
+        zones = subject.zones
+        del index, subject, placer, traced
+        job.release_memory()
         outcome = Outcome(dataset, answers.exact(), disclose(answers), private_tables, diaries)
         if dataset.has_commuters:
             save_profiles(staging.path(SEGMENT_PROFILES), outcome.public)
 
     path, cards, added = staging.path(steptables.CARDS), answers.added_to(cards), list(answers.card_columns)
-    # The analyses' sums and the network's indexes are large, and writing needs room of its own.
-    zones, kind = subject.zones, "segments" if dataset.has_commuters else "indicators"
-    del answers, index, subject, placer, traced
+    kind = "segments" if dataset.has_commuters else "indicators"
+    del answers
     with job.meanwhile(
         lambda aside: steptables.write_table(path, kind, cards, dataset, aside, zones=zones, numbers=added)
     ):
@@ -194,29 +200,50 @@ def answer(
 ) -> Answers:
     """Run each analysis whose `NEEDS` are met, and return the exact figures.
 
-    All share one pass over the partitions, which hands each to `also` as well.
+    All share one pass over the partitions, which hands each to `also` as well. Where memory is short, those that place
+    legs on the network get a second pass, so that their sums and the others' are never held together.
     """
     kinds = [kind for kind in kinds if subject.dataset.has_commuters or not kind.OF_COMMUTERS]
-    running = [kind(subject) for kind in kinds if all(_is_there(getattr(subject, need)) for need in kind.NEEDS)]
-    adding = [analysis for analysis in running if type(analysis).add is not Analysis.add]
-    beside = [analysis for analysis in running if analysis not in adding and not analysis.RUNS_ALONE]
+    kinds = [kind for kind in kinds if all(_is_there(getattr(subject, need)) for need in kind.NEEDS)]
+    adding = [kind for kind in kinds if kind.add is not Analysis.add]
+    beside = [kind for kind in kinds if kind not in adding and not kind.RUNS_ALONE and job.has_room]
+    placing = [kind for kind in adding if kind.PLACES_LEGS or job.has_room]
+    figures, card_columns = dict[type[Analysis], list[Figures]](), dict[str, Mapping[int, Array]]()
 
-    def visit(index: int) -> None:
-        part = Part(index, subject.cards.read(index), subject.legs, subject.dataset, subject.placer, subject.expansion)
-        for analysis in adding:
-            analysis.add(part)
-        also(part)
+    def pass_over_legs(group: Sequence[type[Analysis]], also: Callable[[Part], None]) -> None:
+        running = [kind(subject) for kind in group]
 
-    with job.stage(None, 0.8), job.meanwhile(lambda aside: {own: own.finish(aside) for own in beside}) as finished:
-        job.map(visit, range(subject.cards.count if adding else 0))
-        figures = {analysis: analysis.finish(job) for analysis in adding}
-    figures |= finished.result() | {analysis: analysis.finish(job) for analysis in running if analysis.RUNS_ALONE}
+        def visit(index: int) -> None:
+            part = Part(
+                index, subject.cards.read(index), subject.legs, subject.dataset, subject.placer, subject.expansion
+            )
+            for analysis in running:
+                analysis.add(part)
+            also(part)
+
+        job.map(visit, range(subject.cards.count if running else 0))
+        while running:
+            job.release_memory()
+            card_columns.update(running[-1].card_columns())
+            figures[type(running[-1])] = running[-1].finish(job)
+            running.pop()
+
+    with (
+        job.stage(None, 0.8),
+        job.meanwhile(lambda aside: {kind: kind(subject).finish(aside) for kind in beside}) as finished,
+    ):
+        with job.stage(None, 0 if job.has_room else 0.4):
+            pass_over_legs([kind for kind in adding if kind not in placing], (lambda _: None) if placing else also)
+        pass_over_legs(placing, also)
+    figures |= finished.result()
+    for kind in (kind for kind in kinds if kind not in figures):
+        job.release_memory()
+        figures[kind] = kind(subject).finish(job)
     summary = summarise(subject.dataset.with_messages(job), choices or {})
     if (percent := subject.dataset.settings.sample_percent) < 100 and subject.dataset.has_commuters:
         summary["all_commuters"] = round(summary["commuters"] * 100 / percent)
         figures = {analysis: [table.with_all_cards(percent) for table in own] for analysis, own in figures.items()}
-    card_columns = {name: own for analysis in adding for name, own in analysis.card_columns().items()}
-    return Answers(summary, {type(analysis): figures[analysis] for analysis in running}, card_columns)
+    return Answers(summary, {kind: figures[kind] for kind in kinds}, dict(sorted(card_columns.items())))
 
 
 def _is_there(need: Any) -> bool:

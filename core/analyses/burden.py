@@ -39,6 +39,7 @@ class Facts(TypedDict):
 class Burden(Analysis):
     TITLE = "Who has it worst"
     TABLES = ("burden",)
+    PLACES_LEGS = True
     NEEDS = ("legs", "given_zones")
 
     def __init__(self, subject: Subject) -> None:
@@ -49,9 +50,11 @@ class Burden(Analysis):
     def add(self, part: Part) -> None:
         self.ways.append(ways := part.ways_to_work)
         for column, values in zip(
-            self.of_cards.values(), (ways["seconds"] / 60, ways["changes"] / CHANGE_PARTS), strict=True
+            self.of_cards.values(),
+            (ways["seconds"].astype(float) / 60, ways["changes"].astype(float) / CHANGE_PARTS),
+            strict=True,
         ):
-            column[part.index] = part.of_commuters(values)
+            column[part.index] = values
 
     def card_columns(self) -> Mapping[str, Mapping[int, Array]]:
         return self.of_cards
@@ -142,7 +145,7 @@ def _worst_zone(result: Result) -> list[str]:
 
 def burden_columns(by: Grouping, ways: Columns) -> dict[str, Column]:
     """Return the way to work of each row's commuters. `ways` has the columns of `Part.ways_to_work`."""
-    seconds, metres = ways["seconds"], ways["metres"]
+    seconds, metres, changes = (ways[name].astype(float) for name in ("seconds", "metres", "changes"))
     metres_an_hour = np.round(3600 * metres / np.where(seconds >= 60, seconds, np.nan))
 
     def scaled(column: Column, parts: int) -> Column:
@@ -155,7 +158,7 @@ def burden_columns(by: Grouping, ways: Columns) -> dict[str, Column]:
         "commuters": count("Commuters", by.cells()),
         "timed": count("Whose way is timed", by.cells(np.isfinite(seconds))),
         "minutes": scaled(by.mean("Minutes", seconds, 1), 60),
-        "changes": scaled(by.mean("Changes", ways["changes"], 2, part=1), CHANGE_PARTS),
+        "changes": scaled(by.mean("Changes", changes, 2, part=1), CHANGE_PARTS),
         "km": scaled(by.mean("Straight distance", metres, 1, "km"), 1000),
         "kmh": scaled(by.mean("Speed", metres_an_hour, 1, "km/h"), 1000),
     }

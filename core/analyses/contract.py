@@ -7,6 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar, cast
 
+import numpy as np
 import pandas as pd
 
 from ..base.arrays import Array
@@ -95,6 +96,8 @@ class Analysis:
     OF_COMMUTERS: ClassVar[bool] = True
     # Whether `finish` must wait until all other work is done. Set it if it uses scikit-learn, which can deadlock.
     RUNS_ALONE: ClassVar[bool] = False
+    # Whether `add` needs the legs on the network, by `Part.placed` or `Part.ways_to_work`.
+    PLACES_LEGS: ClassVar[bool] = False
     # Whether its section is method or diagnostics, and so is folded into the report's appendix.
     IN_APPENDIX: ClassVar[bool] = False
 
@@ -108,7 +111,7 @@ class Analysis:
         raise NotImplementedError
 
     def card_columns(self) -> Mapping[str, Mapping[int, Array]]:
-        """Return any columns of numbers to add to the private table of cards, each by the index of its partition."""
+        """Return any columns of numbers for the private table of cards: by partition, a value for each commuter."""
         return {}
 
     @staticmethod
@@ -151,7 +154,15 @@ class Answers:
 
     def added_to(self, cards: Parts[Columns]) -> Parts[Columns]:
         columns = self.card_columns
-        return Parts(cards.count, lambda index: cards.read(index) | {name: own[index] for name, own in columns.items()})
+
+        def read(index: int) -> Columns:
+            part = cards.read(index)
+            added = {name: np.full(len(part["commuter"]), np.nan) for name in columns}
+            for name, column in added.items():
+                column[part["commuter"] == 1] = columns[name][index]
+            return part | added
+
+        return Parts(cards.count, read)
 
     def figures(self) -> Iterator[Figures]:
         return (figures for own in self.by_analysis.values() for figures in own)

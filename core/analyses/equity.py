@@ -23,6 +23,7 @@ NOTABLE_GAP = 0.1
 class Equity(Analysis):
     TITLE = "Equity"
     TABLES = ("equity",)
+    PLACES_LEGS = True
     NEEDS = ("legs", "fifths")
 
     def __init__(self, subject: Subject) -> None:

@@ -34,6 +34,7 @@ class LinkLoads(Analysis):
     TITLE = "Lines and their loads"
     TABLES = ("line_loads", "load_profiles", "link_loads", "link_half_hours", "off_network")
     OF_COMMUTERS = False
+    PLACES_LEGS = True
     NEEDS = ("legs", "placer")
 
     def __init__(self, subject: Subject) -> None:
@@ -84,6 +85,9 @@ class LinkLoads(Analysis):
     def finish(self, job: Job) -> list[Figures]:
         with job.stage(None, 0):
             lost = self.sharing.add_to(self.loads, self.weighted, job)
+        del self.sharing
+        self.loads.close()
+        job.release_memory()
         tables = LoadTables(self.loads, self.weighted, self.placer, self.periods, self.subject.segments)
         return [*tables.all(self.dataset.has_commuters), *self.coverage.finish(lost, job)]
 

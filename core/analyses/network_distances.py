@@ -29,6 +29,7 @@ class NetworkDistances(Analysis):
     TITLE = "Distances along the network"
     IN_APPENDIX = True
     TABLES = ("commute_distances",)
+    PLACES_LEGS = True
     NEEDS = ("legs", "placer", "given_zones")
 
     def __init__(self, subject: Subject) -> None:
@@ -54,7 +55,7 @@ class NetworkDistances(Analysis):
             )[0]
             / 1000
         )
-        self.of_cards[part.index] = part.of_commuters(km)
+        self.of_cards[part.index] = km
         own = {
             "home": commuters["home_stop"],
             "key": commuters["card_key"],

@@ -114,17 +114,17 @@ class Part:
             vehicles[rows] = np.maximum(np.bincount(stretches.leg[stretches.boards], minlength=len(rows)), 1)
         boarded = np.cumsum(self.of_commuter_legs(vehicles))[np.cumsum(journeys.legs, dtype=np.int64) - 1]
         vehicles = np.diff(boarded, prepend=0)[self.workdays.rows]
+        measured = ways_to_work(self.workdays, *self.ends, vehicles, len(own["card_key"]), self.dataset)
+        measured["metres"] = np.round(own["commute_km"].astype(float) * 1000)
+        # Seconds and metres are whole numbers that a short type holds exactly.
         return {
-            **{name: own[name] for name in ("card_key", "home_stop", "work_stop", "segment") if name in own},
-            "metres": np.round(own["commute_km"].astype(float) * 1000),
-            **ways_to_work(self.workdays, *self.ends, vehicles, len(own["card_key"]), self.dataset),
+            **{
+                name: own[name].astype(np.int32)
+                for name in ("card_key", "home_stop", "work_stop", "segment")
+                if name in own
+            },
+            **{name: values.astype(np.float32) for name, values in measured.items()},
         }
-
-    def of_commuters(self, values: Array) -> Array:
-        """Spread a column of `commuters` over the rows of `cards`. Other riders get NaN."""
-        column = np.full(len(self.keys), np.nan)
-        column[self.cards["commuter"] == 1] = values
-        return column
 
     @cached_property
     def placed(self) -> list[Placed]:

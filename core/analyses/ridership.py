@@ -245,8 +245,8 @@ class Ridership(Analysis):
         daily = cast(Facts, result.summary)["ridership"]["daily_boardings"]
         return [
             say(
-                "About {riders:,.0f} times a day, someone changes from line {one} to line {other} at {stop}. Do the "
-                "two timetables meet there?",
+                "The commonest change is from line {one} to line {other} at {stop}, about {riders:,.0f} times a day. Is the "
+                "wait there long?",
                 riders=change.transfers,
                 one=change.from_route,
                 other=change.to_route,

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import ctypes
 import os
+import sys
 import threading
 import time
 import uuid
@@ -65,7 +67,12 @@ class Job:
     def hold(self, megabytes: float) -> None:
         """Declare how much memory stays in use beside the partitions, and lower the number of threads to fit."""
         self.threads = max(1, min(self.threads, int(self.memory_mb * THREADS_SHARE - megabytes) // THREAD_MEMORY_MB))
-        self._has_room = self.threads > 1 and megabytes < self.memory_mb / 4
+        self.has_room = self.threads > 1 and megabytes < self.memory_mb / 4
+
+    def release_memory(self) -> None:
+        """Where memory is short, hand back what finished threads have freed. Only Linux's allocator would keep it."""
+        if not self.has_room and sys.platform == "linux":
+            getattr(ctypes.CDLL(None), "malloc_trim", int)(0)
 
     def note(self, template: str | Message, **values: Any) -> None:
         """Log a warning for the reader of the results, and keep it for the summary. Notes are public."""
@@ -168,11 +175,11 @@ class Job:
 
         `work` gets a job of its own, whose notes are added to this one's at the end.
         """
-        aside = Job(self.scratch, None, self.threads - self._has_room, self.memory_mb)
+        aside = Job(self.scratch, None, self.threads - self.has_room, self.memory_mb)
         with one_blas_thread(), ThreadPoolExecutor(1) as pool:
             future = pool.submit(work, aside)
             try:
-                if not self._has_room:
+                if not self.has_room:
                     self._wait_for(future)
                 yield future
                 self._wait_for(future)

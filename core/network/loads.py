@@ -166,6 +166,10 @@ class Loads:
         first, last = line.take(boardings.start), line.take(boardings.start + boardings.size - 1)
         self.lines.add_cards(Spans(boardings.card, 0, first, last - first + 1), commutes, marks)
 
+    def close(self) -> None:
+        """Free the timetable's index, which is large. Nothing can be added afterwards."""
+        del self._row_at_minute
+
     def add_shares(self, stretches: Stretches, group_of_leg: Array, riders_of_leg: Array) -> None:
         """Add fractions of riders. They are behind no card, since nobody was seen to ride there."""
         self._add_riders(stretches, stretches.leg, group_of_leg, np.round(riders_of_leg * RIDER).astype(np.int64))

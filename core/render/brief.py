@@ -18,9 +18,11 @@ CAPTIONS = {
     "origins": say("More journeys begin in the darker areas."),
     "destinations": say("More journeys end in the darker areas."),
     "streets_0": say(
-        "The wider a band, the more commuters ride there on a working day. Each direction has its own band."
+        "The thicker a line, the more commuters pass there on a working day. The two directions lie side by side."
     ),
-    "street_riders": say("The wider a band, the more people ride there in a day. Each direction has its own band."),
+    "street_riders": say(
+        "The thicker a line, the more people pass there in a day. The two directions lie side by side."
+    ),
     "routes_0": say(
         "Each arrow runs from where commuters live to where they work, and is wider for more of them. Only the busiest are drawn."
     ),
@@ -76,9 +78,13 @@ def _opening(result: Result) -> str:
             "These pages show where and when people ride, from the taps of their travel cards. "
             "The records cannot show who commutes."
         )
+    how = say("on many working days")
+    if result.summary["identification"]["method"] == "rule":
+        how = say("on at least {percent:g}% of working days", percent=result.summary["settings"]["commute_percent"])
     return say(
         "These pages come from the taps of riders' travel cards. A commuter is someone whose card goes between the same "
-        "two places on many working days. We take those places to be home, and work or school."
+        "two places {how}. We take one place to be home and call the other work, though it may be a school.",
+        how=how,
     )
 
 
@@ -90,7 +96,7 @@ def _numbers(result: Result) -> list[Number]:
         if value:
             found.append(Number(say(template, value=value), caption))
 
-    day = say("on a working day") if not facts.get("days_present") else say("a day in these records")
+    day = say("on an average working day") if not facts.get("days_present") else say("a day in these records")
     if result.has_commuters:
         if "all_commuters" in facts:
             add("{value:,}", facts["all_commuters"], say("people commute, going by a sample of the cards"))
@@ -98,12 +104,12 @@ def _numbers(result: Result) -> list[Number]:
             add(
                 "{value:,}",
                 facts["commuters"],
-                say("commuters, among the {cards:,} cards used on working days", cards=facts["cards"]),
+                say("commuters, among the {cards:,} cards used in the whole period", cards=facts["cards"]),
             )
         add(
             "{value:.0%}",
             facts["commuter_share"]["working_day_journeys"],
-            say("of all journeys by card on working days are made by commuters"),
+            say("of working-day journeys are made by commuters. A journey with a change counts once"),
         )
     else:
         add("{value:,}", facts["cards"], say("different card numbers were used"))
@@ -128,7 +134,7 @@ def _numbers(result: Result) -> list[Number]:
     add(
         "{value:.0f}",
         burden.get("minutes"),
-        say("minutes is the average ride to work, without walking to and from the stops"),
+        say("minutes is the average ride to work, with changes. Walks and the first wait come on top"),
     )
     if (burden.get("share_over_45") or 0) >= 0.01:
         add("{value:.0%}", burden["share_over_45"], say("of commuters ride for over 45 minutes to get to work"))
@@ -166,7 +172,7 @@ def _wanted(result: Result) -> list[str]:
         wanted.append(say("With the timetable, the same records could show where each line is fullest."))
     if "expansion" not in result.tables:
         wanted.append(
-            say("How many riders pay without a card? Counts of all boardings would add them to these figures.")
+            say("How many riders pay without a card? Counting everyone who gets on would complete these figures.")
         )
     return wanted
 
@@ -182,5 +188,9 @@ def _trust(result: Result) -> str:
             "The records do not show where {share:.0%} of journeys end, so those ends are estimates.", share=unknown
         ),
         "expansion" not in facts and say("Riders without a card are not counted."),
-        result.min_cards == 1 and say("Small counts are shown exactly, so do not hand this on."),
+        say("Small counts are shown exactly, so do not hand this on.")
+        if result.min_cards == 1
+        else say(
+            "To protect riders, the maps leave out places used by under {fewest} of them.", fewest=result.min_cards
+        ),
     )

@@ -193,7 +193,7 @@ def commuters_by_time(rows: pd.DataFrame, day_start_hour: int) -> Figure:
     else:
         axes.bar(np.arange(24) + 0.5, everyone, 0.86, color=EVERYONE)
     axes.set_xticks(range(0, 25, 2), [f"{(day_start_hour + own) % 24:02}:00" for own in range(0, 25, 2)])
-    axes.set(xlim=(0, 24), ylabel=_("Boardings an hour"))
+    axes.set(xlim=(0, 24), ylabel=_("People getting on"))
     axes.yaxis.set_major_formatter(_numbers(",.0f"))
     return figure
 

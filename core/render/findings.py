@@ -86,8 +86,8 @@ def trust_sentence(summary: VerdictFacts) -> str:
     if method["method"] == "rule":
         counts = list(summary["commuters_by_rule"].values())
         return say(
-            "No survey has checked the rule by which commuters were counted. Asking for more days of travel or fewer "
-            "gives from {fewest:,} to {most:,} of them.",
+            "No survey has checked who commutes. If the rule asked for more days of travel, or for fewer, it would count "
+            "from {fewest:,} to {most:,} commuters.",
             fewest=counts[-1],
             most=summary.get("commuters_at_most", counts[0] + summary["undetermined_cards"]),
         )

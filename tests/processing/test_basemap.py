@@ -130,7 +130,8 @@ def test_an_extract_is_drawn_as_water_roads_and_names(run, result, city, tmp_pat
     )
     corners = [(west, south), (east, south), (east, north), (west, north)]
     nodes = "".join(f'<node id="{at}" lon="{lon}" lat="{lat}"/>' for at, (lon, lat) in enumerate(corners, 1))
-    place = f'<node id="9" lon="{(west + east) / 2}" lat="{(south + north) / 2}"><tag k="place" v="town"/><tag k="name" v="Mid"/></node>'
+    place = f'<node id="9" lon="{(west + east) / 2}" lat="{(south + north) / 2}">'
+    place += '<tag k="place" v="town"/><tag k="name" v="Mid"/></node>'
     ways = [("12341", "natural", "water"), ("13", "highway", "primary"), ("24", "highway", "footway")]
     ways = "".join(
         f'<way id="{at}">' + "".join(f'<nd ref="{node}"/>' for node in own) + f'<tag k="{key}" v="{value}"/></way>'

@@ -40,7 +40,7 @@ def test_each_number_of_the_brief_is_in_the_public_tables(result):
         return float(re.search(rf"([\d,.]+)%? {before}", first + second)[1].replace(",", ""))
 
     zones, line = layer_of(result, "burden").dropna(subset="minutes"), layer_of(result, "line_loads").iloc[0]
-    assert number("of all journeys") == pytest.approx(100 * classes.share_of_journeys["Commuters"], abs=1)
+    assert number("of working-day journeys") == pytest.approx(100 * classes.share_of_journeys["Commuters"], abs=1)
     assert number("times someone boards") == pytest.approx(layer_of(result, "ridership").boardings.sum(), rel=0.01)
     assert number("minutes is the average") == round(summary["burden"]["minutes"])
     assert number("minutes is the average") == pytest.approx(zones.minutes @ zones.timed / zones.timed.sum(), abs=1.5)
@@ -51,7 +51,7 @@ def test_each_number_of_the_brief_is_in_the_public_tables(result):
     )
     assert number("riders who pay by card") == pytest.approx(line.riders_per_vehicle, abs=0.5)
     counts = list(summary["commuters_by_rule"].values())
-    assert f"from {counts[-1]:,} to {summary.get('commuters_at_most', counts[0]):,} of them" in second
+    assert f"from {counts[-1]:,} to {summary.get('commuters_at_most', counts[0]):,} commuters" in second
 
 
 def test_the_brief_and_the_main_part_have_no_jargon_and_no_parameter(result):

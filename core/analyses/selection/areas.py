@@ -79,7 +79,7 @@ class Areas:
         )
         rows.insert(0, "area", pd.Series(self.names, dtype=object))
         rows["folder"] = self.folders()
-        headings = {**ways[0].headings, "area": Heading("Area"), "folder": Heading("Its profile")}
+        headings = {**ways[0].headings, "area": Heading("Selected area"), "folder": Heading("Its profile")}
         points = shapely.point_on_surface(self.shapes)
         return Table(
             "areas",

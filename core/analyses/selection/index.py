@@ -56,13 +56,11 @@ class IndexWriter:
         }
         save_columns(self._path_of(_part_name(part.index)), cards | columns)
         if part.dataset.has_commuters:
-            # Seconds and metres are whole numbers that a short type holds exactly.
-            ways = {
-                name: own.astype(np.float32 if own.dtype.kind == "f" else np.int32)
-                for name, own in part.ways_to_work.items()
-            }
             card = np.flatnonzero(part.of_legs_cards(part.cards["commuter"], 0) == 1).astype(np.int32)
-            self._commuters[part.index] = ways | {"card": card, "part": np.full(len(card), part.index, np.int32)}
+            self._commuters[part.index] = part.ways_to_work | {
+                "card": card,
+                "part": np.full(len(card), part.index, np.int32),
+            }
 
     def finish(self) -> None:
         subject, zones = self._subject, self._subject.zones

@@ -145,8 +145,7 @@ class Profiler:
     def _of_commuters(self, ways: Columns) -> dict[str, Column]:
         """Return the columns by which a group of commuters is set beside everyone."""
         keys, segments = ways["card_key"], len(self._dataset.segments.get("segment_names", []))
-        measured = {name: ways[name].astype(float) for name in ("seconds", "metres", "changes")}
-        columns = burden_columns(Grouping(np.zeros(len(keys), np.int8), keys, 1), measured)
+        columns = burden_columns(Grouping(np.zeros(len(keys), np.int8), keys, 1), ways)
         for name, title in TIMES.items():
             half_hour = self._periods.half_hour(np.nan_to_num(ways[name]).astype(np.int32))
             cells = Grouping(half_hour, keys, HALF_HOURS).cells(np.isfinite(ways[name]))
