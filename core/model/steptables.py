@@ -2,7 +2,7 @@
 
 import json
 import zlib
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any, TypeVar
@@ -69,11 +69,14 @@ class StepTable:
     def is_in_result(self) -> bool:
         return self.path.as_posix().endswith(CARDS)
 
-    def cards(self, job: Job) -> Parts[Columns]:
-        """Return the partitions of a table that has one row per card, each read on demand."""
+    def cards(self, job: Job, only: Collection[str] = ()) -> Parts[Columns]:
+        """Return the partitions of a table that has one row per card, each read on demand.
+
+        Reading `only` some columns is quicker. A table of format 1 is read whole all the same.
+        """
 
         def read(index: int) -> Columns:
-            card_ids, columns = self._read(index, job)
+            card_ids, columns = self._read(index, job, only if self.version > 1 else ())
             columns = {"card_id": card_ids[columns.pop("card")], **columns}
             return columns if self.version > 1 else _cards_from_version_1(columns, self.dataset)
 
@@ -89,7 +92,7 @@ class StepTable:
 
         return Parts(len(self.part_rows), read)
 
-    def _read(self, index: int, job: Job) -> tuple[Any, Columns]:
+    def _read(self, index: int, job: Job, only: Collection[str] = ()) -> tuple[Any, Columns]:
         start = sum(self.part_rows[:index])
         rows = f"file_row_number >= {start} AND file_row_number < {start + self.part_rows[index]}"
         source = f"(FROM {database.parquet([self.path], ', file_row_number = true')} WHERE {rows})"
@@ -97,6 +100,7 @@ class StepTable:
             with job.connection() as connection:
                 absent = () if self.version > 1 else ADDED_IN_2
                 kinds = {name: kind for name, kind in _stored(self.kind, self.dataset).items() if name not in absent}
+                kinds = {name: kind for name, kind in kinds.items() if name in only or not only}
                 return coding.read_coded(connection, source, kinds, vocabularies(self.dataset), "file_row_number")
         except (duckdb.Error, UnicodeError):
             job.check()
