@@ -2,6 +2,7 @@
 
 import json
 import sqlite3
+from collections.abc import Collection
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
@@ -114,8 +115,8 @@ def has_exact(folder: Path) -> bool:
     return (folder / EXACT.summary).exists()
 
 
-def open_result(folder: Path, files: Files = PUBLIC) -> Result:
-    """Read a result's summary and its GeoPackage's tables. A table that was written only as CSV is left out."""
+def open_result(folder: Path, files: Files = PUBLIC, only: Collection[str] = ()) -> Result:
+    """Read a result's summary and its GeoPackage's tables, or `only` some. One written only as CSV is left out."""
     summary, path = read_summary(folder, files), folder / files.geopackage
     try:
         with closing(sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro", uri=True)) as connection:
@@ -123,7 +124,7 @@ def open_result(folder: Path, files: Files = PUBLIC) -> Result:
             tables = {
                 name: _read_table(connection, name, about)
                 for name, about in summary["tables"].items()
-                if name in stored or name not in MAY_BE_CSV_ALONE
+                if (name in stored or name not in MAY_BE_CSV_ALONE) and (name in only or not only)
             }
     except (sqlite3.Error, pd.errors.DatabaseError):
         raise InputError(f"{path} is missing, damaged or lacks a table. Run the analysis again.") from None

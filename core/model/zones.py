@@ -12,6 +12,7 @@ from ..base.grid import coordinate_names
 from ..base.hexagons import Hexagons
 from .figures import Column, Shapes, label
 from .stops import Stops
+from .table import Table
 
 # Stands for every known place that lies in no zone.
 OUTSIDE = "(outside)"
@@ -52,6 +53,13 @@ class Zones:
         found = np.full(len(xy), UNKNOWN)
         found[known[point[best]]] = zone[best]
         return found
+
+
+def zones_of_tables(whole: Table, published: Table, plane: Plane) -> Zones:
+    """Return the zones of a result's table. A hexagon that the published table does not list is marked as not public."""
+    ids, names = (whole.rows[name].to_numpy(object) for name in ("zone_id", "zone_name"))
+    public = whole.rows["zone_id"].isin(published.rows["zone_id"]).to_numpy()
+    return Zones("", ids, names, np.asarray(whole.geometry), plane, public=public)
 
 
 def zones_of_stops(zones: Zones, stops: Stops) -> Array:

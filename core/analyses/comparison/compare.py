@@ -22,7 +22,7 @@ from ...model.result import EXACT, VERSION, Result, has_exact, open_result
 from ...model.steptables import StepTable
 from ...model.stops import Stops
 from ...model.table import Role
-from ...model.zones import Zones
+from ...model.zones import Zones, zones_of_tables
 from ...riders.commuters import Commuters, gather_commuters
 from ...riders.segments.documents import Documents
 from ...riders.segments.segmentation import departures_by_segment
@@ -62,11 +62,7 @@ class Period:
         return cls(folder, public, result, steptables.open_table(folder / steptables.CARDS, "segments"))
 
     def zones(self, dataset: Dataset) -> Zones:
-        """Return the result's zones. A hexagon that its public result does not list is marked as not public."""
-        table, listed = self.result.tables["zones"], self.public.tables["zones"].rows["zone_id"]
-        ids, names = (table.rows[name].to_numpy(object) for name in ("zone_id", "zone_name"))
-        public = table.rows["zone_id"].isin(listed).to_numpy()
-        return Zones("", ids, names, np.asarray(table.geometry), dataset.stops.plane, public=public)
+        return zones_of_tables(self.result.tables["zones"], self.public.tables["zones"], dataset.stops.plane)
 
     def ends(self, stops: Stops) -> Ends:
         """Return the places that the result's flows run between: stop groups, or hexagons of the size that it used."""
