@@ -36,6 +36,8 @@ MODULES = (
     "journey_matrix",
     "excess_commuting",
     "direct_services",
+    "scenario",
+    "travel_times",
     "compare_periods",
     "report",
     "pack_result",

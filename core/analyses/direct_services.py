@@ -1,23 +1,40 @@
 """Where a direct service would save commuters the most time."""
 
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 import pandas as pd
+import shapely
 
 from ..base.arrays import NO_TIME, UNKNOWN, Array, begins_run, look_up, tally
 from ..base.job import Job
 from ..base.totals import Totals
 from ..model.bands import flow_bands, values_of
 from ..model.colours import SEGMENTS
-from ..model.figures import Cells, Column, Figures, amount, contenders, derived, mean, trait
+from ..model.figures import (
+    Cells,
+    Column,
+    Figures,
+    Grouping,
+    Shapes,
+    amount,
+    contenders,
+    derived,
+    label,
+    mean,
+    ratio,
+    trait,
+)
 from ..model.legs import HOUR
 from ..model.maps import Theme, end_labels, theme_of
+from ..model.network import TIMETABLE, Network
 from ..model.result import Result
 from ..model.settings import Setting
-from ..model.table import SHARE, half_hour_clock
+from ..model.table import SHARE, clock, half_hour_clock
 from ..riders.commutes import HOME, WORK
 from .contract import Analysis, Subject
+from .lines.proposals import MARGIN_SECONDS, Design, propose
 from .part import Part
 from .places.ends import Ends
 
@@ -38,6 +55,13 @@ ORDINARY_KMH = Setting(
     "For journeys without an exit time. Their last leg, and the direct service, are both taken to run at this speed.",
     (1, 300),
 )
+DIRECT_HEADWAY = Setting(
+    "direct_headway",
+    10.0,
+    "Headway of a direct service (min)",
+    "With a timetable, the wait for a proposed line counts against it.",
+    (1, 60),
+)
 DETOUR = Setting("detour", 1.3, "Road distance over straight line", "How much longer the way by road is.", (1, 3))
 TOP_CORRIDORS = Setting(
     "top_corridors", 30, "Corridors to keep", "How many of those with the most to save.", (1, 10_000)
@@ -50,12 +74,18 @@ BLOCK_ROWS = 200_000
 MIN_SAVED_SECONDS = 120
 # A direct service is a finding if it would have this many riders in its hour, and save each so many minutes.
 NOTABLE_RIDERS, NOTABLE_MINUTES = 20, 5
+# A proposed line is worth running only if its riders save at least as much time as its vehicles spend.
+WORTH_MINUTES_PER_VEHICLE_HOUR = 60
+# With a timetable, so many times the corridors to keep are tried. They are shortlisted by their recorded saving, which
+# leaves out today's wait, so each journey is allowed this much more.
+TRIED_FOR_EACH, MOST_TRIED, WAIT_SECONDS = 4, 500, 300
 
 
 class DirectServices(Analysis):
     """Finds the corridors where a direct service would save commuters the most time.
 
     Journeys from home to work are summed by the pair of hexagons that they join and the half hour in which they begin.
+    With a timetable, those sums only make a shortlist, and a proposed line for each is scored by travel times.
     """
 
     TITLE = "Direct services"
@@ -67,6 +97,8 @@ class DirectServices(Analysis):
         self.ends = Ends.of(self.dataset.stops, CORRIDOR_METRES.of(self.dataset.settings))
         self.totals = Totals("saved_seconds", "direct_seconds", "metres", "transferring", "timed")
         self.usual_ways: list[pd.DataFrame] = []
+        network = subject.placer and subject.placer.network
+        self.timetable = network if network and network.source == TIMETABLE else None
 
     def add(self, part: Part) -> None:
         stops, settings, workdays = self.dataset.stops, self.dataset.settings, part.workdays
@@ -132,17 +164,50 @@ class DirectServices(Analysis):
             **self._usual_ways(best["corridor"].to_numpy()),
         }
 
+        shapes = self.ends.lines()
+        if self.timetable:
+            scores, shapes = self._proposed(self.timetable, best, job)
+            columns |= scores
+
         def top(rows: pd.DataFrame) -> pd.DataFrame:
-            return rows.sort_values("rank")[: TOP_CORRIDORS.of(settings)]
+            rows = rows[rows["_saved"] >= MIN_SAVED_SECONDS / 60] if self.timetable else rows
+            return rows.assign(rank=rank(rows)).sort_values("rank")[: TOP_CORRIDORS.of(settings)]
 
         name, title = "direct_services", "Where a direct service would save most"
-        return [
-            Figures(name, title, columns, self._note, listed_by=["hour_riders"], arrange=top, shapes=self.ends.lines())
-        ]
+        note = self._note_of_proposals if self.timetable else self._note
+        return [Figures(name, title, columns, note, listed_by=["hour_riders"], arrange=top, shapes=shapes)]
+
+    def _proposed(self, network: Network, best: pd.DataFrame, job: Job) -> tuple[dict[str, Column], Shapes]:
+        """Return the scores of a line for each corridor, and its course. The layer can serve as a scenario's new lines."""
+        settings, platforms, plane = self.dataset.settings, network.platforms, self.dataset.stops.plane
+        design = Design(DIRECT_KMH.of(settings), DETOUR.of(settings), DIRECT_HEADWAY.of(settings))
+        hour_from = best["hour_slot"].to_numpy() * 1800 + settings.day_start_hour * HOUR
+        flows = best["corridor"].to_numpy()
+        lines = propose(network, self.dataset, self.commuters, self.ends, flows, hour_from, design, job)
+        riders, saved = Grouping(lines.corridor, lines.keys, len(best)), lines.before - lines.after
+        runs = (clock((hour_from + seconds) / 60) for seconds in (-MARGIN_SECONDS, HOUR + MARGIN_SECONDS))
+
+        def per_vehicle_hour(rows: pd.DataFrame) -> Any:
+            return ratio(60 * rows["hours_saved"] * 100 / settings.sample_percent, rows["vehicle_hours"])
+
+        columns = {
+            "_saved": riders.mean("", saved, 1),
+            "minutes_direct": riders.mean("With the line", lines.after, 1, "min"),
+            "quicker_share": riders.mean("Share who gain", (saved * 60 >= MIN_SAVED_SECONDS) * 1.0, 2, SHARE, 1),
+            "from_stop": label("From", platforms.name[lines.stations[:, 0]]),
+            "to_stop": label("To", platforms.name[lines.stations[:, 1]]),
+            "vehicle_hours": label("Vehicle hours", (2 * lines.running_minutes / design.headway_minutes).round(2)),
+            "minutes_per_vehicle_hour": derived("Minutes saved for each vehicle hour", per_vehicle_hour, 1),
+            "kmh": label("Speed in a straight line", np.full(len(best), round(design.kmh / design.detour, 2)), "km/h"),
+            "headway": label("Headway", np.full(len(best), design.headway_minutes), "min"),
+            "hours": trait("Runs", Cells.of(best), next(runs) + "-" + next(runs)),
+        }
+        xy = plane.xy(platforms.lon, platforms.lat)[lines.stations]
+        return columns, Shapes("LineString", plane.crs, lambda rows: shapely.linestrings(xy[rows.index]))
 
     def _best_hours(self) -> pd.DataFrame:
         """Work through whole corridors in blocks, since a large city has millions of half hours."""
-        keys = self.totals.keys()[: None if self._has_minutes else 0]
+        keys = self.totals.keys()[: None if self._has_minutes or self.timetable else 0]
         starts = np.searchsorted(keys, keys[BLOCK_ROWS::BLOCK_ROWS] // SLOTS * SLOTS)
         blocks = (slice(*ends) for ends in pairwise([0, *starts, len(keys)]))
         return self._contenders(pd.concat(self._best_hours_of(self.totals.table(block)) for block in blocks))
@@ -154,6 +219,8 @@ class DirectServices(Analysis):
         for step in (-1, 1):
             other = cells[sums].reindex(cells.index + step, fill_value=0).set_axis(cells.index)
             hour = cells.join((cells[sums] + other).add_prefix("hour_")).assign(hour_slot=cells["slot"] + min(step, 0))
+            if self.timetable:
+                hour["hour_saved_seconds"] += WAIT_SECONDS * hour["hour_rows"]
             saves = hour["hour_saved_seconds"] >= MIN_SAVED_SECONDS * hour["hour_rows"]
             hours.append(hour[(cells["rows"] >= other["rows"]) & (hour["hour_slot"] >= 0) & saves])
         order = ["corridor", "hour_saved_seconds", "hour_slot"]
@@ -162,6 +229,11 @@ class DirectServices(Analysis):
 
     def _contenders(self, best: pd.DataFrame) -> pd.DataFrame:
         settings, saved = self.dataset.settings, best["hour_saved_seconds"].to_numpy()
+        if self.timetable:
+            # Corridors of few cards are shortlisted apart, so that they cannot push out one that may be published.
+            ranked = best.sort_values(["hour_saved_seconds", "corridor"], ascending=False)
+            tried = min(TRIED_FOR_EACH * TOP_CORRIDORS.of(settings), MOST_TRIED)
+            return ranked.groupby(ranked["cards"].to_numpy() >= settings.min_cards).head(tried)
         return best.iloc[contenders(saved, Cells.of(best), TOP_CORRIDORS.of(settings), settings.min_cards)]
 
     def _usual_ways(self, corridors: Array) -> dict[str, Column]:
@@ -214,6 +286,23 @@ class DirectServices(Analysis):
             )
         return note
 
+    def _note_of_proposals(self, rows: pd.DataFrame) -> str:
+        settings = self.dataset.settings
+        line = (
+            f"runs without a stop every {DIRECT_HEADWAY.of(settings):g} minutes, at {DIRECT_KMH.of(settings):g} km/h "
+            f"along {DETOUR.of(settings):g} times the straight line"
+        )
+        if rows.empty:
+            return (
+                f"Empty, because no corridor between {self.ends.kind} has enough commuters whom a line would save "
+                f"{MIN_SAVED_SECONDS // 60} minutes each, if it {line}."
+            )
+        return (
+            f"The way to work between {self.ends.kind}, in each corridor's best hour. Each proposed line {line}. Its "
+            "commuters are timed on the timetable with it and without, waits and walks included. Vehicle hours are for "
+            "that hour, with the run back."
+        )
+
     @staticmethod
     def maps(result: Result) -> list[Theme]:
         table = result.tables["direct_services"]
@@ -224,12 +313,27 @@ class DirectServices(Analysis):
     @staticmethod
     def findings(result: Result) -> list[str]:
         rows = result.tables["direct_services"].rows.eval("saved = minutes_now - minutes_direct")
+        if "minutes_per_vehicle_hour" in rows:
+            return [_proposal_finding(rows)]
         notable = rows[(rows["hour_riders"] >= NOTABLE_RIDERS) & (rows["saved"] >= NOTABLE_MINUTES)]
         return [
             f"A direct service from near {row.home_name} to near {row.work_name} could save about {row.saved:.0f} minutes for "
             f"each of {row.hour_riders:,.0f} riders in the hour from {row.hour_from}, if it ran at the speed assumed."
             for row in notable[:1].itertuples()
         ]
+
+
+def _proposal_finding(rows: pd.DataFrame) -> str:
+    is_worth = rows["minutes_per_vehicle_hour"] >= WORTH_MINUTES_PER_VEHICLE_HOUR
+    for row in rows[is_worth & (rows["hour_riders"] >= NOTABLE_RIDERS)][:1].itertuples():
+        return (
+            f"A direct service from {row.from_stop} to {row.to_stop} would save about {row.saved:.0f} minutes, net of the "
+            f"wait, for each of {row.hour_riders:,.0f} riders in the hour from {row.hour_from}."
+        )
+    return (
+        f"No corridor is worth a direct service: none of those tried would have {NOTABLE_RIDERS} riders in its best hour "
+        "and save them as much time as its vehicles would spend."
+    )
 
 
 ANALYSIS = DirectServices

@@ -13,6 +13,7 @@ from ..model.figures import card_keys
 
 # Measured on a city of the paper's size. It includes the counts by place and corridor that are made of commuters.
 BYTES_PER_COMMUTER = 600
+TO_WORK, TO_HOME = 0, 1
 ENDS = ("home_stop", "work_stop")
 GATHERED = (
     *("card_type", "n_day", "n_trip", "e_time", "e_place", "home_stop", "work_stop", "night_worker"),
@@ -82,6 +83,13 @@ def gather_commuters(cards: Parts[Columns], seed: int, job: Job) -> Commuters:
     columns = {name: joined(name)[order] for name in list(parts[0])}
     starts = np.cumsum(lengths, dtype=np.int64) - lengths
     return Commuters(columns | {"departures_from": starts[order]}, order, sizes, departures)
+
+
+def usual_departures(commuters: Columns | Commuters) -> Array:
+    """Return the minute at which each commuter sets off to work, and in a second row for home. NaN is unknown."""
+    departures = np.floor(np.array([commuters["first_departure"], commuters["last_departure"]]) + 0.5)
+    # A night worker's day begins with the way home.
+    return np.where(commuters["night_worker"], departures[::-1], departures)
 
 
 def with_everyone(commuters: Commuters, by_segment: bool) -> tuple[Columns, Array]:

@@ -22,7 +22,9 @@ class Router:
         calls = list(zip(day.station_of_call.tolist(), day.calls.boards, day.calls.alights, strict=True))
         for pattern in day.trips.pattern:
             first, size = day.first_call[pattern], day.patterns.size[pattern]
-            own = list(zip(calls[first : first + size], arrives[row : row + size], departs[row : row + size], strict=True))
+            own = list(
+                zip(calls[first : first + size], arrives[row : row + size], departs[row : row + size], strict=True)
+            )
             row += size
             self.trips.append(own)
             for position, ((station, boards, _), _, leaves) in enumerate(own):
@@ -69,4 +71,6 @@ class Router:
         return found
 
     def median(self, origin, destinations, minute):
-        return np.median([self.minutes(origin, destinations, start) for start in range(minute - 30, minute + 30)], axis=0)
+        return np.median(
+            [self.minutes(origin, destinations, start) for start in range(minute - 30, minute + 30)], axis=0
+        )

@@ -25,7 +25,7 @@ def on_date(network: Network, date: int, day_start_hour: int) -> Network:
     runs = network.running[:, network.day_column(np.array([date]))[0]][network.trips.service]
     day = network.with_trips(np.flatnonzero(runs & (begins >= 0) & (begins < DAY)))
     trips = replace(day.trips, service=np.zeros(len(day.trips), np.int32))
-    return replace(day, trips=trips, running=np.ones((1, 7), bool), shapes=np.zeros(0, object))
+    return replace(day, trips=trips, running=np.ones((1, 7), bool))
 
 
 def first_departures(network: Network) -> Array:

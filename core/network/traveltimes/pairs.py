@@ -8,7 +8,7 @@ from ...base import geodesy
 from ...base.arrays import Array, Rows, begins_run, ends_run, pair_key, stable_order
 from ...base.job import Job
 from ...model.network import Network
-from .plan import SPAN_MINUTES, Plan, make_plan
+from .plan import MOST_MINUTES, SPAN_MINUTES, Plan, make_plan
 from .sweep import NEVER, STARTS, Destinations, block_size, median_of, spans_for, sweep
 from .walks import Walks, walk_minutes, walks_between
 
@@ -37,18 +37,28 @@ class Variants:
     barred: Array
 
 
-def travel_minutes(day: Network, places: Array, asked: Asked, job: Job, variants: Variants | None = None) -> Array:
-    """Return each journey's median time over the hour round its departure, or infinity where there is no way.
+@dataclass(frozen=True)
+class Times(Rows):
+    """The median and the least of each journey's minutes over its starting minutes. Infinity stands for no way."""
+
+    usual: Array
+    quickest: Array
+
+
+def travel_times(day: Network, places: Array, asked: Asked, job: Job, variants: Variants | None = None) -> Times:
+    """Time each journey from every minute of the hour round its departure.
 
     `day` holds the trips of one day, and `places` the position of each place in three dimensions.
     """
-    minutes = np.full(len(asked), np.inf, np.float32)
+    found = Times(*np.full((2, len(asked)), np.inf, np.float32))
     if not len(asked):
-        return minutes
+        return found
     variant = variants.of_journey if variants else np.zeros(len(asked), np.int8)
     order, column, first, last = _columns(asked, variant)
     asked, variant = asked.take(order), variant.take(order)
-    plan = make_plan(day, {span for ends in set(zip(first, last, strict=True)) for span in range(ends[0], ends[1] + 1)}, job)
+    plan = make_plan(
+        day, {span for ends in set(zip(first, last, strict=True)) for span in range(ends[0], ends[1] + 1)}, job
+    )
     entries, exits = (walks_between(places, own) for own in (plan.boarding_points, plan.alighting_points))
     starts = np.append(np.flatnonzero(begins_run(column)), len(asked))
 
@@ -62,11 +72,14 @@ def travel_minutes(day: Network, places: Array, asked: Asked, job: Job, variants
         block = asked.take(rows)
         times = _times(plan, destinations, entries, block, column[rows] - columns.start, job)
         on_foot = walk_minutes(geodesy.metres_between(places[block.origin], places[block.destination]))
-        minutes[order[rows]] = median_of(np.minimum(times, np.minimum(on_foot, NEVER).astype(np.uint8)))
+        np.minimum(times, np.minimum(on_foot, NEVER).astype(np.uint8), out=times)
+        least = times.min(axis=0)
+        found.usual[order[rows]] = median_of(times)
+        found.quickest[order[rows]] = np.where(least > MOST_MINUTES, np.inf, least)
 
     walks = np.cumsum(np.bincount(entries.start, minlength=len(places))[asked.origin])[starts[:-1]]
     job.map(time_block, _blocks(first, last, walks, block_size(len(first), plan.most_rows, job)))
-    return minutes
+    return found
 
 
 def _columns(asked: Asked, variant: Array) -> tuple[Array, Array, Array, Array]:

@@ -96,7 +96,9 @@ def make_plan(network: Network, spans: Iterable[int], job: Job) -> Plan:
     for number in sorted(spans, reverse=True):
         job.check()
         planned[number] = planner.span(number * SPAN_MINUTES, planned.get(number + 1))
-    return Plan(network, planned, *(station_points(network, own) for own in (network.calls.boards, network.calls.alights)))
+    return Plan(
+        network, planned, *(station_points(network, own) for own in (network.calls.boards, network.calls.alights))
+    )
 
 
 class _Planner:
@@ -104,7 +106,10 @@ class _Planner:
         self.network, self.stations = network, len(network.platforms)
         # The day repeats, so a trip also runs on the days round it.
         days = np.arange(-3, 2)
-        self.trip, self.later = np.tile(np.arange(len(network.trips)), len(days)), np.repeat(days * DAY, len(network.trips))
+        self.trip, self.later = (
+            np.tile(np.arange(len(network.trips)), len(days)),
+            np.repeat(days * DAY, len(network.trips)),
+        )
         self.begins, self.ends = (
             whole_minutes(own(network)[self.trip] + self.later) for own in (first_departures, last_arrivals)
         )
@@ -180,7 +185,10 @@ class _Planner:
     def _connections(self, arriving: _Calls, waiting: Array) -> tuple[Array, Array, Array]:
         """Return the changes worth making, as an arrival and the row that it leads to, and which minutes have loops."""
         counts = self.change_counts.take(arriving.call)
-        owner, change = np.repeat(np.arange(len(arriving)), counts), expand(self.first_change.take(arriving.call), counts)
+        owner, change = (
+            np.repeat(np.arange(len(arriving)), counts),
+            expand(self.first_change.take(arriving.call), counts),
+        )
         station, minutes = self.changes.end.take(change), self.changes.minutes.take(change)
         ready = arriving.arrives.take(owner) + minutes
         row = waiting.take(ready * self.stations + station)

@@ -129,7 +129,9 @@ class _Barred:
 
 
 def _by_minute(bounds: Array, one: Array, other: Array) -> list[tuple[Array, Array]]:
-    return [(one[start:end], other[start:end]) for start, end in zip(bounds.tolist(), bounds[1:].tolist(), strict=False)]
+    return [
+        (one[start:end], other[start:end]) for start, end in zip(bounds.tolist(), bounds[1:].tolist(), strict=False)
+    ]
 
 
 def median_of(minutes: Array) -> Array:

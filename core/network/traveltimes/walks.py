@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial import cKDTree
 
-from ...base.arrays import UNKNOWN, Array, Rows, ends_run, begins_run, expand, pair_key, stable_order
+from ...base.arrays import UNKNOWN, Array, Rows, begins_run, ends_run, expand, pair_key, stable_order
 from ...model.network import Network
 from ..paths import CHANGE_SECONDS, WALK_SECONDS_A_METRE
 

@@ -1,0 +1,79 @@
+"""A scenario as a small file, to run again on another result."""
+
+import json
+from dataclasses import asdict, fields, replace
+from pathlib import Path, PureWindowsPath
+from typing import Any
+
+from ...base.errors import InputError
+from ...model.settings import DATUMS
+from .changes import Headway, NewLine, Removal, Scenario, Speed
+
+VERSION = 1
+CHANGES, PRIVATE_CHANGES = "changes.json", "private/changes.json"
+_ITEMS = {"speeds": Speed, "headways": Headway, "remove_lines": Removal, "new_lines": NewLine}
+
+
+def as_document(scenario: Scenario) -> dict[str, Any]:
+    return {"version": VERSION, **asdict(scenario)}
+
+
+def without_folders(scenario: Scenario) -> Scenario:
+    """Name the feeds by their files alone, since a folder's name can hold a login."""
+    return replace(scenario, new_timetable=tuple(PureWindowsPath(path).name for path in scenario.new_timetable))
+
+
+def save_scenario(path: Path, scenario: Scenario) -> None:
+    lines = (
+        f" {json.dumps(name)}: {json.dumps(own, ensure_ascii=False)}" for name, own in as_document(scenario).items()
+    )
+    path.write_text("{\n" + ",\n".join(lines) + "\n}\n", encoding="utf-8")
+
+
+def load_scenario(path: Path) -> Scenario:
+    """Read a changes.json, or the changes within a scenario.json.
+
+    A feed that is named without its folder is sought beside the file, and then where the private copy says.
+    """
+    scenario = _read(path)
+    private = path.parent / PRIVATE_CHANGES
+    known = _read(private).new_timetable if scenario.new_timetable and private.exists() else ()
+    found = {PureWindowsPath(own).name: own for own in known}
+    feeds = (
+        path.parent / feed if (path.parent / feed).exists() else found.get(feed, feed)
+        for feed in scenario.new_timetable
+    )
+    return replace(scenario, new_timetable=tuple(map(str, feeds)))
+
+
+def _read(path: Path) -> Scenario:
+    try:
+        document = json.loads(path.read_bytes())
+        document = dict(document.get("changes", document))
+        if document.pop("version", VERSION) > VERSION:
+            raise InputError(f"{path.name} comes from a newer Commuter Patterns. Update the plugin.")
+        for name, kind in _ITEMS.items():
+            document[name] = [_built(kind, item) for item in document.get(name, ())]
+        scenario = _built(Scenario, document)
+        if not all(isinstance(own, str) for own in (*scenario.close_stops, *scenario.new_timetable)):
+            raise ValueError("stops and feeds must be in quotes")
+        if scenario.new_timetable_datum not in DATUMS:
+            raise ValueError(f"the datum must be one of {', '.join(DATUMS)}")
+        return scenario
+    except (ValueError, TypeError, AttributeError) as error:
+        raise InputError(
+            f'{path.name} is no scenario file: {error}. Give the {CHANGES} that "Test a scenario" wrote.'
+        ) from None
+
+
+def _built(kind: Any, given: dict[str, Any]) -> Any:
+    """Make one of the changes from a file's values. A misspelt name or a wrong type must not pass as a default."""
+    declared = {own.name: own.type for own in fields(kind)}
+    for name, value in given.items():
+        if name not in declared:
+            raise ValueError(f'it has the unknown entry "{name}"')
+        if not isinstance(value, {float: int | float, str: str, bool: bool}.get(declared[name], list)):
+            raise ValueError(f'"{name}" has a value of the wrong kind')
+    return kind(
+        **{name: tuple(own) if kind is Scenario and isinstance(own, list) else own for name, own in given.items()}
+    )
