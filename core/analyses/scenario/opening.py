@@ -67,7 +67,8 @@ class TimedResult:
 
     def zone_table(self, files: Files) -> Table:
         name = "zones" if self.dataset.has_commuters else "journey_zones"
-        return open_result(self.folder, files, only=[name]).tables[name]
+        others = read_summary(self.folder, files)["tables"].keys() - {name}
+        return open_result(self.folder, files, without=others).tables[name]
 
     @cached_property
     def zones(self) -> Zones:

@@ -10,7 +10,7 @@ from ...base.arrays import Array, begins_run, run_lengths
 # Rows with like numbers of sources are filled together. Each list of sources is padded to one of these lengths.
 WIDTHS = np.unique([step << power for power in range(20) for step in (2, 3)])
 # So many bytes are gathered at a time, so that they are still in the processor's cache for the minimum.
-GATHERED_BYTES = 1 << 19
+GATHERED_BYTES = 1 << 20
 # The first row to fill, and the sources of it and the rows after it, with a column for each.
 Batch: TypeAlias = tuple[int, Array]
 

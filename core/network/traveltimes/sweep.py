@@ -15,7 +15,7 @@ NEVER = 255
 # A time is the median over so many starting minutes.
 STARTS = 60
 # Rows are as long as a block has destinations. Longer ones are quicker, up to about this length.
-BLOCK_DESTINATIONS = 512
+BLOCK_DESTINATIONS = 256
 # The share of a job's memory that the rows of all its threads may take.
 ROWS_SHARE = 0.25
 
