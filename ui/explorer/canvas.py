@@ -28,7 +28,8 @@ GROUP = "Commuter explorer"
 class Canvas:
     """While it shows anything, the maps that an algorithm loaded are switched off, so that none shows through."""
 
-    def __init__(self, canvas: Any) -> None:
+    def __init__(self, canvas: Any, title: str = GROUP) -> None:
+        self._title = title
         self.map, self.crs = canvas, QgsCoordinateReferenceSystem()
         self.layer_ids: list[str] = []
         self._switched_off: set[str] = set()
@@ -47,7 +48,7 @@ class Canvas:
             is_behind = theme.shape == "area" if theme else table.name != SELECTED
             layer.setOpacity(0.6 if is_behind else 1)
             layer.setCustomProperty("skipMemoryLayersCheck", 1)
-        group = project.layerTreeRoot().insertGroup(0, _group_name(exact))
+        group = project.layerTreeRoot().insertGroup(0, self._group_name(exact))
         for layer in project.addMapLayers(layers, False):
             group.addLayer(layer)
             self.layer_ids.append(layer.id())
@@ -85,10 +86,9 @@ class Canvas:
         project = QgsProject.instance()
         project.removeMapLayers([layer_id for layer_id in self.layer_ids if project.mapLayer(layer_id)])
         self.layer_ids = []
-        for group in (project.layerTreeRoot().findGroup(_group_name(exact)) for exact in (True, False)):
+        for group in (project.layerTreeRoot().findGroup(self._group_name(exact)) for exact in (True, False)):
             if group and not group.children():
                 group.parent().removeChildNode(group)
 
-
-def _group_name(exact: bool) -> str:
-    return group_name(Path(tr(GROUP)), exact)
+    def _group_name(self, exact: bool) -> str:
+        return group_name(Path(tr(self._title)), exact)
