@@ -6,6 +6,20 @@ from bisect import bisect_left
 from collections import defaultdict
 
 import numpy as np
+from feeds import lon_lat
+
+from commuter_patterns.core.base.geodesy import positions
+from commuter_patterns.core.model.network import (
+    TIMETABLE,
+    Calls,
+    Changes,
+    Lines,
+    Network,
+    Patterns,
+    Platforms,
+    StopTimes,
+    Trips,
+)
 
 NO_WAY = math.inf
 
@@ -74,3 +88,40 @@ class Router:
         return np.median(
             [self.minutes(origin, destinations, start) for start in range(minute - 30, minute + 30)], axis=0
         )
+
+
+def random_day(rng, minute):
+    """A small, awkward timetable round a minute, and places at its stops and between them.
+
+    It has loops, overtaking, stops within one minute, long hops and waits, stations of several platforms, and changes
+    that are forbidden, slow, or take no time.
+    """
+    count, lines = rng.integers(6, 16), rng.integers(3, 8)
+    lon, lat = lon_lat(rng.uniform(0, rng.choice([1.2, 3]), (count + 4, 2))).T
+    station = np.where(rng.random(count) < 0.15, 0, np.arange(count))
+    ids = np.arange(count).astype(str).astype(object)
+    sizes = rng.integers(2, 8, lines)
+    position = np.concatenate([np.arange(size) for size in sizes])
+    boards = (rng.random(sizes.sum()) < 0.9) & (position < np.repeat(sizes, sizes) - 1)
+    calls = Calls(rng.integers(count, size=sizes.sum()), boards, (rng.random(sizes.sum()) < 0.9) & (position > 0))
+    pattern, arrives, departs = np.repeat(np.arange(lines), rng.integers(1, 14, lines)), [], []
+    for size in sizes[pattern]:
+        steps = rng.choice([0, 20, 70, 200, 500, 2400], 2 * size, p=[0.35, 0.2, 0.2, 0.14, 0.09, 0.02])
+        begins = (minute * 60 + rng.integers(-3000, 9000) - 4 * 3600) % 86_400 + 4 * 3600
+        clock = begins + np.cumsum(steps) - steps[:2].sum()
+        arrives += list(clock[::2])
+        departs += list(clock[1::2])
+    pairs = np.unique(station[rng.integers(count, size=(rng.integers(0, 12), 2))], axis=0).reshape(-1, 2)
+    if rng.random() < 0.3:
+        pairs = np.unique(np.vstack([pairs, np.column_stack([station, station])]), axis=0)
+    day = Network(
+        TIMETABLE,
+        Platforms(ids, ids, lon[:count], lat[:count], station),
+        Lines(ids[:1].repeat(lines), ids[:1].repeat(lines), np.zeros(lines, bool)),
+        Patterns(np.arange(lines), np.zeros(lines, int), sizes),
+        calls,
+        Trips(np.arange(len(pattern)), pattern, np.zeros(len(pattern), int)),
+        StopTimes(np.int32(arrives), np.int32(departs)),
+        Changes(*pairs.T, rng.choice([-1, 0, 0, 0, 50, 400, 2500], len(pairs))),
+    )
+    return day, positions(lon, lat)

@@ -85,9 +85,17 @@ class Split:
     def mean(self, title: str, where: Array, minutes: Array) -> Column:
         return mean(title, self.cells(where), ratio(self.total(where, minutes), self.total(where)), 1, "min")
 
-    def hours(self, title: str, minutes: Array) -> Column:
-        where = minutes > 0
-        return amount(title, self.cells(where), self.total(where, minutes * self.effects.per_day) / 60, 2)
+    def hours(self, name: str, title: str, minutes: Array, *kinds: Array) -> dict[str, Column]:
+        """Sum the minutes of each kind of rider apart, and those of the rest, and then add up what the gate shows.
+
+        In one sum, a single rider left with no way would stand out among many who lose a minute.
+        """
+        parts = {}
+        for number, kind in enumerate([*kinds, ~np.any(kinds, axis=0)]):
+            where = kind & (minutes > 0)
+            hours = self.total(where, minutes * self.effects.per_day) / 60
+            parts[f"_{name}_{number}"] = amount("", self.cells(where), hours, 2)
+        return parts | {name: derived(title, lambda rows: rows[list(parts)].sum(axis=1, min_count=1), 2)}
 
     def columns(self, whole: str = "") -> dict[str, Column]:
         """Return who gains and loses, and by how much. `whole` names a further column for all who were timed."""
@@ -99,8 +107,8 @@ class Split:
             "lose": self.number("Lose", loses),
             "lose_minutes": self.mean("Mean loss", loses, -gained),
             "no_way": self.number("Left with no way", own.is_stranded),
-            "hours_saved": self.hours("Hours saved a day", own.saved),
-            "hours_lost": self.hours("Hours lost a day", own.lost),
+            **self.hours("hours_saved", "Hours saved a day", own.saved, gains),
+            **self.hours("hours_lost", "Hours lost a day", own.lost, loses, own.is_stranded),
             "net_hours": derived("Net hours saved a day", _net_hours, 2),
             "find_way": self.number("Had no way, and now have", own.finds_way),
         }

@@ -142,7 +142,9 @@ def _size(value: float) -> str:
 def _who(own: dict[str, Any], who: str, each: str, result: Result) -> str:
     def by(name: str) -> str:
         minutes = own[f"{name}_minutes"]
-        return f"{_number(own[name], result)} {name}" + (f" {minutes:.1f} minutes{each} on average" if minutes else "")
+        return f"{_number(own[name], result)} {name}" + (
+            f" ({minutes:.1f} minutes{each} on average)" if minutes else ""
+        )
 
     whole = "the" if own[who] is None else _size(own[who])
     stranded = f"{_number(own['no_way'], result)} {'is' if own['no_way'] == 1 else 'are'} left with no way"

@@ -81,10 +81,12 @@ def _of_commuters(outcome: Outcome) -> Iterator[Figures]:
     by_way = [study.effects(study.before.commutes[own], outcome.after.commutes[own]) for own in WAYS.values()]
     note = (
         f"A gain or a loss counts from {LEAST_MINUTES} minutes, and for both ways it is their sum. Hours take in every "
-        "change, on an average working day, by how often each card commutes."
+        "change, on an average working day, by how often each card commutes. Hours that rest on too few cards are left out."
     )
     columns = _stacked([_whole(effects).columns("commuters") for effects in by_way])
-    yield Figures("commuter_change", "Commuters", {"way": label("Way", list(WAYS)), **columns}, note, always=True)
+    yield Figures(
+        "commuter_change", "Commuters, by way", {"way": label("Way", list(WAYS)), **columns}, note, always=True
+    )
     yield _sizes(by_way[0])
     note = "Commuters by the zone of their home stop, on both ways together."
     yield _by_zone("zone_change", "Commuters by home zone", note, by_way[0], commuters["home_stop"], outcome)
@@ -109,7 +111,7 @@ def _of_journeys(outcome: Outcome, sample: Sample) -> Iterator[Figures]:
     note += f" They are scaled up from one in {every:,} of each card's days." * (every > 1)
     if (unknown := round(1 - len(journeys) / sample.drawn, 2)) > 0:
         note += f" Left out are the {unknown:.0%} with an unknown end."
-    yield Figures("journey_change", "All journeys", columns, note, always=True)
+    yield Figures("journey_change", "Journeys a day, by period", columns, note, always=True)
     note = "All riders' journeys a day, by the zone in which they begin."
     yield _by_zone("journey_zones", "Journeys by zone", note, effects, journeys.origin, outcome)
     yield from _by_group("journey_", "journeys", effects, journeys.segment, journeys.home_stop, outcome)
@@ -161,8 +163,7 @@ def _by_group(
 def _new_lines(outcome: Outcome) -> Figures:
     added, names = outcome.changed.added, outcome.changed.day.platforms.name
     effects = [outcome.study.effects(without, outcome.after.commutes) for without in outcome.without]
-    each = [_whole(own).columns() for own in effects]
-    figures = _stacked(each)
+    figures = _stacked([_whole(own).columns() for own in effects])
 
     def per_vehicle_hour(rows: pd.DataFrame) -> Any:
         return ratio(60 * rows["hours_saved"], rows["vehicle_hours"])
@@ -176,7 +177,7 @@ def _new_lines(outcome: Outcome) -> Figures:
         "quicker": replace(
             figures["gain"], heading=replace(figures["gain"].heading, label="Commuters who find it quicker")
         ),
-        **{name: figures[name] for name in ("gain_minutes", "hours_saved", "find_way")},
+        **{name: own for name, own in figures.items() if name in ("gain_minutes", "find_way") or "hours_saved" in name},
         "minutes_per_vehicle_hour": derived("Minutes saved for each vehicle hour", per_vehicle_hour, 1),
     }
     note = "Each line is set against the same scenario without it. So two lines that do the same job both score low."

@@ -6,13 +6,14 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from ...base import datums
+from ...base import datums, geodesy
 from ...base.arrays import UNKNOWN, Array, begins_run, expand, look_up, numbered, pair_key, run_lengths
 from ...base.errors import InputError
 from ...base.job import Job
 from ...ingest.stops.stoptable import LABEL_NAMES, StopTable, without_strays
 from ...ingest.text.delimited import numbers
 from ...model.network import TIMETABLE, Changes, Lines, Network, Patterns, Platforms, Trips
+from ..paths import CHANGE_SECONDS, WALK_SECONDS_A_METRE
 from .files import FeedFiles, codes_of, seconds_sql
 from .servicedays import ServiceCalendar, read_calendar
 from .stoptimes import read_stop_times
@@ -21,8 +22,6 @@ from .stoptimes import read_stop_times
 RAIL_TYPES = r"0|1|2|5|7|12|[149]\d\d|14\d\d"
 NAME_FIELDS = ("route_id", "route_short_name", "route_long_name")
 MAX_STOP_TIMES = 40_000_000
-# A change that a feed lists without a time takes this long, unless the feed says that the vehicle waits.
-CHANGE_SECONDS = 120
 
 
 @dataclass(frozen=True)
@@ -129,7 +128,10 @@ def _by_frequency(network: Network, files: FeedFiles, job: Job) -> Network:
 
 
 def _changes(files: FeedFiles, platforms: Platforms) -> Changes:
-    """Read transfers.txt for whole stations, each pair with the quickest change that any of its rows allows."""
+    """Read transfers.txt for whole stations, each pair with the quickest change that any of its rows allows.
+
+    A change without a time takes the usual two minutes or its walk, unless the feed says that the vehicle waits.
+    """
     narrowing = ["from_route_id", "to_route_id", "from_trip_id", "to_trip_id"]
     rows = files.table(
         "transfers.txt", ["transfer_type"], ["from_stop_id", "to_stop_id", "min_transfer_time", *narrowing]
@@ -139,7 +141,10 @@ def _changes(files: FeedFiles, platforms: Platforms) -> Changes:
     ids, first_row = np.unique(platforms.stop_id, return_index=True)
     start, end = (look_up(first_row, codes_of(rows[f"{side}_stop_id"], ids)) for side in ("from", "to"))
     forbids = (rows["transfer_type"] == "3").to_numpy(bool)
-    seconds = numbers(rows["min_transfer_time"]).fillna(CHANGE_SECONDS * (rows["transfer_type"] != "1")).clip(lower=0)
+    points = geodesy.positions(platforms.lon, platforms.lat)[platforms.station]
+    walk = np.floor(geodesy.metres_between(points[start], points[end]) * WALK_SECONDS_A_METRE)
+    untimed = np.fmax(walk, CHANGE_SECONDS) * (rows["transfer_type"] != "1")
+    seconds = numbers(rows["min_transfer_time"]).fillna(untimed).clip(lower=0)
     # A ban on some lines or platforms does not close the rest of the station.
     is_narrow = (rows[narrowing] != "").any(axis=1).to_numpy(bool)
     is_narrow = is_narrow | (platforms.station[start] != start) | (platforms.station[end] != end)
