@@ -111,3 +111,13 @@ def result(run, city, tmp_path_factory):
     folder = tmp_path_factory.mktemp("result")
     run("analyse", **all_inputs(city), OUTPUT=folder)
     return folder
+
+
+@pytest.fixture(scope="session")
+def whatif_result(run, tmp_path_factory):
+    """The town of three lines, analysed with its timetable."""
+    from whatif import write_town
+
+    folder = tmp_path_factory.mktemp("town")
+    run("analyse", **write_town(folder), OUTPUT=folder / "result")
+    return folder / "result"

@@ -106,8 +106,10 @@ class Scenario(Algorithm):
             changed = changed_day(scenario, feeds, result, job)
             with job.stage(None, 0.5):
                 study = Study.of(result, call.value("JOURNEYS", "Int"), job)
-            with job.stage(None, 0.8):
+            with job.stage(None, 0.8 / (1 + len(changed.added) * (len(changed.steps) > 1))):
                 outcome = study.test(scenario, changed, job)
+            with job.stage(None, 0 if outcome.lines_are_scored else 0.8):
+                outcome = outcome.with_lines_scored(job)
             with job.stage("Writing the layers and the report", 1):
                 answers = answers_of(outcome, job)
                 exact, public = answers.exact(), disclose(answers)

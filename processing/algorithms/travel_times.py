@@ -67,8 +67,10 @@ class TravelTimes(Algorithm):
             matrix = TimeMatrix(stops.ids, "stop", job) if by_stop else TimeMatrix(zones.ids, "zone", job)
             with job.stage("Timing the journeys between zones", 0.2 if by_stop else 0.8):
                 for block, minutes in access.times_between(day, zones, minute, job):
-                    for taker in (*reaches.values(), *([] if by_stop else [matrix])):
-                        taker.add(block, minutes)
+                    for reach in reaches.values():
+                        reach.add(block, minutes)
+                    if not by_stop:
+                        matrix.add(block, minutes)
             with job.stage("Timing the journeys between stops" if by_stop else None, 0.7 * by_stop):
                 for block, minutes in access.times_between(day, stops, minute, job) if by_stop else ():
                     matrix.add(block, minutes)
@@ -77,7 +79,8 @@ class TravelTimes(Algorithm):
             for name, table in tables.items():
                 write_geopackage(staging.path(name), [table], access.access_maps(table))
                 open_layers.enter_context(loading.released(call.context.project(), call.output() / name))
-        if table := tables.get(EXACT_ACCESS):
+        if tables:
+            table = tables[EXACT_ACCESS]
             group = loading.group_name(call.output(), True)
             loading.load_later(call, call.output() / EXACT_ACCESS, table, access.access_maps(table)[0], 0, group)
         return {"OUTPUT": str(call.output()), "MATRIX": str(call.output() / written)}

@@ -32,12 +32,10 @@ TODAY = {"far": [29.5, 29.5], "few": [9.5, 9.5], "near": [14.5, 14.5], "north": 
 
 
 @pytest.fixture(scope="module")
-def town(run, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("town")
-    run("analyse", **whatif.write_town(folder), OUTPUT=folder / "result")
+def town(whatif_result):
     # Of the stops A to J, the first is in the lowest fifth and H in the highest.
-    save_fifths(folder / "result" / FIFTHS, {"income": np.array([0, 2, 2, 2, 2, 2, 2, 4, -1])})
-    return folder / "result"
+    save_fifths(whatif_result / FIFTHS, {"income": np.array([0, 2, 2, 2, 2, 2, 2, 4, -1])})
+    return whatif_result
 
 
 @pytest.fixture(scope="module")
@@ -48,7 +46,7 @@ def study(town):
 class Tried:
     def __init__(self, study, job, feeds=(), **changes):
         scenario = Scenario(**changes)
-        self.outcome = study.test(scenario, apply(scenario, feeds, study.result, job), job)
+        self.outcome = study.test(scenario, apply(scenario, feeds, study.result, job), job).with_lines_scored(job)
         self.answers = answers_of(self.outcome, job)
         self.exact = self.answers.exact()
         self.commuters, self.journeys = (self.exact.summary[f"of_{who}"] for who in ("commuters", "journeys"))

@@ -46,7 +46,7 @@ class Router:
                     self.leaving[station].append((leaves + later, len(self.trips) - 1, later, position))
         for listed in self.leaving.values():
             listed.sort()
-        self.stations = np.unique(day.station_of_call)
+        self.stations, self.walks = np.unique(day.station_of_call), {}
         self.changes = {
             station: {other: max(minutes, 2) for other, minutes in self.near(self.points[station]).items()}
             for station in self.stations.tolist()
@@ -55,8 +55,10 @@ class Router:
             self.changes.setdefault(start, {})[end] = NO_WAY if seconds < 0 else math.ceil(seconds / 60)
 
     def near(self, point):
-        close = self.stations[np.linalg.norm(self.points[self.stations] - point, axis=1) <= 500]
-        return {station: walk(point, self.points[station]) for station in close.tolist()}
+        if (key := tuple(point)) not in self.walks:
+            close = self.stations[np.linalg.norm(self.points[self.stations] - point, axis=1) <= 500]
+            self.walks[key] = {station: walk(point, self.points[station]) for station in close.tolist()}
+        return self.walks[key]
 
     def minutes(self, origin, destinations, start):
         """The minutes from one point to each of some others, for one starting minute."""

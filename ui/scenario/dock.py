@@ -25,7 +25,7 @@ from ...core.analyses.scenario.changesfile import CHANGES, save_scenario
 from ...core.analyses.scenario.opening import TimedResult
 from ...core.analyses.scenario.picking import Picker
 from ...core.analyses.scenario.presentation import CHANGED_LINES, WhatIf
-from ...core.analyses.scenario.study import Study
+from ...core.analyses.scenario.study import Outcome, Study
 from ...core.analyses.scenario.tables import answers_of
 from ...core.base.errors import InputError
 from ...core.base.job import Job
@@ -60,9 +60,12 @@ class Opened:
             )
         return cls(Study.of(result, 0, job), Picker(result))
 
-    def answer(self, scenario: Scenario, job: Job) -> Result:
-        changed = apply(scenario, [], self.study.result, job)
-        return answers_of(self.study.test(scenario, changed, job), job).exact()
+    def test(self, scenario: Scenario, job: Job) -> tuple[Outcome, Result]:
+        return _with_figures(self.study.test(scenario, apply(scenario, [], self.study.result, job), job), job)
+
+
+def _with_figures(outcome: Outcome, job: Job) -> tuple[Outcome, Result]:
+    return outcome, answers_of(outcome, job).exact()
 
 
 class ScenarioDock(QgsDockWidget):
@@ -172,7 +175,8 @@ class ScenarioDock(QgsDockWidget):
         self.line.setCurrentIndex(-1)
         self.tools.setEnabled(True)
         self.status.setText(tr("Draw a line, or pick one to change."))
-        self.canvas.zoom(shapely.total_bounds(picker.courses))
+        if self.isVisible():
+            self.canvas.zoom(shapely.total_bounds(picker.courses))
         self._draw()
 
     def _reach(self, point: QgsGeometry, aside: QgsGeometry) -> tuple[Any, float]:
@@ -221,7 +225,7 @@ class ScenarioDock(QgsDockWidget):
         scenario = self.changes.scenario()
         if (opened := self.opened_result) and self.changes.changes:
             self.status.setText(tr("Timing the commutes…"))
-            self.worker.start(lambda job: opened.answer(scenario, job), self._show)
+            self.worker.start(lambda job: opened.test(scenario, job), self._show)
         else:
             self.worker.drop()
             self.status.setText(tr("Draw a line, or pick one to change."))
@@ -231,16 +235,23 @@ class ScenarioDock(QgsDockWidget):
         self.findings.clear()
         self.save.setEnabled(False)
 
-    def _show(self, answer: Result) -> None:
+    def _show(self, tested: tuple[Outcome, Result]) -> None:
+        """The map comes first. What each new line does by itself takes longer, and is added to the findings later."""
+        outcome, answer = tested
+        if not outcome.lines_are_scored:
+            self.worker.start(lambda job: _with_figures(outcome.with_lines_scored(job), job)[1], self._tell)
         self.answer, shown = answer, self.map.currentData()
         self.map.clear()
         for theme in WhatIf.maps(answer):
             self.map.addItem(theme.title, theme.name)
         self.map.setCurrentIndex(max(self.map.findData(shown), 0))
-        self.findings.setText("\n\n".join(WhatIf.findings(answer)))
+        self._tell(answer)
         self.status.setText(tr("Exact figures. They can expose a rider, so keep them private."))
         self.save.setEnabled(True)
         self._draw()
+
+    def _tell(self, answer: Result) -> None:
+        self.findings.setText("\n\n".join(WhatIf.findings(answer)))
 
     def _draw(self) -> None:
         if not self.opened_result or not self.isVisible():

@@ -14,7 +14,7 @@ from ...model.colours import DENSITY
 from ...model.maps import Theme, theme_of
 from ...model.network import Network
 from ...model.table import SHARE, Heading, Role, Table, clock
-from ...network.traveltimes.matrix import plan_round, travel_matrix
+from ...network.traveltimes.matrix import Matrix
 from ...network.traveltimes.places import calls_a_day, spread_stations
 from .opening import TimedResult
 
@@ -50,12 +50,13 @@ def zones_with_service(result: TimedResult, day: Network) -> Places:
 
 def times_between(day: Network, places: Places, minute: int, job: Job) -> Iterator[tuple[slice, Array]]:
     """Yield blocks of destinations, with the minutes by origin, destination, and pair of their stations."""
-    plan, (size, count) = plan_round(day, minute, job), places.stations.shape
+    size, count = places.stations.shape
     points, step = day.points[places.stations], max(BLOCK_PAIRS // (size * count**2), 1)
+    matrix = Matrix(day, points.reshape(-1, 3), minute, job)
     for start in range(0, size, step):
         block = slice(start, start + step)
         with job.stage(None, min(step / (size - start), 1)):
-            minutes = travel_matrix(plan, points.reshape(-1, 3), points[block].reshape(-1, 3), minute, job)
+            minutes = matrix.medians(points[block].reshape(-1, 3))
         yield block, minutes.reshape(size, count, -1, count).swapaxes(1, 2).reshape(size, -1, count**2)
 
 

@@ -11,6 +11,7 @@ from .changes import Headway, NewLine, Removal, Scenario, Speed
 
 VERSION = 1
 CHANGES, PRIVATE_CHANGES = "changes.json", "private/changes.json"
+_TYPES: dict[type, Any] = {float: int | float, str: str, bool: bool}
 _ITEMS = {"speeds": Speed, "headways": Headway, "remove_lines": Removal, "new_lines": NewLine}
 
 
@@ -68,11 +69,11 @@ def _read(path: Path) -> Scenario:
 
 def _built(kind: Any, given: dict[str, Any]) -> Any:
     """Make one of the changes from a file's values. A misspelt name or a wrong type must not pass as a default."""
-    declared = {own.name: own.type for own in fields(kind)}
+    declared: dict[str, Any] = {own.name: own.type for own in fields(kind)}
     for name, value in given.items():
         if name not in declared:
             raise ValueError(f'it has the unknown entry "{name}"')
-        if not isinstance(value, {float: int | float, str: str, bool: bool}.get(declared[name], list)):
+        if not isinstance(value, _TYPES.get(declared[name], list)):
             raise ValueError(f'"{name}" has a value of the wrong kind')
     return kind(
         **{name: tuple(own) if kind is Scenario and isinstance(own, list) else own for name, own in given.items()}

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -60,38 +60,49 @@ class Study:
         return 100 / self.result.dataset.settings.sample_percent
 
     def test(self, scenario: Scenario, changed: Changed, job: Job) -> Outcome:
-        # With no other change, the timetable without a new line is today's.
-        is_alone = len(changed.steps) == 1
-        with job.stage("Timing the changed journeys", 1 / (1 + len(changed.added) * (not is_alone))):
+        with job.stage("Timing the changed journeys", 1):
             after = _timed(changed.day, self.result, self.commuters, self.sample, job)
-        with job.stage(None if is_alone or not changed.added else "Timing them without each new line", 1):
-            without = [self.before.commutes] * len(changed.added) if is_alone else self._without_each(changed, job)
-        return Outcome(self, scenario, changed, after, without)
+        # With no other change, the timetable without a new line is today's.
+        return Outcome(
+            self,
+            scenario,
+            changed,
+            after,
+            [self.before.commutes] if len(changed.steps) == len(changed.added) == 1 else [],
+        )
 
     def effects(self, before: Array, after: Array) -> Effects:
         """Return the effects on commuters. Each is taken to make both ways as often as the card shows on average."""
         per_day = self.commuters["commuting_journeys"] / 2 / np.maximum(self.commuters["visible_days"], 1)
         return Effects.of(before, after, self.commuters["card_key"], per_day * self.scale)
 
-    def _without_each(self, changed: Changed, job: Job) -> list[Array]:
-        is_known, asked = commutes_of(self.commuters, self.result.dataset)
-        lines, found = np.arange(len(changed.day.lines)), []
-        for position, line in enumerate(lines[len(lines) - len(changed.added) :]):
-            day = without_trips(changed.day, np.flatnonzero(line_of_trip(changed.day) == line))
-            with job.stage(None, 1 / (len(changed.added) - position)):
-                found.append(_by_way(is_known, travel_times(day, self.result.places, asked, job).usual))
-        return found
-
 
 @dataclass(frozen=True)
 class Outcome:
-    """`without` has, for each new line, the commuters' times with all the other changes but not that line."""
+    """`without` has, for each new line, the commuters' times with all the other changes but not that line.
+
+    It takes a sweep for each line, so it stays empty until `with_lines_scored`.
+    """
 
     study: Study
     scenario: Scenario
     changed: Changed
     after: Timed
     without: list[Array]
+
+    @property
+    def lines_are_scored(self) -> bool:
+        return len(self.without) == len(self.changed.added)
+
+    def with_lines_scored(self, job: Job) -> Outcome:
+        if self.lines_are_scored:
+            return self
+        day, study, without = self.changed.day, self.study, []
+        for line in range(len(day.lines) - len(self.changed.added), len(day.lines)):
+            others = without_trips(day, np.flatnonzero(line_of_trip(day) == line))
+            with job.stage(f"Timing the commutes without {day.lines.name[line]}", 1 / (len(day.lines) - line)):
+                without.append(_timed(others, study.result, study.commuters, None, job).commutes)
+        return replace(self, without=without)
 
     def write_card_times(self, path: Path, job: Job) -> None:
         columns = {"card_id": self.study.commuters["card_id"]}

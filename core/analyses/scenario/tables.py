@@ -42,11 +42,11 @@ def answers_of(outcome: Outcome, job: Job) -> Answers:
         figures += [*_of_commuters(outcome), *timetable_against_cards(study)]
     if study.sample and len(study.sample.journeys):
         figures += _of_journeys(outcome, study.sample)
-    summary = {
+    summary: dict[str, Any] = {
         "version": VERSION,
         "plugin_version": plugin_version(),
         "settings": {"min_cards": dataset.settings.min_cards, "sample_percent": dataset.settings.sample_percent},
-        **{name: dataset.verdicts[name] for name in ("cards", "commuters") if name in dataset.verdicts},  # type: ignore[literal-required]
+        **{name: total for name, total in dataset.verdicts.items() if name in ("cards", "commuters")},
         "working_dates": [iso(day) for day in dataset.calendar.working_days],
         "timetable_date": iso(study.result.date),
         "changes": as_document(without_folders(outcome.scenario)),
@@ -91,7 +91,7 @@ def _of_commuters(outcome: Outcome) -> Iterator[Figures]:
     note = "Commuters by the zone of their home stop, on both ways together."
     yield _by_zone("zone_change", "Commuters by home zone", note, by_way[0], commuters["home_stop"], outcome)
     yield from _by_group("", "commuters", by_way[0], commuters["segment"], commuters["home_stop"], outcome)
-    if outcome.changed.added:
+    if outcome.without:
         yield _new_lines(outcome)
 
 

@@ -9,7 +9,7 @@ from ...base.arrays import Array
 from ...base.job import Job
 from ...model.network import Network
 from .minima import Minima, fill
-from .plan import SPAN_MINUTES, Plan, Span, make_plan
+from .plan import SPAN_MINUTES, Span, make_plan
 from .sweep import STARTS, Destinations, block_size, median_of, spans_for, sweep
 from .walks import Walks, walks_between
 
@@ -19,52 +19,47 @@ T = TypeVar("T")
 MEDIAN_PAIRS = 8000
 
 
-def plan_round(day: Network, minute: int, job: Job) -> Plan:
-    """Plan the part of the day that matters to departures in the hour round a minute."""
-    first, last = spans_for(np.array(minute - STARTS // 2))
-    return make_plan(day, range(first, last + 1), job)
+class Matrix:
+    """The times from some origins, for departures in the hour round a minute. It serves for any destinations."""
 
+    def __init__(self, day: Network, origins: Array, minute: int, job: Job) -> None:
+        self.origins, self.job, self.first_start = origins, job, minute - STARTS // 2
+        self.first, self.last = map(int, spans_for(np.array(self.first_start)))
+        self.plan = make_plan(day, origins, range(self.first, self.last + 1), job)
+        self.starts = {}
+        for span in self.plan.spans.values():
+            offset = self.first_start - span.start
+            if minutes := range(max(offset, 0), min(offset + STARTS, SPAN_MINUTES)):
+                self.starts[span.start] = _Starts(span, self.plan.entries, len(origins), minutes)
 
-def by_blocks(
-    plan: Plan, origins: Array, destinations: Array, minute: int, use: Callable[[slice, Array], T], job: Job
-) -> list[T]:
-    """Call `use` with each block of destinations and its times, and return what it returns.
+    def medians(self, destinations: Array) -> Array:
+        """Return the median times by origin and destination, with infinity for no way."""
+        return np.hstack(self.by_blocks(destinations, _medians))
 
-    The times are bytes, by starting minute, origin and destination. Any above `MOST_MINUTES` means no way.
-    """
-    first_start = minute - STARTS // 2
-    first, last = map(int, spans_for(np.array(first_start)))
-    entries = walks_between(origins, plan.boarding_points)
-    starts = {
-        span.start: _Starts(span, entries, len(origins), minutes)
-        for span in plan.spans.values()
-        if (minutes := range(max(first_start - span.start, 0), min(first_start + STARTS - span.start, SPAN_MINUTES)))
-    }
+    def by_blocks(self, destinations: Array, use: Callable[[Array], T]) -> list[T]:
+        """Call `use` with the times of each block of destinations, and return what it returns.
 
-    def time_block(block: slice) -> T:
-        points = destinations[block]
-        times = np.empty((STARTS, len(origins), len(points)), np.uint8)
-        own = Destinations(len(points), walks_between(points, plan.alighting_points))
-        for span, rows in sweep(plan, own, first, last, job):
-            if span.start in starts:
-                starts[span.start].read(rows, times, span.start - first_start)
-        on_foot = walks_between(origins, points)
+        The times are bytes, by starting minute, origin and destination. Any above `MOST_MINUTES` means no way.
+        """
+        size = block_size(self.plan, len(destinations), 2 * STARTS * len(self.origins), self.job)
+        blocks = np.split(destinations, range(size, len(destinations), size))
+        return self.job.map(lambda block: use(self._times(block)), blocks)
+
+    def _times(self, points: Array) -> Array:
+        times = np.empty((STARTS, len(self.origins), len(points)), np.uint8)
+        destinations = Destinations(len(points), walks_between(points, self.plan.alighting_points))
+        for span, rows in sweep(self.plan, destinations, self.first, self.last, self.job):
+            if span.start in self.starts:
+                self.starts[span.start].read(rows, times, span.start - self.first_start)
+        on_foot = walks_between(self.origins, points)
         by_vehicle = times[:, on_foot.start, on_foot.end]
         times[:, on_foot.start, on_foot.end] = np.minimum(by_vehicle, on_foot.minutes.astype(np.uint8))
-        return use(block, times)
-
-    size = block_size(len(destinations), plan.most_rows + 2 * STARTS * len(origins), job)
-    return job.map(time_block, [slice(start, start + size) for start in range(0, len(destinations), size)])
+        return times
 
 
-def medians(times: Array) -> Array:
-    """Return a block's median times by origin and destination, with infinity for no way."""
+def _medians(times: Array) -> Array:
     step = max(MEDIAN_PAIRS // times.shape[2], 1)
     return np.vstack([median_of(times[:, start : start + step]) for start in range(0, times.shape[1], step)])
-
-
-def travel_matrix(plan: Plan, origins: Array, destinations: Array, minute: int, job: Job) -> Array:
-    return np.hstack(by_blocks(plan, origins, destinations, minute, lambda _, times: medians(times), job))
 
 
 class _Starts:

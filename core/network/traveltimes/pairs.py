@@ -9,7 +9,7 @@ from ...base.arrays import Array, Rows, begins_run, ends_run, pair_key, stable_o
 from ...base.job import Job
 from ...model.network import Network
 from .plan import MOST_MINUTES, SPAN_MINUTES, Plan, make_plan
-from .sweep import NEVER, STARTS, Destinations, block_size, median_of, spans_for, sweep
+from .sweep import BLOCK_DESTINATIONS, NEVER, STARTS, Destinations, block_size, median_of, spans_for, sweep
 from .walks import Walks, walk_minutes, walks_between
 
 # A block holds the times of at most about so many walks from an origin to a station.
@@ -56,10 +56,9 @@ def travel_times(day: Network, places: Array, asked: Asked, job: Job, variants: 
     variant = variants.of_journey if variants else np.zeros(len(asked), np.int8)
     order, column, first, last = _columns(asked, variant)
     asked, variant = asked.take(order), variant.take(order)
-    plan = make_plan(
-        day, {span for ends in set(zip(first, last, strict=True)) for span in range(ends[0], ends[1] + 1)}, job
-    )
-    entries, exits = (walks_between(places, own) for own in (plan.boarding_points, plan.alighting_points))
+    spans = {span for early, late in set(zip(first, last, strict=True)) for span in range(early, late + 1)}
+    plan = make_plan(day, places, spans, job)
+    exits = walks_between(places, plan.alighting_points)
     starts = np.append(np.flatnonzero(begins_run(column)), len(asked))
 
     def time_block(columns: slice) -> None:
@@ -70,15 +69,15 @@ def travel_times(day: Network, places: Array, asked: Asked, job: Job, variants: 
         rows = np.arange(journeys.start, journeys.stop)
         rows = rows[np.argsort(asked.minute[journeys], kind="stable")]
         block = asked.take(rows)
-        times = _times(plan, destinations, entries, block, column[rows] - columns.start, job)
+        times = _times(plan, destinations, block, column[rows] - columns.start, job)
         on_foot = walk_minutes(geodesy.metres_between(places[block.origin], places[block.destination]))
         np.minimum(times, np.minimum(on_foot, NEVER).astype(np.uint8), out=times)
         least = times.min(axis=0)
         found.usual[order[rows]] = median_of(times)
         found.quickest[order[rows]] = np.where(least > MOST_MINUTES, np.inf, least)
 
-    walks = np.cumsum(np.bincount(entries.start, minlength=len(places))[asked.origin])[starts[:-1]]
-    job.map(time_block, _blocks(first, last, walks, block_size(len(first), plan.most_rows, job)))
+    walks = np.cumsum(np.bincount(plan.entries.start, minlength=len(places))[asked.origin])[starts[:-1]]
+    job.map(time_block, _blocks(first, last, walks, block_size(plan, len(first), 0, job)))
     return found
 
 
@@ -93,14 +92,17 @@ def _columns(asked: Asked, variant: Array) -> tuple[Array, Array, Array, Array]:
     is_new = begins_run(target[order])
     is_new[1:] |= first[1:] > last[:-1]
     first, last = first[is_new], last[ends_run(is_new)]
-    by_time = np.lexsort([last, first // 4, (last - first) // 8])
+    # A block is swept from its first span to its last. So the columns are put in strips by the one, and then in order
+    # of the other, there and back.
+    strip = np.argsort(np.argsort(first, kind="stable")) // int(np.sqrt(len(first) * BLOCK_DESTINATIONS[0]))
+    by_time = np.lexsort([np.where(strip % 2, last, -last), strip])
     column = np.argsort(by_time)[np.cumsum(is_new) - 1]
     by_column = stable_order(column)
     return order[by_column], column[by_column], first[by_time], last[by_time]
 
 
 def _blocks(first: Array, last: Array, walks_before: Array, size: int) -> list[slice]:
-    """Cut the columns into blocks, the longest first. A block's spans must have no gap, or some would not be planned."""
+    """Cut the columns into blocks. A block's spans must have no gap, or some would not be planned."""
     blocks, start = [], 0
     while start < len(first):
         end = min(start + size, int(np.searchsorted(walks_before, walks_before[start] + BLOCK_WALKS, "right")))
@@ -108,11 +110,12 @@ def _blocks(first: Array, last: Array, walks_before: Array, size: int) -> list[s
         gaps = np.flatnonzero((first[start + 1 : end] > latest[:-1]) | (last[start + 1 : end] < earliest[:-1]))
         blocks.append(slice(start, start + 1 + gaps[0] if len(gaps) else end))
         start = blocks[-1].stop
-    return blocks[::-1]
+    return blocks
 
 
-def _times(plan: Plan, destinations: Destinations, entries: Walks, asked: Asked, column: Array, job: Job) -> Array:
+def _times(plan: Plan, destinations: Destinations, asked: Asked, column: Array, job: Job) -> Array:
     """Return each journey's time by vehicle from each of its starting minutes. The journeys must be sorted by minute."""
+    entries = plan.entries
     journey, walk = entries.of(asked.origin)
     first_start, column = asked.first_start.take(journey), column.take(journey)
     cell = entries.minutes.take(walk).astype(np.int64) * len(plan.network.platforms) + entries.end.take(walk)

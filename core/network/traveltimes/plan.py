@@ -26,7 +26,7 @@ from ...model.legs import DAY
 from ...model.network import Network
 from .day import first_departures, last_arrivals, whole_minutes
 from .minima import Batch, Minima
-from .walks import LONGEST_WALK, Walks, changes_of, station_points
+from .walks import Walks, changes_of, station_points, walks_between
 
 SPAN_MINUTES = 30
 # Above this there is no way. With a span's length it must stay under 255, since a row holds bytes.
@@ -67,11 +67,11 @@ class Span:
 
 @dataclass(frozen=True)
 class Plan:
-    """The spans by their number, with the position of each station at which riders may board, and alight."""
+    """The spans by their number. `entries` leads from each origin to the stations at which it can board."""
 
     network: Network
     spans: dict[int, Span]
-    boarding_points: Array
+    entries: Walks
     alighting_points: Array
 
     @property
@@ -90,19 +90,18 @@ class _Calls(Rows):
     next_arrives: Array
 
 
-def make_plan(network: Network, spans: Iterable[int], job: Job) -> Plan:
+def make_plan(network: Network, origins: Array, spans: Iterable[int], job: Job) -> Plan:
     """Plan the spans with these numbers, for the trips of one day. Span 0 begins at that day's midnight."""
-    planner, planned = _Planner(network), {}
+    entries = walks_between(origins, station_points(network, network.calls.boards))
+    planner, planned = _Planner(network, entries), dict[int, Span]()
     for number in sorted(spans, reverse=True):
         job.check()
         planned[number] = planner.span(number * SPAN_MINUTES, planned.get(number + 1))
-    return Plan(
-        network, planned, *(station_points(network, own) for own in (network.calls.boards, network.calls.alights))
-    )
+    return Plan(network, planned, entries, station_points(network, network.calls.alights))
 
 
 class _Planner:
-    def __init__(self, network: Network) -> None:
+    def __init__(self, network: Network, entries: Walks) -> None:
         self.network, self.stations = network, len(network.platforms)
         # The day repeats, so a trip also runs on the days round it.
         days = np.arange(-3, 2)
@@ -118,11 +117,15 @@ class _Planner:
         self.changes, self.from_next_call = _changes_by_call(network)
         self.change_counts = np.bincount(self.changes.start, minlength=len(network.calls))
         self.first_change = np.cumsum(self.change_counts) - self.change_counts
-        self.look_ahead = max(int(self.changes.minutes.max(initial=0)), LONGEST_WALK)
+        # A span looks as far into the next one as the longest walk or change to each station takes.
+        reach = np.ones(self.stations, np.int32)
+        for walks in (entries, self.changes):
+            np.maximum.at(reach, walks.end, walks.minutes)
+        self.is_in_reach = np.arange(reach.max())[:, None] < reach
 
     def span(self, start: int, after: Span | None) -> Span:
         network, calls = self.network, self._calls(start)
-        waiting = np.zeros((SPAN_MINUTES + self.look_ahead, self.stations), np.int32)
+        waiting = np.zeros((SPAN_MINUTES + len(self.is_in_reach), self.stations), np.int32)
         taken_over = self._take_over(start, after, waiting)
 
         leaving = np.flatnonzero((calls.departs < SPAN_MINUTES) & network.calls.boards.take(calls.call))
@@ -176,10 +179,11 @@ class _Planner:
         if not after:
             return np.zeros(1, np.int32)
         is_needed = np.zeros(after.arrival_bounds[-1], bool)
-        is_needed[0] = is_needed[self.aboard] = is_needed[after.waiting[: self.look_ahead]] = True
+        ahead = after.waiting[: len(self.is_in_reach)] * self.is_in_reach
+        is_needed[0] = is_needed[self.aboard] = is_needed[ahead] = True
         renumbered = np.cumsum(is_needed) - 1
         self.aboard = renumbered.take(self.aboard)
-        waiting[SPAN_MINUTES:] = renumbered.take(after.waiting[: self.look_ahead])
+        waiting[SPAN_MINUTES:] = renumbered.take(ahead)
         return np.flatnonzero(is_needed).astype(np.int32)
 
     def _connections(self, arriving: _Calls, waiting: Array) -> tuple[Array, Array, Array]:

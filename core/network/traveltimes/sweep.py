@@ -7,15 +7,19 @@ import numpy as np
 
 from ...base.arrays import Array, expand, stable_order
 from ...base.job import Job
-from .minima import fill
+from .minima import GATHERED_BYTES, fill
 from .plan import MOST_MINUTES, SPAN_MINUTES, Plan, Span
 from .walks import Walks
 
 NEVER = 255
 # A time is the median over so many starting minutes.
 STARTS = 60
-# Rows are as long as a block has destinations. Longer ones are quicker, up to about this length.
-BLOCK_DESTINATIONS = 256
+# Rows are as long as a block has destinations. Longer ones need fewer calls to NumPy, but the rows of the last few
+# minutes should stay in the processor's cache. So a minute's rows take about this many bytes.
+MINUTE_BYTES = 2_000_000
+BLOCK_DESTINATIONS = (192, 2048)
+# Rows are a multiple of this long, which is quicker to gather.
+ROW_BYTES = 32
 # The share of a job's memory that the rows of all its threads may take.
 ROWS_SHARE = 0.25
 
@@ -32,11 +36,13 @@ class Destinations:
     barred: Array | None = None
 
 
-def block_size(destinations: int, bytes_each: int, job: Job) -> int:
+def block_size(plan: Plan, destinations: int, further_bytes: int, job: Job) -> int:
     """Return how many destinations to sweep together, so that memory suffices and all threads get equal work."""
-    most = np.clip(job.memory_mb * 1e6 * ROWS_SHARE // (job.threads * bytes_each), 16, BLOCK_DESTINATIONS)
-    blocks = job.threads * -(-max(destinations, 1) // int(most * job.threads))
-    return max(-(-destinations // blocks), min(int(most), 64))
+    best = np.clip(MINUTE_BYTES * SPAN_MINUTES // plan.most_rows, *BLOCK_DESTINATIONS)
+    room = job.memory_mb * 1e6 * ROWS_SHARE // (job.threads * (plan.most_rows + further_bytes))
+    most = max(int(min(best, room)) // ROW_BYTES, 1) * ROW_BYTES
+    blocks = job.threads * -(-max(destinations, 1) // (most * job.threads))
+    return -(-destinations // (blocks * ROW_BYTES)) * ROW_BYTES
 
 
 def spans_for(first_start: Array) -> tuple[Array, Array]:
@@ -47,22 +53,28 @@ def spans_for(first_start: Array) -> tuple[Array, Array]:
 def sweep(plan: Plan, destinations: Destinations, first: int, last: int, job: Job) -> Iterator[tuple[Span, Array]]:
     """Yield each span from the `last` to the `first` with its rows, which hold minutes after the span's start."""
     spans = [plan.spans[number] for number in range(last, first - 1, -1)]
-    # Rows of whole cache lines are quicker to gather.
-    width = -(-destinations.count // 32) * 32
+    width = -(-destinations.count // ROW_BYTES) * ROW_BYTES
     rows = np.empty((max(span.arrival_bounds[-1] for span in spans), width), np.uint8)
     exits = _Exits(destinations.exits, len(plan.network.platforms), width)
     barred = None if destinations.barred is None else _Barred(plan, destinations.barred, width)
-    latest = np.full(width, NEVER - SPAN_MINUTES, np.uint8)
     for span in spans:
         job.check()
-        taken_over = rows[: len(span.taken_over)]
         if span is spans[0]:
-            taken_over[:] = NEVER
+            rows[: len(span.taken_over)] = NEVER
         else:
-            np.minimum(rows.take(span.taken_over, 0), latest, out=taken_over)
-            taken_over += np.uint8(SPAN_MINUTES)
+            _take_over(rows, span.taken_over)
         _sweep_span(span, rows, exits.within(span), barred.within(span) if barred else None)
         yield span, rows
+
+
+def _take_over(rows: Array, needed: Array) -> None:
+    """Move the needed rows to the top, and count their minutes from a span earlier. No row moves down, so none is lost."""
+    step = GATHERED_BYTES // 4 // rows.shape[1]
+    latest = np.full((step, rows.shape[1]), NEVER - SPAN_MINUTES, np.uint8)
+    for start in range(0, len(needed), step):
+        moved = rows.take(needed[start : start + step], 0)
+        np.minimum(moved, latest[: len(moved)], out=moved)
+        np.add(moved, np.uint8(SPAN_MINUTES), out=rows[start : start + len(moved)])
 
 
 def _sweep_span(

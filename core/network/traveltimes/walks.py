@@ -35,9 +35,6 @@ def walk_minutes(metres: Array) -> Array:
     return np.where(metres <= WALK_METRES, minutes, np.inf)
 
 
-LONGEST_WALK = int(walk_minutes(np.array(WALK_METRES)))
-
-
 def walks_between(starts: Array, ends: Array) -> Walks:
     """Return the walks between two sets of points in three dimensions. A point of NaN has none."""
     known = [np.flatnonzero(np.isfinite(points[:, 0])) for points in (starts, ends)]

@@ -11,7 +11,7 @@ from commuter_patterns.core.base.job import Job
 from commuter_patterns.core.network.editing.service import without_trips
 from commuter_patterns.core.network.traveltimes import sweep
 from commuter_patterns.core.network.traveltimes.day import line_of_trip, on_date, typical_date
-from commuter_patterns.core.network.traveltimes.matrix import by_blocks, plan_round, travel_matrix
+from commuter_patterns.core.network.traveltimes.matrix import Matrix
 from commuter_patterns.core.network.traveltimes.pairs import Asked, Variants, travel_times
 
 # K is a walk of five minutes from C, and L is 600 m from it.
@@ -27,7 +27,7 @@ def network_of(job, trips, places=TOWN, days=1, **files):
 
 def by_start(day, points, minute, job):
     """The minutes by starting minute, origin and destination."""
-    blocks = by_blocks(plan_round(day, minute, job), points, points, minute, lambda _, times: times, job)
+    blocks = Matrix(day, points, minute, job).by_blocks(points, lambda times: times)
     return np.where((times := np.concatenate(blocks, axis=2)) > 180, NO_WAY, times)
 
 
@@ -140,7 +140,7 @@ def test_random_timetables_give_the_plain_routers_times(tmp_path_factory, seed):
     for origin in rng.choice(len(points), 2):
         expected = [router.minutes(points[origin], points, start) for start in range(minute - 30, minute + 30)]
         np.testing.assert_array_equal(found[:, origin], expected)
-    medians = travel_matrix(plan_round(day, minute, job), points, points, minute, job)
+    medians = Matrix(day, points, minute, job).medians(points)
     np.testing.assert_array_equal(medians, np.median(found, axis=0))
 
     asked = Asked(*rng.integers(len(points), size=(2, 6)), minute + rng.choice([-400, -45, 0, 17, 90, 600], 6))
@@ -174,6 +174,6 @@ def test_the_times_do_not_depend_on_blocks_or_threads(tmp_path, monkeypatch):
     points = np.repeat(points, 8, axis=0) + rng.normal(0, 60, (8 * len(points), 3))
     asked = Asked(*rng.integers(len(points), size=(2, 600)), rng.choice([300, 450, 480, 520, 1100], 600))
     whole = travel_times(day, points, asked, Job(tmp_path, threads=1)).usual
-    monkeypatch.setattr(sweep, "BLOCK_DESTINATIONS", 16)
+    monkeypatch.setattr(sweep, "BLOCK_DESTINATIONS", (32, 32))
     np.testing.assert_array_equal(travel_times(day, points, asked, Job(tmp_path, threads=3)).usual, whole)
     assert 0.2 < np.isfinite(whole).mean() < 1
