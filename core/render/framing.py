@@ -32,7 +32,9 @@ def frame_for(tables: Mapping[str, Table], theme: Theme) -> Frame:
     It is fitted to where the commuters are, since a zone layer may reach far beyond the network.
     """
     ground = tables[theme.table] if theme.table.endswith(("journey_zones", "_by_hexagon")) else ground_table(tables)
-    of_people = [name for name in ground.rows if name.startswith(("residents", "workers", "origins", "destinations"))]
+    # A scenario's zones do not say how many ride there, so their vehicles' calls stand in.
+    starts = ("residents", "workers", "origins", "destinations", "calls")
+    of_people = [name for name in ground.rows if name.startswith(starts)]
     counts = [name for name in of_people if not name.endswith(("_km2", "_change"))]
     table, margin = ground, 0.04
     weights = ground.rows[counts].fillna(0).sum(axis=1).to_numpy(float)
