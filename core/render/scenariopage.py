@@ -23,7 +23,7 @@ def scenario_page(result: Result, draw_map: DrawMap, job: Job) -> str:
         title=f"{WhatIf.TITLE}: {facts['changes']['name'] or 'a change of service'}",
         source=f"{source_note(result.summary)} Today's timetable is that of {facts['timetable_date']}.",
         findings=WhatIf.findings(result),
-        maps=[theme.name for theme in WhatIf.maps(result)],
+        maps={theme.name: theme for theme in WhatIf.maps(result)},
         has_lines=CHANGED_LINES in result.tables,
         leading_zones=leading,
     )

@@ -46,7 +46,7 @@ class Scenario(Algorithm):
             _text(
                 "CLOSE_STOPS",
                 "Stops to close",
-                "The feed's stop ids, with commas between. A name closes all its stops.",
+                "The feed's stop ids, with commas between. A name closes all the stops of that place.",
             ),
             _text("HEADWAYS", "New headways (min)", f'As in "12 = 5, 14X = 7.5". {hours.format("12 = 5")}'),
             _text(

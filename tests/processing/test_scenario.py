@@ -21,6 +21,7 @@ from commuter_patterns.core.analyses.scenario.opening import TimedResult
 from commuter_patterns.core.analyses.scenario.presentation import WhatIf
 from commuter_patterns.core.analyses.scenario.study import Study
 from commuter_patterns.core.analyses.scenario.tables import answers_of
+from commuter_patterns.core.base.errors import InputError
 from commuter_patterns.core.base.job import Job
 from commuter_patterns.core.disclosure import gate
 from commuter_patterns.core.model.fifths import FIFTHS, save_fifths
@@ -126,6 +127,16 @@ def test_headways_speeds_and_closed_stops(study, job):
     assert Tried(study, job, speeds=(Speed("1", percent=25),)).minutes["far"] == [24.5, 24.5]
     assert Tried(study, job, speeds=(Speed("1", kmh=20),)).minutes["far"] == [34.5, 34.5]
     assert Tried(study, job, close_stops=("B",)).minutes == TODAY | {"near": [NO_WAY, NO_WAY]}
+
+
+def test_a_name_that_distant_stops_share_closes_none(study, job):
+    platforms = study.result.day.platforms
+    day = replace(
+        study.result.day,
+        platforms=replace(platforms, name=np.where(np.isin(platforms.name, ["A", "F"]), "Mill", platforms.name)),
+    )
+    with pytest.raises(InputError, match=r"far apart\. Give the ids you mean: A, F"):
+        apply(Scenario(close_stops=("mill",)), [], replace(study.result, day=day), job)
 
 
 def test_next_years_feed_without_a_line_gives_what_removing_it_gives(study, job):

@@ -16,7 +16,7 @@ from ...model.network import Network
 from ...model.table import SHARE, Heading, Role, Table, clock
 from ...network.traveltimes.matrix import Matrix
 from ...network.traveltimes.places import calls_a_day, spread_stations
-from .opening import TimedResult
+from .opening import TimedResult, zones_of_platforms
 
 LIMITS = (30, 45, 60)
 # A zone is stood for by up to so many of its stops, and by fewer where all zones together would have too many.
@@ -42,7 +42,7 @@ def zones_with_service(result: TimedResult, day: Network) -> Places:
     """A zone that the public result does not list is left out, since its being there would show that someone rode."""
     zones = result.zones
     count = int(np.clip(STOPS_OF_ALL_ZONES // max(np.sum(zones.public), 1), 1, STOPS_OF_A_ZONE))
-    stations = spread_stations(day, result.zone_of_platform(day), len(zones), count)
+    stations = spread_stations(day, zones_of_platforms(zones, day), len(zones), count)
     if not (is_listed := (stations[:, 0] != UNKNOWN) & zones.public).any():
         raise InputError(f"No zone of the result in {result.folder} has a stop with service. Analyse with other ZONES.")
     return Places(zones.ids[is_listed], stations[is_listed])

@@ -15,6 +15,7 @@ from ...base.arrays import UNKNOWN, Array
 from ...base.errors import InputError
 from ...base.job import Job
 from ...ingest.stops.stopfields import loose
+from ...ingest.stops.stoptable import STATION_METRES
 from ...model.hours import Hours
 from ...model.network import Network
 from ...network.editing import service
@@ -67,7 +68,8 @@ def apply(scenario: Scenario, feeds: Sequence[Feed], result: TimedResult, job: J
         changed.make(removal, service.without_trips(changed.day, trips), course)
     for stop in dict.fromkeys(scenario.close_stops):
         platforms = _platforms_named(changed.day, stop)
-        title = f"Close {stop}" + (f" ({len(platforms)} stops or platforms)" if len(platforms) > 1 else "")
+        stations = len(np.unique(changed.day.platforms.station[platforms]))
+        title = f"Close {stop}" + f" ({stations} stops)" * (stations > 1)
         changed.make(title, service.with_stops_closed(changed.day, platforms))
     for line in scenario.new_lines:
         departures = Hours.parse(line.hours).departures(line.headway * 60)
@@ -143,11 +145,16 @@ def _line_named(day: Network, name: str, parameter: str) -> int:
 
 
 def _platforms_named(day: Network, name: str) -> Array:
-    """Return the stop with an id, or else all those with a name."""
+    """Return the stop with an id, or else all those of one place with a name."""
     served = np.union1d(day.calls.platform, day.station_of_call)
     ids, names = day.platforms.stop_id[served], day.platforms.name[served]
     if len(found := served[ids == name]) or len(found := served[[loose(own) == loose(name) for own in names]]):
-        return found
+        if np.linalg.norm(np.ptp(day.points[found], axis=0)) <= STATION_METRES:
+            return found
+        listed = ", ".join(day.platforms.stop_id[np.unique(day.platforms.station[found])][:12])
+        raise InputError(
+            f'CLOSE_STOPS names "{name}", and stops of that name lie far apart. Give the ids you mean: {listed}.'
+        )
     raise InputError(
         f'CLOSE_STOPS names the stop "{name}", at which no line calls. {_suggestion(name, np.append(ids, names), "stops")} '
         "Give the feed's stop_id or stop_name, with commas between them."

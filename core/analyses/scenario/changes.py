@@ -71,7 +71,9 @@ class Speed(LineChange):
     def __str__(self) -> str:
         if self.kmh:
             return f"Run line {self.line} at {self.kmh:g} km/h{self.when}"
-        return f"Run line {self.line} {abs(self.percent):g}% {'faster' if self.percent > 0 else 'slower'}{self.when}"
+        return (
+            f"Make line {self.line} {'faster' if self.percent > 0 else 'slower'} by {abs(self.percent):g}%{self.when}"
+        )
 
 
 @dataclass(frozen=True)

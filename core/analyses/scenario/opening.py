@@ -6,8 +6,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+import numpy as np
+import shapely
+
 from ...base.arrays import Array
 from ...base.errors import InputError
+from ...base.hexagons import SIZES, Hexagons
 from ...model import steptables
 from ...model.dataset import Dataset
 from ...model.network import TIMETABLE, Network
@@ -17,7 +21,10 @@ from ...model.steptables import StepTable
 from ...model.table import Table
 from ...model.zones import Zones, zones_of_tables
 from ...network.traveltimes.day import on_date, typical_date
-from ...network.traveltimes.places import points_of_stops
+from ...network.traveltimes.places import calls_a_day, central_stations, points_of_stops
+
+# A map can show so many zones side by side. Where there are more, it gets about so many hexagons.
+MOST_ZONES_ACROSS, HEXAGONS_ACROSS = 70, 45
 
 
 @dataclass(frozen=True)
@@ -75,5 +82,25 @@ class TimedResult:
         """The result's zones. A hexagon that its public half does not list is marked as not public."""
         return zones_of_tables(self.zone_table(EXACT), self.zone_table(PUBLIC), self.dataset.stops.plane)
 
-    def zone_of_platform(self, day: Network) -> Array:
-        return self.zones.containing(self.zones.plane.xy(day.platforms.lon, day.platforms.lat))
+    @cached_property
+    def hexagons(self) -> Zones | None:
+        """Larger areas round the stations, if the zones are too small to see on a map of the network."""
+        platforms, plane = self.day.platforms, self.zones.plane
+        xy = np.where(calls_a_day(self.day)[:, None] > 0, plane.xy(platforms.lon, platforms.lat), np.nan)
+        across = np.ptp(np.nanquantile(xy, [0.02, 0.98], axis=0), axis=0).max()
+        widths = np.sqrt(shapely.area(self.zones.geometry[self.zones.public]))
+        if not len(widths) or np.median(widths) * MOST_ZONES_ACROSS >= across:
+            return None
+        cells = Hexagons.covering(xy, next((size for size in SIZES if size * HEXAGONS_ACROSS >= across), SIZES[-1]))
+        ids = np.array([f"H{number + 1}" for number in range(len(cells.centres))], object)
+        return Zones(
+            str(cells),
+            ids,
+            platforms.name[central_stations(self.day, cells.of_point, len(ids))],
+            cells.polygons(),
+            plane,
+        )
+
+
+def zones_of_platforms(zones: Zones, day: Network) -> Array:
+    return zones.containing(zones.plane.xy(day.platforms.lon, day.platforms.lat))

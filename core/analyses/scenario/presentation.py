@@ -13,10 +13,12 @@ from ...model.colours import BALANCE, DISTANCE
 from ...model.maps import Band, Theme, largest_labels, theme_of
 from ...model.result import Result
 from ...model.table import Table
+from ...network.traveltimes.plan import MOST_MINUTES
 from ..contract import Analysis, decimal
 
 # Maps draw the table of this name over their others.
 CHANGED_LINES = "selected"
+BY_HEXAGON = "_by_hexagon"
 FIGURES = ("gain", "gain_minutes", "lose", "lose_minutes", "no_way", "find_way", "no_way_before")
 HOURS = ("hours_saved", "hours_lost", "net_hours")
 MINUTE_CLASSES = (2, 5, 15)
@@ -65,14 +67,14 @@ class WhatIf(Analysis):
     @staticmethod
     def maps(result: Result) -> list[Theme]:
         themes = []
-        if zones := result.tables.get("zone_change"):
+        if zones := _mapped(result, "zone_change"):
             themes += [
                 _net_hours(zones, "net_hours", "Commuters' gains and losses, by home", result),
                 _minutes(zones, result),
             ]
             if (zones.rows["no_way"] > 0).any():
                 themes.append(_no_way(zones, result))
-        if zones := result.tables.get("journey_zones"):
+        if zones := _mapped(result, "journey_zones"):
             themes.append(_net_hours(zones, "journey_hours", "All journeys' gains and losses, by origin", result))
         return themes
 
@@ -91,6 +93,10 @@ class WhatIf(Analysis):
 
 def facts_of(result: Result) -> Facts:
     return cast(Facts, result.summary)
+
+
+def _mapped(result: Result, zones: str) -> Table | None:
+    return result.tables.get(zones + BY_HEXAGON) or result.tables.get(zones)
 
 
 def _even(result: Result) -> str:
@@ -153,11 +159,12 @@ def _who(own: dict[str, Any], who: str, each: str, result: Result) -> str:
 
 def _hours(own: dict[str, Any], who: str, result: Result) -> str:
     saved, lost, net = (own[name] for name in HOURS)
+    stranded = f" A journey with no way counts at {MOST_MINUTES} minutes." * bool(own["no_way"])
     if saved and lost:
         balance = f"a net {'gain' if net > 0 else 'loss'} of {_size(abs(net))}"
-        return f"{who} save {_size(saved)} hours a day and lose {_size(lost)}: {balance}."
+        return f"{who} save {_size(saved)} hours a day and lose {_size(lost)}: {balance}.{stranded}"
     if saved or lost:
-        return f"{who} {'save' if saved else 'lose'} {_size(saved or lost)} hours a day in all."
+        return f"{who} {'save' if saved else 'lose'} {_size(saved or lost)} hours a day in all.{stranded}"
     return f"{who} save and lose no time{', or too few do to show it' * (result.min_cards > 1)}."
 
 

@@ -19,13 +19,15 @@ from ...model.fifths import FIFTH_NAMES, load_fifths
 from ...model.figures import Cells, Column, Figures, Shapes, count, derived, label, ratio
 from ...model.periods import WHOLE_DAY, Periods
 from ...model.result import VERSION
-from ...model.zones import zone_labels, zone_shapes, zones_of_stops
+from ...model.zones import Zones, zone_labels, zone_shapes, zones_of_stops
 from ...network.editing.service import vehicle_hours
+from ...network.traveltimes.places import calls_a_day
 from ...riders.commuters import TO_HOME, TO_WORK
 from ..contract import Answers
 from .changesfile import as_document, without_folders
 from .effects import LEAST_MINUTES, Effects, Split
-from .presentation import CHANGED_LINES, WhatIf
+from .opening import zones_of_platforms
+from .presentation import BY_HEXAGON, CHANGED_LINES, WhatIf
 from .realism import timetable_against_cards
 from .riders import Sample
 from .study import Outcome
@@ -89,7 +91,7 @@ def _of_commuters(outcome: Outcome) -> Iterator[Figures]:
     )
     yield _sizes(by_way[0])
     note = "Commuters by the zone of their home stop, on both ways together."
-    yield _by_zone("zone_change", "Commuters by home zone", note, by_way[0], commuters["home_stop"], outcome)
+    yield from _by_zone("zone_change", "Commuters by home zone", note, by_way[0], commuters["home_stop"], outcome)
     yield from _by_group("", "commuters", by_way[0], commuters["segment"], commuters["home_stop"], outcome)
     if outcome.without:
         yield _new_lines(outcome)
@@ -113,7 +115,7 @@ def _of_journeys(outcome: Outcome, sample: Sample) -> Iterator[Figures]:
         note += f" Left out are the {unknown:.0%} with an unknown end."
     yield Figures("journey_change", "Journeys a day, by period", columns, note, always=True)
     note = "All riders' journeys a day, by the zone in which they begin."
-    yield _by_zone("journey_zones", "Journeys by zone", note, effects, journeys.origin, outcome)
+    yield from _by_zone("journey_zones", "Journeys by zone", note, effects, journeys.origin, outcome)
     yield from _by_group("journey_", "journeys", effects, journeys.segment, journeys.home_stop, outcome)
 
 
@@ -128,16 +130,20 @@ def _sizes(effects: Effects) -> Figures:
     return Figures("size_of_change", "Commuters by the size of the change", columns, always=True)
 
 
-def _by_zone(name: str, title: str, note: str, effects: Effects, stop: Array, outcome: Outcome) -> Figures:
+def _by_zone(name: str, title: str, note: str, effects: Effects, stop: Array, outcome: Outcome) -> Iterator[Figures]:
     """A zone's own number of riders is not given again. Each scenario would blur it anew, and their mean would be exact."""
     result = outcome.study.result
-    zones = result.zones
-    columns = Split(effects, zones_of_stops(zones, result.dataset.stops)[stop], len(zones)).columns()
-    is_served = np.isin(np.arange(len(zones)), result.zone_of_platform(result.day)[result.day.station_of_call])
-    shown = [name for name, column in columns.items() if column.cells is not None]
-    return Figures(
-        name, title, zone_labels(zones) | columns, note, is_served & zones.public, shown, shapes=zone_shapes(zones)
-    )
+
+    def of(name: str, zones: Zones, note: str) -> Figures:
+        split = Split(effects, zones_of_stops(zones, result.dataset.stops)[stop], len(zones))
+        calls = np.bincount(zones_of_platforms(zones, result.day) + 1, calls_a_day(result.day), len(zones) + 1)[1:]
+        columns = zone_labels(zones) | split.columns() | {"calls": label("Vehicles' calls today", calls.astype(int))}
+        shown = [own for own, column in columns.items() if column.cells is not None]
+        return Figures(name, title, columns, note, (calls > 0) & zones.public, shown, shapes=zone_shapes(zones))
+
+    yield of(name, result.zones, note)
+    if hexagons := result.hexagons:
+        yield of(name + BY_HEXAGON, hexagons, f"{note} The zones are too small to map, so these are {hexagons.kind}.")
 
 
 def _by_group(

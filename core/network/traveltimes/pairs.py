@@ -9,7 +9,7 @@ from ...base.arrays import Array, Rows, begins_run, ends_run, pair_key, stable_o
 from ...base.job import Job
 from ...model.network import Network
 from .plan import MOST_MINUTES, SPAN_MINUTES, Plan, make_plan
-from .sweep import BLOCK_DESTINATIONS, NEVER, STARTS, Destinations, block_size, median_of, spans_for, sweep
+from .sweep import NEVER, STARTS, Destinations, block_size, median_of, spans_for, sweep
 from .walks import Walks, walk_minutes, walks_between
 
 # A block holds the times of at most about so many walks from an origin to a station.
@@ -92,9 +92,9 @@ def _columns(asked: Asked, variant: Array) -> tuple[Array, Array, Array, Array]:
     is_new = begins_run(target[order])
     is_new[1:] |= first[1:] > last[:-1]
     first, last = first[is_new], last[ends_run(is_new)]
-    # A block is swept from its first span to its last. So the columns are put in strips by the one, and then in order
-    # of the other, there and back.
-    strip = np.argsort(np.argsort(first, kind="stable")) // int(np.sqrt(len(first) * BLOCK_DESTINATIONS[0]))
+    # A block is swept from its earliest span to its latest. So columns that begin within two hours come together, in
+    # the order of their ends, rising and falling by turns.
+    strip = first // 4
     by_time = np.lexsort([np.where(strip % 2, last, -last), strip])
     column = np.argsort(by_time)[np.cumsum(is_new) - 1]
     by_column = stable_order(column)
