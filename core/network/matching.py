@@ -45,7 +45,7 @@ def timetable_for(feeds: Sequence[Feed], dataset: Dataset, sample: Legs, job: Jo
     return assemble(named, dataset.calendar, dataset.settings, job)
 
 
-def refuse_other_city(feeds: Sequence[Feed], stops: Stops) -> None:
+def refuse_other_city(feeds: Sequence[Feed], stops: Stops, parameter: str = "TIMETABLE") -> None:
     tree = cKDTree(stops.points[:-1][stops.is_placed])
     for feed in feeds if tree.n else ():
         points = feed.network.points[np.unique(feed.network.calls.platform)]
@@ -54,7 +54,7 @@ def refuse_other_city(feeds: Sequence[Feed], stops: Stops) -> None:
             raise InputError(
                 f"{feed.name} is the timetable of another place: its stops are round latitude {lat:.2f}, longitude "
                 f"{lon:.2f}, and the records' round {stops.plane.lat:.2f}, {stops.plane.lon:.2f}. Give the feed of the "
-                "records' city as TIMETABLE."
+                f"records' city as {parameter}."
             )
 
 

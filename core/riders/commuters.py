@@ -85,9 +85,14 @@ def gather_commuters(cards: Parts[Columns], seed: int, job: Job) -> Commuters:
     return Commuters(columns | {"departures_from": starts[order]}, order, sizes, departures)
 
 
-def usual_departures(commuters: Columns | Commuters) -> Array:
+def start_minute(second: Array, tick: int) -> Array:
+    """Return the whole minute for a recorded time. On a clock that ticks in hours, 07:00 stands for half past."""
+    return np.floor((second + (tick / 2 if tick > 60 else 30)) / 60)
+
+
+def usual_departures(commuters: Columns | Commuters, tick: int) -> Array:
     """Return the minute at which each commuter sets off to work, and in a second row for home. NaN is unknown."""
-    departures = np.floor(np.array([commuters["first_departure"], commuters["last_departure"]]) + 0.5)
+    departures = start_minute(60 * np.array([commuters["first_departure"], commuters["last_departure"]]), tick)
     # A night worker's day begins with the way home.
     return np.where(commuters["night_worker"], departures[::-1], departures)
 

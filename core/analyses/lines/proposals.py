@@ -65,7 +65,7 @@ def propose(
     ]
 
     corridor = pd.Index(flows).get_indexer(ends.flows(commuters))
-    minute = usual_departures(commuters)[TO_WORK]
+    minute = usual_departures(commuters, dataset.tick)[TO_WORK]
     into_hour = minute * 60 - look_up(hour_from, corridor)
     rows = np.flatnonzero((corridor != UNKNOWN) & (into_hour >= 0) & (into_hour < HOUR))
     asked = Asked(commuters["home_stop"][rows], commuters["work_stop"][rows], minute[rows].astype(np.int32))

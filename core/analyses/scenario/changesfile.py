@@ -50,6 +50,8 @@ def load_scenario(path: Path) -> Scenario:
 def _read(path: Path) -> Scenario:
     try:
         document = json.loads(path.read_bytes())
+        if "tables" in document and "timetable_date" not in document:
+            raise ValueError("it is the summary of another kind of result")
         document = dict(document.get("changes", document))
         if document.pop("version", VERSION) > VERSION:
             raise InputError(f"{path.name} comes from a newer Commuter Patterns. Update the plugin.")

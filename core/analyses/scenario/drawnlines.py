@@ -34,9 +34,13 @@ def drawn_lines(layer: Features, **defaults: Any) -> tuple[NewLine, ...]:
     for position, shape in enumerate(layer.geometry):
         cells = {name: layer.fields[column].iloc[position] for name, column in columns.items()}
         given = {name: str(cell).strip() for name, cell in cells.items() if not pd.isna(cell) and str(cell).strip()}
+        if shape is None and not given:
+            continue
         name = given.pop("name", f"New line {position + 1}")
         values = {field: _value(field, text, f"{name} in {layer.source}") for field, text in given.items()}
         lines.append(NewLine(name, _course(shape, f"{name} in {layer.source}"), **defaults | values))
+    if not lines:
+        raise InputError(f"{layer.source} holds no line. Draw one, and save the layer's edits.")
     return tuple(lines)
 
 

@@ -13,7 +13,7 @@ from ...model.dataset import Dataset
 from ...model.figures import card_keys
 from ...model.legs import DAY, Cards, Legs
 from ...network.traveltimes.pairs import Asked
-from ...riders.commuters import usual_departures
+from ...riders.commuters import start_minute, usual_departures
 from ...riders.journeys import chain_journeys
 from .opening import TimedResult
 
@@ -48,7 +48,7 @@ class Sample:
 
 def commutes_of(commuters: Columns, dataset: Dataset) -> tuple[Array, Asked]:
     """Return which ways of which commuters can be timed, as a mask like `usual_departures`, and those ways."""
-    minute, ends = usual_departures(commuters), np.array([commuters["home_stop"], commuters["work_stop"]])
+    minute, ends = usual_departures(commuters, dataset.tick), np.array([commuters["home_stop"], commuters["work_stop"]])
     is_known = np.isfinite(minute) & look_up(dataset.stops.is_placed, ends, False).all(axis=0)
     return is_known, Asked(ends[is_known], ends[::-1][is_known], minute[is_known].astype(np.int32))
 
@@ -102,5 +102,5 @@ def _journeys(cards: Cards, legs: Legs, table: Columns, every: int, dataset: Dat
         np.maximum(look_up(table["segment"], row, UNKNOWN), 0),
         journeys.origin,
         journeys.destination,
-        ((second + (dataset.tick // 2 if dataset.tick > 60 else 30)) // 60).astype(np.int32),
+        start_minute(second, dataset.tick).astype(np.int32),
     )

@@ -25,7 +25,7 @@ SAME_STOP_METRES = 40
 
 def day_of_feeds(feeds: Sequence[Feed], date: int, old: Network, dataset: Dataset, job: Job) -> Network:
     """Return the feeds' trips on a date, or on a typical one of its weekday. Lines and stops are matched to the old ones."""
-    refuse_other_city(feeds, dataset.stops)
+    refuse_other_city(feeds, dataset.stops, "NEW_TIMETABLE")
     for feed in feeds:
         trips, days = np.bincount(feed.network.trips.service, minlength=len(feed.calendar.first)), np.array([date])
         if (used := choose_days(feed.calendar, trips, days, weekday(days))[0]) != date:

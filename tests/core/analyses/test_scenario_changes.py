@@ -62,7 +62,8 @@ def test_overlapping_hours_give_no_double_service():
 
 def test_a_night_workers_first_journey_is_the_way_home():
     cards = {"first_departure": [420.4, 360], "last_departure": [1020.5, 1300], "night_worker": [False, True]}
-    assert usual_departures(cards).tolist() == [[420, 1300], [1021, 360]]
+    assert usual_departures(cards, 1).tolist() == [[420, 1300], [1021, 360]]
+    assert usual_departures(cards, 3600)[1, 1] == 390
 
 
 @pytest.mark.parametrize(
@@ -155,6 +156,7 @@ def test_a_saved_scenario_reads_back(tmp_path):
         ('{"headways": [{"line": 12, "minutes": 5}]}', "wrong kind"),
         ('{"new_lines": [{"name": "N", "course": [[1, 2]]}]}', "no course of two points"),
         ('{"version": 2}', "newer Commuter Patterns"),
+        ('{"version": 2, "tables": {}}', "another kind of result"),
         ("[", "is no scenario file"),
     ],
 )
