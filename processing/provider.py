@@ -38,6 +38,8 @@ MODULES = (
     "commute_burden",
     "excess_commuting",
     "direct_services",
+    "scenario",
+    "travel_times",
     "compare_periods",
     "report",
     "pack_result",
