@@ -9,6 +9,7 @@ import shapely
 
 from ..base.arrays import NO_TIME, UNKNOWN, Array, begins_run, look_up, tally
 from ..base.job import Job
+from ..base.messages import say
 from ..base.totals import Totals
 from ..model.bands import flow_bands, values_of
 from ..model.colours import SEGMENTS
@@ -28,6 +29,7 @@ from ..model.figures import (
 )
 from ..model.legs import HOUR
 from ..model.maps import Theme, end_labels, theme_of
+from ..model.names import tidy
 from ..model.network import TIMETABLE, Network
 from ..model.result import Result
 from ..model.settings import Setting
@@ -173,7 +175,7 @@ class DirectServices(Analysis):
             rows = rows[rows["_saved"] >= MIN_SAVED_SECONDS / 60] if self.timetable else rows
             return rows.assign(rank=rank(rows)).sort_values("rank")[: TOP_CORRIDORS.of(settings)]
 
-        name, title = "direct_services", "Where a direct service would save most"
+        name, title = "direct_services", say("Where a direct service would save most")
         note = self._note_of_proposals if self.timetable else self._note
         return [Figures(name, title, columns, note, listed_by=["hour_riders"], arrange=top, shapes=shapes)]
 
@@ -267,73 +269,107 @@ class DirectServices(Analysis):
     def _note(self, rows: pd.DataFrame) -> str:
         settings = self.dataset.settings
         if not self._has_minutes:
-            return "Empty, because rounded times cannot show how long a journey takes."
+            return say("Empty, because rounded times cannot show how long a journey takes.")
         if rows.empty:
-            return (
-                f"Empty, because no corridor between {self.ends.kind} has enough commuters in one half hour whose recorded "
-                f"times a direct service would cut by {MIN_SAVED_SECONDS // 60} minutes each."
+            return say(
+                "Empty, because no corridor between {kind} has enough commuters in one half hour whose recorded "
+                "times a direct service would cut by {min_saved_seconds} minutes each.",
+                kind=self.ends.kind,
+                min_saved_seconds=MIN_SAVED_SECONDS // 60,
             )
-        note = (
-            f"Journeys from home to work between {self.ends.kind}, in each corridor's best hour of an average working day. "
-            f"A direct service is assumed to run at {DIRECT_KMH.of(settings):g} km/h along {DETOUR.of(settings):g} times the "
-            "straight line. Journeys that it would slow down count against it."
+        note = say(
+            "Journeys from home to work between {kind}, in each corridor's best hour of an average working day. "
+            "A direct service is assumed to run at {direct_kmh:g} km/h along {detour:g} times the straight line. "
+            "Journeys that it would slow down count against it.",
+            kind=self.ends.kind,
+            direct_kmh=DIRECT_KMH.of(settings),
+            detour=DETOUR.of(settings),
         )
         facts = self.dataset.facts
         if facts["legs_with_recorded_end"] < 0.9 * facts["legs"] or rows["timed_share"].min() < 0.5:
-            note += (
+            note += say(
                 " Where no exit is recorded, both today's last leg and the direct service are taken to run at "
-                f"{ORDINARY_KMH.of(settings):g} km/h, so only the time spent on earlier legs and changes can be saved."
+                "{ordinary_kmh:g} km/h, so only the time spent on earlier legs and changes can be saved.",
+                ordinary_kmh=ORDINARY_KMH.of(settings),
             )
         return note
 
     def _note_of_proposals(self, rows: pd.DataFrame) -> str:
         settings = self.dataset.settings
-        line = (
-            f"runs without a stop every {DIRECT_HEADWAY.of(settings):g} minutes, at {DIRECT_KMH.of(settings):g} km/h "
-            f"along {DETOUR.of(settings):g} times the straight line"
+        line = say(
+            "runs without a stop every {direct_headway:g} minutes, at {direct_kmh:g} km/h along {detour:g} times "
+            "the straight line",
+            direct_headway=DIRECT_HEADWAY.of(settings),
+            direct_kmh=DIRECT_KMH.of(settings),
+            detour=DETOUR.of(settings),
         )
         if rows.empty:
-            return (
-                f"Empty, because no corridor between {self.ends.kind} has enough commuters whom a line would save "
-                f"{MIN_SAVED_SECONDS // 60} minutes each, if it {line}."
+            return say(
+                "Empty, because no corridor between {kind} has enough commuters whom a line would save "
+                "{min_saved_seconds} minutes each, if it {line}.",
+                kind=self.ends.kind,
+                min_saved_seconds=MIN_SAVED_SECONDS // 60,
+                line=line,
             )
-        return (
-            f"The way to work between {self.ends.kind}, in each corridor's best hour. Each proposed line {line}. Its "
-            "commuters are timed on the timetable with it and without, waits and walks included. Vehicle hours are for "
-            "that hour, with the run back."
+        return say(
+            "The way to work between {kind}, in each corridor's best hour. Each proposed line {line}. Its "
+            "commuters are timed on the timetable with it and without, waits and walks included. Vehicle hours "
+            "are for that hour, with the run back.",
+            kind=self.ends.kind,
+            line=line,
         )
 
     @staticmethod
     def maps(result: Result) -> list[Theme]:
         table = result.tables["direct_services"]
-        bands, unit = flow_bands(values_of(table.rows, "hours_saved"), SEGMENTS[1]), "passenger hours saved a day"
+        bands, unit = flow_bands(values_of(table.rows, "hours_saved"), SEGMENTS[1]), say("passenger hours saved a day")
         labels = end_labels(table.rows, 8)
-        return [theme_of(table, table.name, "Direct services", "hours_saved", unit, bands, labels=labels)]
+        return [theme_of(table, table.name, say("Direct services"), "hours_saved", unit, bands, labels=labels)]
 
     @staticmethod
     def findings(result: Result) -> list[str]:
-        rows = result.tables["direct_services"].rows.eval("saved = minutes_now - minutes_direct")
-        if "minutes_per_vehicle_hour" in rows:
-            return [_proposal_finding(rows)]
-        notable = rows[(rows["hour_riders"] >= NOTABLE_RIDERS) & (rows["saved"] >= NOTABLE_MINUTES)]
-        return [
-            f"A direct service from near {row.home_name} to near {row.work_name} could save about {row.saved:.0f} minutes for "
-            f"each of {row.hour_riders:,.0f} riders in the hour from {row.hour_from}, if it ran at the speed assumed."
-            for row in notable[:1].itertuples()
-        ]
-
-
-def _proposal_finding(rows: pd.DataFrame) -> str:
-    is_worth = rows["minutes_per_vehicle_hour"] >= WORTH_MINUTES_PER_VEHICLE_HOUR
-    for row in rows[is_worth & (rows["hour_riders"] >= NOTABLE_RIDERS)][:1].itertuples():
-        return (
-            f"A direct service from {row.from_stop} to {row.to_stop} would save about {row.saved:.0f} minutes, net of the "
-            f"wait, for each of {row.hour_riders:,.0f} riders in the hour from {row.hour_from}."
+        if "minutes_per_vehicle_hour" not in result.tables["direct_services"].rows:
+            return _best_corridor(result)
+        none = say(
+            "No corridor is worth a direct service: none of those tried would have {riders} riders in its best hour and "
+            "save them as much time as its vehicles would spend.",
+            riders=NOTABLE_RIDERS,
         )
-    return (
-        f"No corridor is worth a direct service: none of those tried would have {NOTABLE_RIDERS} riders in its best hour "
-        "and save them as much time as its vehicles would spend."
-    )
+        return _best_corridor(result) or [none]
+
+    @staticmethod
+    def leads(result: Result) -> list[str]:
+        return _best_corridor(result)
+
+
+def _best_corridor(result: Result) -> list[str]:
+    rows = result.tables["direct_services"].rows.eval("saved = minutes_now - minutes_direct")
+    rows = rows[rows["hour_riders"] >= NOTABLE_RIDERS]
+    if "minutes_per_vehicle_hour" in rows:
+        return [
+            say(
+                "A direct service from {start} to {end} would save about {saved:.0f} minutes, net of the wait, for each "
+                "of {riders:,.0f} riders in the hour from {hour}.",
+                start=tidy(row.from_stop),
+                end=tidy(row.to_stop),
+                saved=row.saved,
+                riders=row.hour_riders,
+                hour=row.hour_from,
+            )
+            for row in rows[rows["minutes_per_vehicle_hour"] >= WORTH_MINUTES_PER_VEHICLE_HOUR][:1].itertuples()
+        ]
+    return [
+        say(
+            "A direct service from near {start} to near {end} could save about {saved:.0f} minutes for each of "
+            "{riders:,.0f} riders in the hour from {hour}, if it ran at the speed assumed.",
+            start=tidy(row.home_name),
+            end=tidy(row.work_name),
+            saved=row.saved,
+            riders=row.hour_riders,
+            hour=row.hour_from,
+        )
+        for row in rows[rows["saved"] >= NOTABLE_MINUTES][:1].itertuples()
+    ]
 
 
 ANALYSIS = DirectServices

@@ -38,7 +38,7 @@ def place_names(tables: Mapping[str, Table], frame: Frame, count: int, taken: Co
     """
     zones = ground_table(tables)
     weights = (
-        zones.rows.filter(regex="^(residents|workers|origins|commuters)(_after)?$")
+        zones.rows.filter(regex="^(residents|workers|origins|commuters|calls)(_after)?$")
         .fillna(0)
         .sum(axis=1)
         .to_numpy(float)

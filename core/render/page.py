@@ -19,6 +19,7 @@ from ..model.colours import segment_colour
 from ..model.facts import Summary
 from ..model.maps import Theme
 from ..model.names import UNKNOWN_NAME, tidy
+from ..model.periods import NAMES, WHOLE_DAY
 from ..model.result import Result
 from ..model.table import SHARE, Table
 from . import charts
@@ -28,10 +29,17 @@ from .runtables import run_tables
 
 TEMPLATES = Path(__file__).parents[2] / "resources" / "report"
 # The columns that hold the plugin's own words as plain text, and those that name a stop or a zone.
-OWN_WORDS = ("weekday", "measure", "meaning", "reading", "change", "group", "indicator", "outcome", "survey")
+OWN_WORDS = ("weekday", "measure", "meaning", "reading", "group", "indicator", "outcome", "survey")
+PERIODS = dict(
+    zip(
+        (WHOLE_DAY, *NAMES),
+        (say("Day"), say("Early"), say("Morning peak"), say("Midday"), say("Evening peak"), say("Late")),
+        strict=True,
+    )
+)
 PLACE_NAMES = (
     *(f"{end}_name" for end in ("zone", "region", "stop", "home", "work", "origin", "destination", "from", "to")),
-    *("busiest_from", "busiest_to", "transfer_stop"),
+    *("busiest_from", "busiest_to", "transfer_stop", "from_stop", "to_stop"),
 )
 
 
@@ -148,6 +156,8 @@ def formatted_rows(rows: pd.DataFrame, table: Table) -> list[tuple[str, ...]]:
     """Format the rows as text for the report, with the same number of decimals down each column."""
 
     def worded(name: str, value: Any) -> str:
+        if name == "period":
+            return table.language(PERIODS[value])
         if isinstance(value, Message) or name in OWN_WORDS:
             return table.language(value)
         return tidy(str(value)) if name in PLACE_NAMES else str(value)

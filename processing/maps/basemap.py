@@ -1,5 +1,6 @@
 """The user's own layers under the maps. One that is missing, slow or offline is left out, and the run goes on."""
 
+import re
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, wait
@@ -10,6 +11,7 @@ from threading import Thread
 from typing import Any, TypeVar
 from urllib.parse import quote
 
+from osgeo import gdal
 from qgis.core import (
     QgsMapLayer,
     QgsMapRendererCustomPainterJob,
@@ -27,6 +29,8 @@ from . import osm
 
 T = TypeVar("T")
 
+# Tiles, and sources that name their provider as in wms://, are not opened by GDAL.
+SERVICE = r"\{z\}|type=xyz|^(?!https?:|ftp:)\w\w+://"
 OSM_TILES = "https://tile.openstreetmap.org/{z}/{x}/{y}.png"
 # How long a run waits for a layer to open, for an extract to be read, and for all drawing of one layer.
 OPEN_SECONDS, EXTRACT_SECONDS, DRAW_SECONDS = 8, 60, 20
@@ -139,6 +143,7 @@ def _open(title: str, entry: Any, thread: QThread) -> Source:
         layers, names = osm.read_extract(path)
         source = Source(title, layers, osm.CREDIT, names)
     else:
+        _try_with_gdal(entry)
         layer = _layer_for(entry)
         if layer is None or not layer.isValid():
             raise OSError
@@ -148,6 +153,17 @@ def _open(title: str, entry: Any, thread: QThread) -> Source:
     for layer in (*source.layers, *source.names):
         layer.moveToThread(thread)
     return source
+
+
+def _try_with_gdal(entry: Any) -> None:
+    """QGIS opens a file under a lock that all its layers share, so a file that hangs must hang here first."""
+    is_layer = isinstance(entry, QgsMapLayer)
+    source = entry.source() if is_layer else entry
+    is_service = entry.providerType() not in ("gdal", "ogr") if is_layer else re.search(SERVICE, source)
+    if not is_service:
+        gdal.SetThreadLocalConfigOption("GDAL_HTTP_TIMEOUT", str(OPEN_SECONDS))
+        with gdal.ExceptionMgr(useExceptions=True):
+            gdal.OpenEx(source.partition("|")[0])
 
 
 def _layer_for(entry: Any) -> Any:

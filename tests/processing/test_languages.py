@@ -76,7 +76,8 @@ def test_no_english_is_left_in_what_is_handed_on(run, city, tmp_path, monkeypatc
     pages = [out / "report.html", tmp_path / "again.html", tmp_path / "line" / "selection.html"]
     if kind == "whole":
         run("compareperiods", BEFORE=out, AFTER=out, OUTPUT=tmp_path / "both")
-        pages.append(tmp_path / "both" / "comparison.html")
+        run("scenario", RESULT=out, REMOVE_LINES="1", OUTPUT=tmp_path / "cut")
+        pages += [tmp_path / "both" / "comparison.html", tmp_path / "cut" / "scenario.html"]
     shown = [part for page in pages for part in pseudo.page_text(page)] + pseudo.project_text(out / "results.qgz")
     left = [*sorted(catalogue.missing), *pseudo.english_in(shown, users_words(city))]
     assert not left, "\n".join(left)

@@ -66,7 +66,7 @@ class ChangeList(QWidget):
     def _list(self, changes: list[Change], selected: int | None = None) -> None:
         self.changes = changes
         self.list.clear()
-        self.list.addItems(list(map(str, changes)))
+        self.list.addItems([own.title for own in changes])
         self.list.setCurrentRow(len(changes) - 1 if selected is None else selected)
         self.changed.emit()
 
@@ -94,7 +94,7 @@ class ChangeList(QWidget):
             return
         # The list is changed in place, since filling it anew would take the focus from the box that is being typed in.
         self.changes[self.list.currentRow()] = edited
-        self.list.currentItem().setText(str(edited))
+        self.list.currentItem().setText(edited.title)
         if edited != change:
             self.changed.emit()
 

@@ -243,7 +243,7 @@ class ScenarioDock(QgsDockWidget):
         self.answer, shown = answer, self.map.currentData()
         self.map.clear()
         for theme in WhatIf.maps(answer):
-            self.map.addItem(theme.title, theme.name)
+            self.map.addItem(answer.language(theme.title), theme.name)
         self.map.setCurrentIndex(max(self.map.findData(shown), 0))
         self._tell(answer)
         self.status.setText(tr("Exact figures. They can expose a rider, so keep them private."))
@@ -251,7 +251,7 @@ class ScenarioDock(QgsDockWidget):
         self._draw()
 
     def _tell(self, answer: Result) -> None:
-        self.findings.setText("\n\n".join(WhatIf.findings(answer)))
+        self.findings.setText("\n\n".join(map(answer.language, WhatIf.findings(answer))))
 
     def _draw(self) -> None:
         if not self.opened_result or not self.isVisible():

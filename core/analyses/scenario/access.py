@@ -9,6 +9,7 @@ import pandas as pd
 from ...base.arrays import UNKNOWN, Array
 from ...base.errors import InputError
 from ...base.job import Job
+from ...base.messages import say
 from ...model.bands import ramp_bands, values_of
 from ...model.colours import DENSITY
 from ...model.maps import Theme, theme_of
@@ -82,15 +83,18 @@ class Reach:
             reached = pd.Series(within, self.row).reindex(rows.index)
             rows[f"workplaces_{limit}"] = reached.round().astype("Int64")
             rows[f"share_{limit}"] = (reached / max(self.workers.sum(), 1)).round(3)
-            headings[f"workplaces_{limit}"] = Heading(f"Workplaces within {limit} minutes", "", Role.DERIVED)
-            headings[f"share_{limit}"] = Heading(f"Share within {limit} minutes", SHARE, Role.DERIVED)
-        note = (
-            f"The workplaces of the result's commuters, not all jobs, for departures in the hour round "
-            f"{clock(np.array([minute]))[0]}. Times run from stop to stop, and include the wait."
+            headings[f"workplaces_{limit}"] = Heading(
+                say("Workplaces within {limit} minutes", limit=limit), "", Role.DERIVED
+            )
+            headings[f"share_{limit}"] = Heading(say("Share within {limit} minutes", limit=limit), SHARE, Role.DERIVED)
+        note = say(
+            "The workplaces of the result's commuters, not all jobs, for departures in the hour round {np}. "
+            "Times run from stop to stop, and include the wait.",
+            np=clock(np.array([minute]))[0],
         )
-        note += "" if is_exact else " Workplaces that the result does not show are left out."
+        note += "" if is_exact else say(" Workplaces that the result does not show are left out.")
         return replace(
-            self.zones, name="access", title="Workplaces within reach", rows=rows, note=note, headings=headings
+            self.zones, name="access", title=say("Workplaces within reach"), rows=rows, note=note, headings=headings
         )
 
 
@@ -98,9 +102,9 @@ def access_maps(table: Table) -> list[Theme]:
     """The map of 45 minutes comes first, and so is the layer's style."""
     themes = []
     for limit in sorted(LIMITS, key=lambda limit: limit != 45):
-        field, title = f"workplaces_{limit}", f"Workplaces within {limit} minutes"
+        field, title = f"workplaces_{limit}", say("Workplaces within {limit} minutes", limit=limit)
         bands = ramp_bands(values_of(table.rows, field), DENSITY)
         themes.append(
-            theme_of(table, field, title, field, "commuters' workplaces", bands, missing="No stop with service")
+            theme_of(table, field, title, field, "commuters' workplaces", bands, missing=say("No stop with service"))
         )
     return themes

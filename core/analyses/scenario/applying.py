@@ -14,6 +14,7 @@ from ...base import geodesy
 from ...base.arrays import UNKNOWN, Array
 from ...base.errors import InputError
 from ...base.job import Job
+from ...base.messages import say
 from ...ingest.stops.stopfields import loose
 from ...ingest.stops.stoptable import STATION_METRES
 from ...model.hours import Hours
@@ -45,8 +46,8 @@ class Changed:
     steps: list[Step] = field(default_factory=list)
     added: list[Service] = field(default_factory=list)
 
-    def make(self, title: object, day: Network, course: Any = None) -> None:
-        self.steps.append(Step(str(title), service.vehicle_hours(day) - service.vehicle_hours(self.day), course))
+    def make(self, title: str, day: Network, course: Any = None) -> None:
+        self.steps.append(Step(title, service.vehicle_hours(day) - service.vehicle_hours(self.day), course))
         self.day = day
 
 
@@ -55,26 +56,26 @@ def apply(scenario: Scenario, feeds: Sequence[Feed], result: TimedResult, job: J
     if feeds:
         day = day_of_feeds(feeds, _date(scenario.new_timetable_date, result.date), result.day, result.dataset, job)
         _note_missing_lines(result.day, day, job)
-        changed.make(f"Replace the timetable by {' and '.join(feed.name for feed in feeds)}", day)
+        changed.make(say("Replace the timetable by {feeds:and}", feeds=[feed.name for feed in feeds]), day)
     for speed in scenario.speeds:
         trips, course = _trips(changed.day, speed, "SPEEDS")
         factor = speed.kmh / service.mean_kmh(changed.day, trips) if speed.kmh else 1 + speed.percent / 100
-        changed.make(speed, service.with_speed(changed.day, trips, factor), course)
+        changed.make(speed.title, service.with_speed(changed.day, trips, factor), course)
     for headway in scenario.headways:
         trips, course = _trips(changed.day, headway, "HEADWAYS")
-        changed.make(headway, service.with_headway(changed.day, trips, headway.minutes * 60), course)
+        changed.make(headway.title, service.with_headway(changed.day, trips, headway.minutes * 60), course)
     for removal in dict.fromkeys(scenario.remove_lines):
         trips, course = _trips(changed.day, removal, "REMOVE_LINES")
-        changed.make(removal, service.without_trips(changed.day, trips), course)
+        changed.make(removal.title, service.without_trips(changed.day, trips), course)
     for stop in dict.fromkeys(scenario.close_stops):
         platforms = _platforms_named(changed.day, stop)
         stations = len(np.unique(changed.day.platforms.station[platforms]))
-        title = f"Close {stop}" + f" ({stations} stops)" * (stations > 1)
+        title = say("Close {stop} ({stations} stops)" if stations > 1 else "Close {stop}", stop=stop, stations=stations)
         changed.make(title, service.with_stops_closed(changed.day, platforms))
     for line in scenario.new_lines:
         departures = Hours.parse(line.hours).departures(line.headway * 60)
         changed.added.append(new := Service(line.name, route_of(changed.day, line), line.kmh, departures, line.one_way))
-        changed.steps.append(Step(str(line), new.vehicle_hours, shapely.multilinestrings([line.course])))
+        changed.steps.append(Step(line.title, new.vehicle_hours, shapely.multilinestrings([line.course])))
     if changed.added:
         changed.day = with_lines(changed.day, changed.added)
     return changed
@@ -183,5 +184,5 @@ def _note_missing_lines(old: Network, new: Network, job: Job) -> None:
             "If those are to stay, give their feed too.",
             count=len(missing),
             lines=len(names[0]),
-            names=", ".join(missing[:8]) + " and more" * (len(missing) > 8),
+            names=", ".join(missing[:8]) + "…" * (len(missing) > 8),
         )

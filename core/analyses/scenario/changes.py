@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from ...base.errors import InputError
+from ...base.messages import say
 from ...model.hours import Hours
 from ...model.settings import DATUMS
 from .defaults import HEADWAY, HOURS, KMH
@@ -37,8 +38,9 @@ class LineChange:
 
 @dataclass(frozen=True)
 class Removal(LineChange):
-    def __str__(self) -> str:
-        return f"Remove line {self.line}{self.when}"
+    @property
+    def title(self) -> str:
+        return say("Remove line {line}{when}", line=self.line, when=self.when)
 
 
 @dataclass(frozen=True)
@@ -49,8 +51,9 @@ class Headway(LineChange):
         super().__post_init__()
         _require(self.minutes, HEADWAY.limits, f"The headway of line {self.line}", "minutes")
 
-    def __str__(self) -> str:
-        return f"Run line {self.line} every {self.minutes:g} min{self.when}"
+    @property
+    def title(self) -> str:
+        return say("Run line {line} every {minutes:g} min{when}", line=self.line, minutes=self.minutes, when=self.when)
 
 
 @dataclass(frozen=True)
@@ -68,11 +71,17 @@ class Speed(LineChange):
         else:
             _require(self.kmh, KMH.limits, what, "km/h")
 
-    def __str__(self) -> str:
+    @property
+    def title(self) -> str:
         if self.kmh:
-            return f"Run line {self.line} at {self.kmh:g} km/h{self.when}"
-        return (
-            f"Make line {self.line} {'faster' if self.percent > 0 else 'slower'} by {abs(self.percent):g}%{self.when}"
+            return say("Run line {line} at {kmh:g} km/h{when}", line=self.line, kmh=self.kmh, when=self.when)
+        return say(
+            "Make line {line} faster by {percent:g}%{when}"
+            if self.percent > 0
+            else "Make line {line} slower by {percent:g}%{when}",
+            line=self.line,
+            percent=abs(self.percent),
+            when=self.when,
         )
 
 
@@ -98,9 +107,17 @@ class NewLine:
                 f"{self.name} has no course of two points or more. Draw it again, and check the layer's CRS."
             )
 
-    def __str__(self) -> str:
-        ways = ", one way" if self.one_way else ""
-        return f"Add {self.name}: every {self.headway:g} min at {self.kmh:g} km/h, {self.hours or 'all day'}{ways}"
+    @property
+    def title(self) -> str:
+        ways = say(", one way") if self.one_way else ""
+        return say(
+            "Add {name}: every {headway:g} min at {kmh:g} km/h, {hours}{ways}",
+            name=self.name,
+            headway=self.headway,
+            kmh=self.kmh,
+            hours=self.hours or say("all day"),
+            ways=ways,
+        )
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from ...base.arrays import Array, begins_run, stable_order
+from ...base.messages import say
 from ...model.figures import Cells, Column, Grouping, amount, count, derived, mean, ratio
 from ...model.table import SHARE
 from ...network.traveltimes.plan import MOST_MINUTES
@@ -102,22 +103,22 @@ class Split:
         own, gained = self.effects, self.effects.gained
         gains, loses = gained >= LEAST_MINUTES, gained <= -LEAST_MINUTES
         columns = {
-            "gain": self.number("Gain", gains),
+            "gain": self.number(say("Gain"), gains),
             "gain_minutes": self.mean("Mean gain", gains, gained),
-            "lose": self.number("Lose", loses),
+            "lose": self.number(say("Lose"), loses),
             "lose_minutes": self.mean("Mean loss", loses, -gained),
-            "no_way": self.number("Left with no way", own.is_stranded),
-            **self.hours("hours_saved", "Hours saved a day", own.saved, gains),
-            **self.hours("hours_lost", "Hours lost a day", own.lost, loses, own.is_stranded),
+            "no_way": self.number(say("Left with no way"), own.is_stranded),
+            **self.hours("hours_saved", say("Hours saved a day"), own.saved, gains),
+            **self.hours("hours_lost", say("Hours lost a day"), own.lost, loses, own.is_stranded),
             "net_hours": derived("Net hours saved a day", _net_hours, 2),
-            "find_way": self.number("Had no way, and now have", own.finds_way),
+            "find_way": self.number(say("Had no way, and now have"), own.finds_way),
         }
         if not whole:
             return columns | {"minutes_each": derived("Mean change for those affected", _minutes_each, 1, "min")}
         return {
             whole: self.number(whole.capitalize(), own.is_timed),
             **columns,
-            "no_way_before": self.number("Had no way before", own.had_no_way),
+            "no_way_before": self.number(say("Had no way before"), own.had_no_way),
             "gain_share": derived("Share who gain", partial(_share, "gain", whole), 3, SHARE),
             "lose_share": derived("Share who lose", partial(_share, "lose", whole), 3, SHARE),
         }

@@ -94,7 +94,7 @@ class TimedResult:
         cells = Hexagons.covering(xy, next((size for size in SIZES if size * HEXAGONS_ACROSS >= across), SIZES[-1]))
         ids = np.array([f"H{number + 1}" for number in range(len(cells.centres))], object)
         return Zones(
-            str(cells),
+            cells.kind,
             ids,
             platforms.name[central_stations(self.day, cells.of_point, len(ids))],
             cells.polygons(),

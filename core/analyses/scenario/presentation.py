@@ -8,6 +8,7 @@ from typing import Any, TypedDict, cast
 import numpy as np
 import pandas as pd
 
+from ...base.messages import paragraph, say
 from ...model.bands import diverging_bands, ramp_bands, values_of
 from ...model.colours import BALANCE, DISTANCE
 from ...model.maps import Band, Theme, largest_labels, theme_of
@@ -69,25 +70,25 @@ class WhatIf(Analysis):
         themes = []
         if zones := _mapped(result, "zone_change"):
             themes += [
-                _net_hours(zones, "net_hours", "Commuters' gains and losses, by home", result),
+                _net_hours(zones, "net_hours", say("Commuters' gains and losses, by home"), result),
                 _minutes(zones, result),
             ]
             if (zones.rows["no_way"] > 0).any():
                 themes.append(_no_way(zones, result))
         if zones := _mapped(result, "journey_zones"):
-            themes.append(_net_hours(zones, "journey_hours", "All journeys' gains and losses, by origin", result))
+            themes.append(_net_hours(zones, "journey_hours", say("All journeys' gains and losses, by origin"), result))
         return themes
 
     @staticmethod
     def findings(result: Result) -> list[str]:
         facts = facts_of(result)
         if result.tables["changes"].rows.empty:
-            return ["The scenario has no changes, so nobody gains or loses.", *_trust(result)]
+            return [say("The scenario has no changes, so nobody gains or loses."), *_trust(result)]
         sentences = []
         if commuters := facts.get("of_commuters"):
-            sentences += [_who(commuters, "commuters", " a day", result), _hours(commuters, "Commuters", result)]
+            sentences += [_who(commuters, "commuters", result), _hours(commuters, say("Commuters"), result)]
         if journeys := facts.get("of_journeys"):
-            sentences += [_who(journeys, "journeys", "", result), _hours(journeys, "All riders", result)]
+            sentences += [_who(journeys, "journeys", result), _hours(journeys, say("All riders"), result)]
         return [*sentences, _vehicles(facts), *_new_lines(result), *_apart(result), *_trust(result)]
 
 
@@ -100,34 +101,38 @@ def _mapped(result: Result, zones: str) -> Table | None:
 
 
 def _even(result: Result) -> str:
-    return "Little or no change" + ", or too few to show" * (result.min_cards > 1)
+    return say("Little or no change, or too few to show") if result.min_cards > 1 else say("Little or no change")
 
 
 def _net_hours(zones: Table, name: str, title: str, result: Result) -> Theme:
     hours = values_of(zones.rows, "net_hours")
-    bands = diverging_bands(hours, "Lost", "Saved") if hours.any() else [Band("", BALANCE[3], -np.inf, np.inf)]
+    bands = (
+        diverging_bands(hours, say("Lost"), say("Saved")) if hours.any() else [Band("", BALANCE[3], -np.inf, np.inf)]
+    )
     bands = [
         Band(_even(result), band.colour, band.low, band.high) if band.low < 0 < band.high else band
         for band in bands
         if band.low < 0 < band.high or (hours > 0 if band.low > 0 else hours < 0).any()
     ]
-    return theme_of(zones, name, title, "net_hours", "hours a day, net", _gains_in_purple(bands))
+    return theme_of(zones, name, title, "net_hours", say("hours a day, net"), _gains_in_purple(bands))
 
 
 def _minutes(zones: Table, result: Result) -> Theme:
     edges = [-np.inf, *(1e-9 - size for size in MINUTE_CLASSES[::-1]), *MINUTE_CLASSES, np.inf]
-    sizes = [*(f"{low} to {high}" for low, high in pairwise(MINUTE_CLASSES)), f"{MINUTE_CLASSES[-1]} or more"]
-    labels = [*(f"Lose {size}" for size in sizes[::-1]), _even(result), *(f"Gain {size}" for size in sizes)]
+    sizes = [say("{start} to {end}", start=low, end=high) for low, high in pairwise(MINUTE_CLASSES)]
+    sizes.append(say("{number} or more", number=MINUTE_CLASSES[-1]))
+    losses, gains = [say("Lose {size}", size=own) for own in sizes], [say("Gain {size}", size=own) for own in sizes]
+    labels = [*losses[::-1], _even(result), *gains]
     bands = [Band(text, colour, *span) for text, colour, span in zip(labels, BALANCE, pairwise(edges), strict=True)]
-    unit = "minutes a day for each commuter who gains or loses"
-    return theme_of(zones, "minutes_each", "By how much", "minutes_each", unit, _gains_in_purple(bands))
+    unit = say("minutes a day for each commuter who gains or loses")
+    return theme_of(zones, "minutes_each", say("By how much"), "minutes_each", unit, _gains_in_purple(bands))
 
 
 def _no_way(zones: Table, result: Result) -> Theme:
     bands = ramp_bands(values_of(zones.rows[zones.rows["no_way"] > 0], "no_way"), DISTANCE[1:], (0.4, 0.8))
-    more = {"empty": ["no_way"], "missing": "None, or too few to show" * (result.min_cards > 1)}
+    more = {"empty": ["no_way"], "missing": say("None, or too few to show") if result.min_cards > 1 else ""}
     labels = largest_labels(zones.rows, "zone_name", "no_way", 4)
-    return theme_of(zones, "no_way", "Left with no way", "no_way", "commuters", bands, labels=labels, **more)
+    return theme_of(zones, "no_way", say("Left with no way"), "no_way", "commuters", bands, labels=labels, **more)
 
 
 def _gains_in_purple(bands: list[Band]) -> list[Band]:
@@ -137,70 +142,120 @@ def _gains_in_purple(bands: list[Band]) -> list[Band]:
 
 def _number(value: float | None, result: Result) -> str:
     if value is None or pd.isna(value):
-        return "few or none" if result.min_cards > 1 else "none"
-    return "none" if value == 0 else _size(value)
+        return say("few or none") if result.min_cards > 1 else say("none")
+    return say("none") if value == 0 else _size(value)
 
 
 def _size(value: float) -> str:
-    return f"{value:,.0f}" if value >= 10 or value % 1 == 0 else f"{value:.2g}"
+    return say("{value:,.0f}" if value >= 10 or value % 1 == 0 else "{value:.2g}", value=value)
 
 
-def _who(own: dict[str, Any], who: str, each: str, result: Result) -> str:
-    def by(name: str) -> str:
-        minutes = own[f"{name}_minutes"]
-        return f"{_number(own[name], result)} {name}" + (
-            f" ({minutes:.1f} minutes{each} on average)" if minutes else ""
-        )
+def _who(own: dict[str, Any], who: str, result: Result) -> str:
+    def average(name: str) -> str:
+        if not (minutes := own[f"{name}_minutes"]):
+            return ""
+        if who == "commuters":
+            return say(" ({minutes:.1f} minutes a day on average)", minutes=minutes)
+        return say(" ({minutes:.1f} minutes on average)", minutes=minutes)
 
-    whole = "the" if own[who] is None else _size(own[who])
-    stranded = f"{_number(own['no_way'], result)} {'is' if own['no_way'] == 1 else 'are'} left with no way"
-    return f"Of {whole} {who}{'' if each else ' a day'}, {by('gain')}, {by('lose')}, and {stranded}."
+    count = say("the") if own[who] is None else _size(own[who])
+    stranded = (
+        say("1 is left with no way")
+        if own["no_way"] == 1
+        else say("{count} are left with no way", count=_number(own["no_way"], result))
+    )
+    return say(
+        "Of {whole}, {gain} gain{gain_average}, {lose} lose{lose_average}, and {stranded}.",
+        whole=say("{count} commuters", count=count)
+        if who == "commuters"
+        else say("{count} journeys a day", count=count),
+        gain=_number(own["gain"], result),
+        gain_average=average("gain"),
+        lose=_number(own["lose"], result),
+        lose_average=average("lose"),
+        stranded=stranded,
+    )
 
 
 def _hours(own: dict[str, Any], who: str, result: Result) -> str:
     saved, lost, net = (own[name] for name in HOURS)
-    stranded = f" A journey with no way counts at {MOST_MINUTES} minutes." * bool(own["no_way"])
+    stranded = own["no_way"] and say("A journey with no way counts at {most} minutes.", most=MOST_MINUTES)
     if saved and lost:
-        balance = f"a net {'gain' if net > 0 else 'loss'} of {_size(abs(net))}"
-        return f"{who} save {_size(saved)} hours a day and lose {_size(lost)}: {balance}.{stranded}"
+        balance = say("a net gain of {hours}" if net > 0 else "a net loss of {hours}", hours=_size(abs(net)))
+        both = say(
+            "{who} save {saved} hours a day and lose {lost}: {balance}.",
+            who=who,
+            saved=_size(saved),
+            lost=_size(lost),
+            balance=balance,
+        )
+        return paragraph(both, stranded)
     if saved or lost:
-        return f"{who} {'save' if saved else 'lose'} {_size(saved or lost)} hours a day in all.{stranded}"
-    return f"{who} save and lose no time{', or too few do to show it' * (result.min_cards > 1)}."
+        one = say(
+            "{who} save {hours} hours a day in all." if saved else "{who} lose {hours} hours a day in all.",
+            who=who,
+            hours=_size(saved or lost),
+        )
+        return paragraph(one, stranded)
+    return say(
+        "{who} save and lose no time, or too few do to show it."
+        if result.min_cards > 1
+        else "{who} save and lose no time.",
+        who=who,
+    )
 
 
 def _vehicles(facts: Facts) -> str:
     added = facts["vehicle_hours"]
     if abs(added) < LEAST_VEHICLE_HOURS:
-        return "It takes the same vehicle hours as today."
-    today = f"{abs(added) / facts['vehicle_hours_before']:.1%} of today's"
-    sentence = f"It {'adds' if added > 0 else 'saves'} {_size(abs(added))} vehicle hours a day, {today}."
+        return say("It takes the same vehicle hours as today.")
+    sentence = say(
+        "It adds {hours} vehicle hours a day, {share:.1%} of today's."
+        if added > 0
+        else "It saves {hours} vehicle hours a day, {share:.1%} of today's.",
+        hours=_size(abs(added)),
+        share=abs(added) / facts["vehicle_hours_before"],
+    )
     returns = [
-        f"{who} {'gain' if minutes >= 0 else 'lose'} {_size(abs(minutes))} minutes"
-        for who, own in (("commuters", facts.get("of_commuters")), ("all riders", facts.get("of_journeys")))
+        say(
+            "{who} gain {minutes} minutes" if minutes >= 0 else "{who} lose {minutes} minutes",
+            who=who,
+            minutes=_size(abs(minutes)),
+        )
+        for who, own in ((say("commuters"), facts.get("of_commuters")), (say("all riders"), facts.get("of_journeys")))
         if own and (minutes := own["minutes_per_vehicle_hour"]) is not None
     ]
-    return sentence + f" For each of those hours, {' and '.join(returns)}." * bool(returns)
+    return paragraph(sentence, returns and say("For each of those hours, {returns:and}.", returns=returns))
 
 
 def _new_lines(result: Result) -> Iterator[str]:
     lines = result.tables["new_lines"].rows if "new_lines" in result.tables else pd.DataFrame()
     for line in lines[:3].itertuples():
-        yield f"Of the commuters, {_number(line.quicker, result)} would find {line.line} quicker than any other way."
+        yield say(
+            "Of the commuters, {count} would find {line} quicker than any other way.",
+            count=_number(line.quicker, result),
+            line=line.line,
+        )
 
 
 def _apart(result: Result) -> Iterator[str]:
     own = facts_of(result).get("of_commuters", {})
     if own.get("no_way_before"):
-        yield (
-            f"Today's timetable has no way to work or home for {_size(own['no_way_before'])} commuters, and "
-            f"{_number(own['find_way'], result)} of them now get one. Those ways are in none of the sums."
+        yield say(
+            "Today's timetable has no way to work or home for {before} commuters, and {found} of them now get one. Those "
+            "ways are in none of the sums.",
+            before=_size(own["no_way_before"]),
+            found=_number(own["find_way"], result),
         )
 
 
 def _trust(result: Result) -> Iterator[str]:
     if table := result.tables.get("timetable_and_cards"):
         for row in table.rows[:1].dropna().itertuples():
-            yield (
-                f"By the timetable, today's commute takes {row.timetable_minutes:.0f} minutes with the wait and "
-                f"{row.quickest_minutes:.0f} at its quickest. The cards show {row.cards_minutes:.0f}."
+            yield say(
+                "By the timetable, today's commute takes {usual:.0f} minutes with the wait and {quickest:.0f} at its "
+                "quickest. The cards show {shown:.0f}.",
+                usual=row.timetable_minutes,
+                quickest=row.quickest_minutes,
+                shown=row.cards_minutes,
             )

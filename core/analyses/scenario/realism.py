@@ -5,6 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from ...base.messages import say
 from ...model.figures import Figures, Grouping, count, label
 from ...model.table import SHARE
 from .study import Study
@@ -26,25 +27,39 @@ def timetable_against_cards(study: Study) -> Iterator[Figures]:
     row = np.append(np.zeros_like(known), 1 + np.searchsorted(KILOMETRES, commuters["commute_km"][known], "right"))
     shown, usual, quickest, keys = (np.tile(own[known], 2) for own in (shown, usual, quickest, commuters["card_key"]))
     groups = Grouping(row, keys, len(KILOMETRES) + 2)
-    between = [f"{low} to {high} km" for low, high in pairwise(KILOMETRES)]
+    between = [say("{low} to {high} km", low=low, high=high) for low, high in pairwise(KILOMETRES)]
     fits = (shown >= quickest - TOLERANCE_MINUTES) & (shown <= usual + TOLERANCE_MINUTES)
     columns = {
-        "distance": label("Commute", ["All", f"Under {KILOMETRES[0]} km", *between, f"{KILOMETRES[-1]} km or more"]),
+        "distance": label(
+            "Commute",
+            [
+                say("All"),
+                say("Under {kilometres} km", kilometres=KILOMETRES[0]),
+                *between,
+                say("{kilometres} km or more", kilometres=KILOMETRES[-1]),
+            ],
+        ),
         "commuters": count("Commuters", groups.cells()),
         "cards_minutes": groups.mean("By the cards", shown, 1, "min"),
         "quickest_minutes": groups.mean("Timetable, at its quickest", quickest, 1, "min"),
         "timetable_minutes": groups.mean("Timetable, with the wait", usual, 1, "min"),
         "fitting_share": groups.mean(
-            f"Within {TOLERANCE_MINUTES} minutes of that span", fits.astype(float), 2, SHARE, 1
+            say("Within {tolerance_minutes} minutes of that span", tolerance_minutes=TOLERANCE_MINUTES),
+            fits.astype(float),
+            2,
+            SHARE,
+            1,
         ),
     }
-    note = (
-        "Today's commutes, as the mean of both ways. Cards are timed from the first tap, so theirs should lie between the "
-        "timetable's two. Longer times mean delays, or riders who choose a slower way than the quickest."
+    note = say(
+        "Today's commutes, as the mean of both ways. Cards are timed from the first tap, so theirs should "
+        "lie between the timetable's two. Longer times mean delays, or riders who choose a slower way than "
+        "the quickest."
     )
     if (recorded := facts["legs_with_recorded_end"] / facts["legs"]) < 0.9:
-        note += (
-            f" Only {recorded:.0%} of legs have a recorded exit. The others' times were themselves taken from the "
-            "timetable, so this is a weak check."
+        note += say(
+            " Only {recorded:.0%} of legs have a recorded exit. The others' times were themselves taken from the "
+            "timetable, so this is a weak check.",
+            recorded=recorded,
         )
     yield Figures("timetable_and_cards", "The timetable and the cards", columns, note, always=True)
