@@ -23,6 +23,7 @@ class Desktop:
     def __init__(self, iface: Any) -> None:
         self.iface, self.tasks = iface, Tasks(iface)
         self.explorer: Any = None
+        self.scenarios: Any = None
         self.windows: list[Any] = []
         self.last_analysis: dict[str, Any] = {}
         self.menu = QMenu(TITLE, iface.mainWindow())
@@ -32,6 +33,7 @@ class Desktop:
             (tr("Describe my records…"), self.describe),
             (tr("Analyse my data…"), self.analyse),
             (tr("Explore results…"), self.explore),
+            (tr("Test a change of service…"), self.test_change),
             (tr("Compare periods…"), self.compare),
             (tr("Pack a result to hand on…"), self.pack),
         ):
@@ -60,15 +62,15 @@ class Desktop:
         if self.loading:
             self.loading.join()
         self.tasks.stop()
-        if self.explorer:
-            self.explorer.remove()
-            self.iface.removeDockWidget(self.explorer)
+        for dock in filter(None, (self.explorer, self.scenarios)):
+            dock.remove()
+            self.iface.removeDockWidget(dock)
         for window in self.windows:
             if not sip.isdeleted(window):
                 window.close()
         self.iface.removeToolBarIcon(self.button)
         self.iface.pluginMenu().removeAction(self.menu.menuAction())
-        for widget in (self.explorer, self.button, self.menu):
+        for widget in (self.explorer, self.scenarios, self.button, self.menu):
             if widget:
                 widget.deleteLater()
 
@@ -132,6 +134,20 @@ class Desktop:
         form = self._open_form("analyse", parameters)
         form.algorithmFinished.connect(lambda succeeded, results: self._offer(results) if succeeded else None)
 
+    def test_change(self) -> None:
+        from .scenario import ScenarioDock
+
+        if self.scenarios is None:
+            self.scenarios = ScenarioDock(self.iface, self.tasks)
+            self.iface.addDockWidget(Qt.DockWidgetArea.RightDockWidgetArea, self.scenarios)
+        folder = self._explored_as("RESULT").get("RESULT")
+        # Both docks draw on the map, so only one is open at a time.
+        if self.explorer:
+            self.explorer.close()
+        self.scenarios.setUserVisible(True)
+        if folder:
+            self.scenarios.show_folder(Path(folder))
+
     def compare(self) -> None:
         self._open_form("compareperiods", self._explored_as("AFTER"))
 
@@ -149,6 +165,8 @@ class Desktop:
         if self.explorer is None:
             self.explorer = Explorer(self.iface, self.tasks)
             self.iface.addDockWidget(Qt.DockWidgetArea.RightDockWidgetArea, self.explorer)
+        if self.scenarios:
+            self.scenarios.close()
         self.explorer.setUserVisible(True)
         if folder:
             self.explorer.show_folder(folder, published)

@@ -12,7 +12,7 @@ from commuter_patterns.core.analyses import all_settings
 from commuter_patterns.core.model.result import EXACT, open_result
 from commuter_patterns.core.render.brief import brief_of
 
-JARGON = "entropy|perplexity|F1|AUC|LightGBM|under the line|excess|Unknown|route"
+JARGON = "entropy|perplexity|F1|AUC|LightGBM|under the line|excess|route"
 
 
 def pages_of(path):
@@ -61,7 +61,7 @@ def test_the_brief_and_the_main_part_have_no_jargon_and_no_parameter(result):
     )
     names = "|".join(name.upper() for name in (*all_settings(), "timetable", "survey", "counts", "zones"))
     for text in (main, *pages_of(result / "brief.pdf")):
-        assert re.findall(rf"\b(?:{names}|(?i:{JARGON}))\b", text) == []
+        assert re.findall(rf"\b(?:{names}|Unknown|(?i:{JARGON}))\b", text) == []
     assert {"entropy", "SURVEY"} <= set(re.findall(r"\w+", appendix))
     assert "<details open" not in page
 

@@ -33,7 +33,7 @@ def bare(tmp_path_factory):
 
 
 def test_without_packages_the_algorithms_are_listed_and_say_what_is_missing(bare, tmp_path):
-    assert bare("list").stdout.count("commuters:") == 31
+    assert bare("list").stdout.count("commuters:") == 35
     done = bare("run", "commuters:sampledata", f"--OUTPUT={tmp_path}")
     if done.returncode == 0:
         pytest.skip("This QGIS has every package already.")
@@ -68,6 +68,8 @@ def test_the_zip_is_fit_for_the_plugin_repository(tmp_path):
         ".json",
         ".html",
         ".css",
+        ".po",
+        ".mo",
         ".svg",
         ".png",
         ".qrc",

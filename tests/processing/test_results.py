@@ -87,7 +87,11 @@ def test_the_moved_folder_opens_valid_and_styled_without_private(result, tmp_pat
     assert project.read(str(moved / "results.qgz"))
     layers = project.mapLayers().values()
     assert all(layer.isValid() and layer.source().startswith(str(moved)) for layer in layers)
-    themed = [layer for layer in layers if layer.isSpatial() and layer.name() not in ("Zones", "Regions")]
+    themed = [
+        layer
+        for layer in layers
+        if layer.isSpatial() and layer.name() not in ("Zones", "Regions", "Lines", "Place names")
+    ]
     assert len(themed) >= 15
     for layer in themed:
         rules = layer.renderer().rootRule().children()[1:]
@@ -100,7 +104,7 @@ def test_the_moved_folder_opens_valid_and_styled_without_private(result, tmp_pat
         assert layer.attributeAlias(1)
     assert project.crs().authid() == "EPSG:32625"
     for number, name in enumerate(summary_of(result)["segment_names"], 1):
-        assert project.mapThemeCollection().hasMapTheme(f"Busiest routes: {number} · {name}")
+        assert project.mapThemeCollection().hasMapTheme(f"Busiest flows: {number} · {name}")
     kinds = {type(item) for item in project.layoutManager().layouts()[0].items()}
     assert kinds >= {QgsLayoutItemLabel, QgsLayoutItemLegend, QgsLayoutItemScaleBar}
 
@@ -111,36 +115,25 @@ def test_each_number_in_the_opening_is_the_summarys_or_a_tables(result):
     opening = (result / "report.html").read_text(encoding="utf-8").split('id="findings"')[1].split("</section>")[0]
     opening = html.unescape(re.sub("<.*?>", "", opening.partition(">")[2]))
     segments, regions = layer_of(result, "segments"), layer_of(result, "regions")
-    route, corridor = layer_of(result, "routes").iloc[0], layer_of(result, "direct_services").iloc[0]
-    for name in (
-        *segments.segment_name,
-        route.home_name,
-        route.work_name,
-        corridor.home_name,
-        corridor.work_name,
-        f"line {line.line}",
-        line.busiest_from,
-        line.busiest_to,
-        line.busiest_hour,
-        "F1",
-        "out of 1",
-    ):
+    worst, share = layer_of(result, "burden").query("rank == 1").iloc[0], summary["commuter_share"]
+    peak = max(summary["ridership"]["peaks"].values(), key=lambda own: own["boardings"])
+    names = (f"line {line.line}", line.busiest_from, line.busiest_to, line.busiest_hour, worst.zone_name, peak["from"])
+    for name in (*segments.segment_name, *names, "over 45"):
         opening = re.sub(rf"{re.escape(name)}(?!\d)", "", opening)
-    surplus, share, km = regions.workers - regions.residents, summary["commuter_share"], summary["commute_km"]
+    surplus, total, test = regions.workers - regions.residents, summary["commuters"], summary["identification"]["test"]
     jobs, homes = regions.loc[surplus.idxmax()], regions.loc[surplus.idxmin()]
-    total = summary["commuters"]
-    expected = [
-        total,
-        summary["cards"],
-        100 * total / summary["cards"],
-        100 * share["daily_riders"],
-        100 * share["working_day_journeys"],
-    ]
-    expected += [layer_of(result, "survey_check").responses[0], summary["identification"]["test"]["f1"]]
+    expected = [total, summary["cards"], 100 * total / summary["cards"]]
+    expected += [100 * share["daily_riders"], 100 * share["working_day_journeys"], line.hour_riders]
+    expected += [100 * summary["burden"]["share_over_45"]] * ("get to work" in opening)
+    expected += [worst.minutes, summary["burden"]["minutes"]] * ("longest ride" in opening)
     expected += [summary["mean_commute_km"], summary["mean_commute_minutes"]]
-    expected += [100 * count / total for count in (jobs.workers, jobs.residents, homes.residents, homes.workers)]
-    expected += [line.hour_riders, route.commuters, len(segments), 100 * segments.commuters.max() / total]
-    expected += [100 * (1 - km["minimum"] / km["observed"]), summary["settings"]["min_cards"]]
+    expected += [100 * count / total for count in (jobs.workers, jobs.residents, homes.workers, homes.residents)]
+    expected += [100 * peak["boardings"] / summary["ridership"]["daily_boardings"]]
+    expected += [len(segments), 100 * segments.commuters.max() / total, layer_of(result, "survey_check").responses[0]]
+    expected += [
+        100 * (test["true_positives"] + test["true_negatives"]) / test["responses"],
+        summary["settings"]["min_cards"],
+    ]
     numbers = re.findall(r"\d[\d,]*(?:\.\d+)?", opening)
     for text, value in zip(numbers, expected, strict=True):
         assert float(text.replace(",", "")) == pytest.approx(value, abs=0.51 * 10 ** -len(text.partition(".")[2]))
@@ -166,7 +159,7 @@ def test_the_report_can_be_made_again_from_the_public_files(run, result, tmp_pat
 
 
 def test_a_section_without_its_input_says_what_would_add_it(awkward):
-    absent = " ".join(re.findall(r'class="absent">(.*?)<', (awkward / "report.html").read_text(encoding="utf-8")))
+    absent = (awkward / "report.html").read_text(encoding="utf-8").split('id="wishes"')[1].split("</ul>")[0]
     assert "SURVEY" in absent
     assert "SALES" in absent
 

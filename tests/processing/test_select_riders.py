@@ -54,7 +54,7 @@ def test_an_area_gives_its_exact_number_and_a_profile_that_passes_the_audit(run,
     assert f"They are {found['COMMUTERS']:,} commuters" in exact
     assert ("Do not hand this on" in exact, "Do not hand this on" in public) == (True, False)
     assert "in &lt;b&gt;Old town&lt;/b&gt;</h1>" in public
-    assert public.count('alt="Map:') == 3
+    assert public.count('alt="Map:') == 2
 
 
 def test_each_point_of_a_table_gets_its_own_profile_and_a_row(run, result, commuters, tmp_path):

@@ -89,10 +89,10 @@ def test_the_short_form_proposes_a_folder_says_what_is_wrong_and_leads_to_the_ne
 
 
 def test_the_explorer_follows_the_toolbox_and_hides_its_maps_until_it_closes(seen):
-    maps = ["Busiest routes: everyone", "Where commuters live", "Where commuters work"]
+    maps = ["Busiest flows: everyone", "Where commuters live", "Where commuters work"]
     assert seen["followed"] == {
         "folder": "out",
-        "visible": ["Busiest routes: everyone", "Lines", "Stops", "Where commuters live"],
+        "visible": ["Busiest flows: everyone", "Lines", "Stops", "Where commuters live"],
     }
     assert seen["after_closing"] == {"layers": maps, "visible": maps}
 
@@ -112,7 +112,7 @@ def test_the_explorer_opens_a_released_result_and_a_new_analysis(seen):
 
 
 def test_a_run_loads_its_maps_a_cancelled_one_keeps_them_and_a_rerun_replaces_them(seen):
-    maps = ["Busiest routes: everyone", "Where commuters live", "Where commuters work"]
+    maps = ["Busiest flows: everyone", "Where commuters live", "Where commuters work"]
     for run, finished in (("closed", True), ("cancelled", False), ("again", True)):
         assert seen[run] == {"finished": finished, "layers": maps, "valid": True}
 

@@ -119,7 +119,7 @@ class Index:
         dataset = steptables.open_table(folder / steptables.CARDS, "indicators").dataset
         shapes = shapely.from_wkb(head["zone_shapes"])
         zones = Zones(
-            phrasebook(about.get("phrases", [])).get(about["zones"], about["zones"]),
+            phrasebook(about["phrases"]).get(about["zones"], about["zones"]),
             head["zone_ids"],
             head["zone_names"],
             shapes,

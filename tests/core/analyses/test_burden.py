@@ -37,7 +37,7 @@ def test_each_zone_has_its_minutes_speed_and_long_shares_and_the_large_ones_a_ra
     assert rows["rank"].tolist() == [5, 4, 3, 2, 1, pd.NA]
     assert sorted(set(cards.minutes_to_work)) == rows.minutes.tolist()
     assert Burden.findings(outcome.exact)[0].startswith(
-        "41% of commuters ride over 45 minutes to work. The way is longest from z20"
+        "41% of commuters ride for over 45 minutes to get to work. Commuters who live round z20 have the longest"
     )
     assert outcome.public.tables["burden"].rows.set_index("zone_id").loc["z21"][1:].isna().all()
 

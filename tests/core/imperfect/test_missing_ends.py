@@ -7,7 +7,7 @@ from cities import parquet
 from sklearn.metrics import f1_score
 from town import WEEKDAYS, analysed, entries_of, journey, notes_of, placed_commuters, stops, town
 
-from commuter_patterns.core.render.findings import method_sentence, share_sentence
+from commuter_patterns.core.render.findings import share_sentence, trust_sentence
 
 
 @pytest.mark.parametrize("changes", [False, True], ids=["the gate's line", "second lines boarded at the change"])
@@ -48,7 +48,7 @@ def test_no_share_takes_the_undetermined_for_a_no(buses_without_stops):
         in share_sentence(facts)
     )
     assert facts["commuters_at_most"] >= commuters + undetermined
-    assert f"up to {facts['commuters_at_most']} with the undetermined" in method_sentence(facts)
+    assert f" to {facts['commuters_at_most']} commuters" in trust_sentence(facts)
     assert results.exact.tables["ridership"].rows.undetermined.sum() > 50
 
 

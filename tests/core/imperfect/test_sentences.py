@@ -51,7 +51,7 @@ def test_a_groups_boardings_do_not_bear_one_stops_name(tmp_path):
     table = stops().assign(stop_name=lambda own: "Stop " + own.stop_id)
     table.loc[table.stop_id == "102", "stop_lon"] = -0.999
     rows = analysed(tmp_path, corridor([30] * 6), table)[0].exact.tables["stop_ridership"].rows
-    assert list(rows.stop_name[rows.boardings > 0]) == ["Stop 101 and 1 stop nearby"]
+    assert list(rows.stop_name[rows.boardings > 0]) == ["Stop 101 (+1)"]
 
 
 def test_a_flows_distance_is_its_commuters(offices, tmp_path):
@@ -66,5 +66,5 @@ def test_a_flows_distance_is_its_commuters(offices, tmp_path):
 def test_averages_say_whom_and_what_they_leave_out(offices, tmp_path):
     records = offices[0]
     results, _ = analysed(tmp_path, records.assign(alight_time=records.alight_time.mask(records.card_id >= "w030")))
-    assert "For the 25% of commuters whose exits are timed" in opening(results)
-    assert "leaves out the walk at each end and the first wait" in opening(results)
+    assert "That is for the 25% of commuters whose exits are timed" in opening(results)
+    assert "without the walk at each end and the first wait" in opening(results)

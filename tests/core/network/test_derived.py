@@ -44,7 +44,7 @@ def test_a_line_gives_the_same_loads_however_it_is_drawn(job, features):
     assert along(study) == [("A", 5), ("B", 7), ("B", 11), ("C", 5), ("C", 7)]
     assert study.table("line_loads").passenger_km.tolist() == pytest.approx([70], abs=1)
     assert study.table("line_loads").riders_per_vehicle.isna().all()
-    assert job.guesses[0].values["taken_as"] == "ref"
+    assert job.guesses[0].arguments["taken_as"] == "ref"
 
 
 def test_a_branch_can_be_reached_from_both_ends_of_the_trunk(job):

@@ -212,7 +212,7 @@ def test_lines_are_named_by_the_field_under_which_riders_board_on_them(job):
     routes = "route_id,route_short_name,route_type\n1,2,3\n2,1,3\n"
     feed = feed_of(job, [Trip("1", "A B"), Trip("2", "E F")], routes=routes)
     assert Study(job, [Leg("02", "A", "B"), Leg("01", "E", "F")], [feed]).rides() == ["02 A>B 07:00", "01 E>F 07:00"]
-    assert job.guesses[0].values["taken_as"] == "route_short_name"
+    assert job.guesses[0].arguments["taken_as"] == "route_short_name"
 
 
 def test_a_kept_network_is_the_same_and_a_damaged_one_says_what_to_run(job, tmp_path):

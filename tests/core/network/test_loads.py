@@ -203,7 +203,7 @@ def test_vehicles_are_those_of_an_average_working_day(job):
 
 
 def test_peak_hours_divide_the_day():
-    assert str(Periods.of(Settings(peak_hours="6:30-9, 16.00-18:30"))) == (
+    assert ", ".join(Periods.of(Settings(peak_hours="6:30-9, 16.00-18:30")).in_words) == (
         "early from 04:00, morning_peak from 06:30, midday from 09:00, evening_peak from 16:00, late from 18:30"
     )
 
