@@ -77,7 +77,7 @@ def test_steps_that_need_commuters_refuse_one_day_and_the_others_take_it(run, on
 def test_part_of_a_saturday_is_named_with_its_hours(analysed, records):
     result = analysed(records[(records["day"] == SATURDAY) & records["hour"].between(9, 12)])
     assert set(summary_of(result)["tables"]) >= FOR_ALL_RIDERS - {"transfers"}
-    assert f"{SATURDAY}, 09:00 to 13:00" in text_of(result)
+    assert "Saturday 10 May 2025, 09:00 to 13:00" in text_of(result)
     assert "average working day" not in re.sub(r"Give .*?\.", "", text_of(result))
 
 

@@ -44,7 +44,7 @@ def test_no_share_takes_the_undetermined_for_a_no(buses_without_stops):
         round(part / cards, 4) for part in (commuters, commuters + undetermined)
     ]
     assert (
-        f"At least {commuters} of {cards:,} cards commute, and {undetermined} more are undetermined"
+        f"At least {commuters} of {cards:,} cards commute, and too little is known of {undetermined} more"
         in share_sentence(facts)
     )
     assert facts["commuters_at_most"] >= commuters + undetermined
