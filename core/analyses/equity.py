@@ -61,7 +61,7 @@ class Equity(Analysis):
 
     @staticmethod
     def findings(result: Result) -> list[str]:
-        sentences = []
+        sentences: list[str] = []
         for field, rows in result.tables["equity"].rows.groupby("field", sort=False):
             low, high = rows.set_index("fifth")["minutes"].reindex([FIFTH_NAMES[0], FIFTH_NAMES[-1]])
             # Where a middle fifth has it worst, the two ends would suggest a slope that is not there.

@@ -129,7 +129,7 @@ class CalendarRules:
         hours = [
             np.flatnonzero(own >= BUSY_HOUR_SHARE * own.max())[[0, -1]] + [start, start + 1] for own in by_hour[used]
         ]
-        present = [
+        present: list[str] = [
             say(
                 "{weekday} {day:date}, {first:02}:00 to {last:02}:00",
                 weekday=fixed(WEEKDAYS[weekday(own)]),

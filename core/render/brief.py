@@ -161,7 +161,7 @@ def _numbers(result: Result) -> list[Number]:
 
 def _wanted(result: Result) -> list[str]:
     """Return what further data would settle, for a result that has few leads of its own."""
-    wanted = []
+    wanted: list[str] = []
     if not result.has_commuters:
         wanted.append(
             say(

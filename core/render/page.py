@@ -86,7 +86,7 @@ def source_note(summary: Summary) -> str:
 def report_page(result: Result, draw_map: DrawMap, job: Job) -> str:
     """A section can send a part of itself to the appendix with `aside`, and say what it lacks with `absent`."""
     shown = Result(result.summary, result.tables | run_tables(result.summary)).in_language()
-    environment, main, appendix = environment_for(shown, draw_map, job), [], []
+    environment, main, appendix = environment_for(shown, draw_map, job), list[Any](), list[Any]()
     asides = cast(list[str], environment.globals["asides"])
     for kind in (kind for kind in analyses.load() if result.has_commuters or not kind.OF_COMMUTERS):
         body = environment.from_string(kind.template().read_text(encoding="utf-8")).render().strip()

@@ -87,5 +87,5 @@ class Analyse(Algorithm):
             "COMMUTERS": summary.get("commuters"),
             "SEGMENTS": summary.get("segments"),
         }
-        files = {"OUTPUT": "", "REPORT": results.REPORT, "BRIEF": results.BRIEF}
-        return {name: str(call.output() / file) for name, file in files.items()} | figures
+        paths = {"OUTPUT": "", "REPORT": results.REPORT, "BRIEF": results.BRIEF}
+        return {name: str(call.output() / file) for name, file in paths.items()} | figures

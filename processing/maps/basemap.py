@@ -67,7 +67,7 @@ class BaseMap:
         entries, opening = [*given, *[OSM_TILES] * with_osm_tiles], []
         for number, entry in enumerate(entries, 1):
             title = "OpenStreetMap's tiles" if number > len(given) else f"Layer {number} of BASEMAP"
-            seconds = EXTRACT_SECONDS if _extract_behind(entry) else OPEN_SECONDS
+            seconds: float = EXTRACT_SECONDS if _extract_behind(entry) else OPEN_SECONDS
             opening.append((title, _aside(partial(_open, title, entry, QThread.currentThread())), seconds))
         return cls(opening, credit)
 

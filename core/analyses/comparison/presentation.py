@@ -90,7 +90,7 @@ class Comparison(Analysis):
 
 
 def _coverage(facts: ComparisonFacts) -> list[str]:
-    sentences = []
+    sentences: list[str] = []
     for only, period in ((facts["only_before"], say("earlier")), (facts["only_after"], say("later"))):
         if only["share"]:
             what = [

@@ -80,7 +80,7 @@ def totals_table(
         say("Mean commute (m)"): (*metres, STANDARD_ERRORS * metre_error, same_cover and min(metres) > 0),
     }
     if whole or like["before"] is None:
-        del measures["Commuters, like for like"]
+        del measures[say("Commuters, like for like")]
     rows = pd.DataFrame.from_dict(measures, "index", columns=["before", "after", "noise", "comparable"])
     counts = rows[["before", "after"]].astype(float).round().astype(int)
     note = say(

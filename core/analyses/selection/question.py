@@ -87,7 +87,8 @@ def filters_for(question: Question, index: Index) -> Filters:
             "Select by a line, a stop, hours or a card type."
         )
     ends = nearby = lines = links = places = half_hours = card_types = None
-    phrases, outline, walk = [], [], 0.0
+    phrases: list[str] = []
+    outline, walk = [], 0.0
     if question.area is not None:
         ends, nearby, walk = _stops_in(question, index)
         name = question.area_name or say("the area")
@@ -107,7 +108,7 @@ def filters_for(question: Question, index: Index) -> Filters:
             say("hold a card of type {name}", name=_either(dataset.vocabulary("card_type")[card_types[:-1]]))
         )
 
-    ride = []
+    ride: list[str] = []
     if question.line:
         lines = _named(question.line, [index.lines], "LINE", "line")
         ride.append(say("line {name}", name=_either(index.lines[lines[:-1]])))

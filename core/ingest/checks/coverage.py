@@ -8,7 +8,7 @@ import pandas as pd
 
 from ...base.arrays import Array
 from ...base.job import Job
-from ...base.messages import say
+from ...base.messages import Message, say
 from ...model.calendar import HOLIDAY, WEEKEND, WORKING, iso, some_dates
 from ...model.dataset import Dataset
 from ...model.legs import Legs
@@ -19,7 +19,7 @@ from .continuity import CHANGING_IDS, NEW_CARD_IDS, SAMPLED_ROWS, check_continui
 
 # A smaller share of the boardings, missing on some days, is allowed for without a word.
 NOTABLE_GAP = 0.002
-_LEFT_OUT = {
+_LEFT_OUT: dict[str, partial[Message]] = {
     gaps.LIKE_HOLIDAY: partial(
         say,
         "Riding looks like a holiday's on these working days, so they were left out: {dates}. To keep one, "

@@ -74,10 +74,13 @@ class Layout:
     card_types: dict[str, list[str]] = field(default_factory=dict)
     modes: dict[str, list[str]] = field(default_factory=dict)
 
+    @property
+    def sources(self) -> list[Source]:
+        return [*self.columns.values(), *(source for rule in self.rules for source in rule.columns.values())]
+
     def names(self, required: bool = False) -> list[str]:
         """The file's columns that this layout reads, or only those that it cannot do without."""
-        sources = [*self.columns.values(), *(source for rule in self.rules for source in rule.columns.values())]
-        named = [name for source in sources if not (required and source.any_of) for name in source.columns]
+        named = [name for source in self.sources if not (required and source.any_of) for name in source.columns]
         return list(dict.fromkeys([*named, *(name for rule in self.rules for name in rule.when)]))
 
 

@@ -82,9 +82,7 @@ def explained(batch: Batch, parallel: bool = False) -> Iterator[None]:
             problem = "has an unknown time zone. Give a name from the IANA list, such as Asia/Shanghai"
         elif "format specifier" in text:
             problem = 'has a "time_format" that is no strptime pattern. Give one such as "%d/%m/%Y %H:%M"'
-        elif "csv" not in text and any(
-            source.pattern for own in (batch.shape.layout, *batch.shape.layout.rules) for source in own.columns.values()
-        ):
+        elif "csv" not in text and any(source.pattern for source in batch.shape.layout.sources):
             problem = 'has a "pattern" that fails. Give a regular expression with one group in ( )'
         else:
             problem = "is damaged. Export it again"
