@@ -18,7 +18,7 @@ from ..model.colours import SEGMENTS
 from ..model.figures import WEIGHT_PARTS, Cells, Column, Figures, Shapes, amount, citywide, contenders, label, ratio
 from ..model.legs import DAY, HOUR
 from ..model.maps import Theme, theme_of
-from ..model.names import UNKNOWN_NAME, tidy
+from ..model.names import UNKNOWN_NAME, is_wordy, tidy
 from ..model.result import Result
 from ..model.table import half_hour_clock
 from ..riders.exits import is_doubtful
@@ -253,7 +253,7 @@ class Ridership(Analysis):
                 stop=tidy(change.stop_name),
             )
             for change in named_transfers(result.tables["transfers"].rows)[:1].itertuples()
-            if change.transfers >= max(NOTABLE_TRANSFERS, NOTABLE_SHARE * daily)
+            if change.transfers >= max(NOTABLE_TRANSFERS, NOTABLE_SHARE * daily) and is_wordy(change.stop_name)
         ]
 
 

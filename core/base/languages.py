@@ -85,8 +85,8 @@ ENGLISH = Language()
 
 
 def has_letters(template: str) -> bool:
-    """Whether a template has any words of its own to translate."""
-    return any(letter.isalpha() for letter in re.sub(r"\{[^{}]*\}", "", template))
+    """Whether a template has any words of its own to translate. The date's has none, but its order differs."""
+    return template == DATE or any(letter.isalpha() for letter in re.sub(r"\{[^{}]*\}", "", template))
 
 
 @cache

@@ -131,5 +131,10 @@ def _id_field(fields: pd.DataFrame) -> str | None:
     return (
         find_column(filled, ID_NAMES)
         or find_column(fields.columns[share > 0.5], ID_NAMES)
-        or next((name for name in filled if fields[name].is_unique), None)
+        or next((name for name in filled if fields[name].is_unique and not _is_measure(fields[name])), None)
     )
+
+
+def _is_measure(values: pd.Series) -> bool:
+    """Areas and coordinates differ for every feature too, but name none."""
+    return pd.api.types.is_float_dtype(values.infer_objects()) and bool((values % 1 != 0).any())

@@ -179,13 +179,14 @@ def _wanted(result: Result) -> list[str]:
 
 def _trust(result: Result) -> str:
     facts = cast(dict[str, Any], result.summary)
-    journeys = facts.get("journey_matrix", {"with_unknown_destination": 0, "from_known_places": 1})
-    unknown = journeys["with_unknown_destination"] / max(journeys["from_known_places"], 1e-9)
+    unrecorded = 1 - facts["legs_with_recorded_end"] / max(facts["legs"], 1)
     return paragraph(
         trust_sentence(result.summary) if result.has_commuters else say("A few days may not be typical of the year."),
-        unknown >= 0.1
+        say("The records do not show where riders get off, so those places are estimates.")
+        if unrecorded >= 0.99
+        else unrecorded >= 0.1
         and say(
-            "The records do not show where {share:.0%} of journeys end, so those ends are estimates.", share=unknown
+            "The records do not show where {share:.0%} of rides end, so those ends are estimates.", share=unrecorded
         ),
         "expansion" not in facts and say("Riders without a card are not counted."),
         say("Small counts are shown exactly, so do not hand this on.")

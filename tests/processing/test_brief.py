@@ -86,3 +86,12 @@ def test_chinese_is_in_the_pdf_or_the_run_names_a_font(run, result, tmp_path):
 def test_a_brief_is_never_made_from_exact_figures(result):
     with pytest.raises(ValueError, match="exact"):
         brief_of(open_result(result, EXACT))
+
+
+def test_the_brief_says_that_inferred_exits_are_estimates(result):
+    found = open_result(result)
+    assert "estimates" not in brief_of(found).trust
+    found.summary["legs_with_recorded_end"] = 0
+    assert "do not show where riders get off" in brief_of(found).trust
+    found.summary["legs_with_recorded_end"] = found.summary["legs"] // 2
+    assert "where 50% of rides end" in brief_of(found).trust

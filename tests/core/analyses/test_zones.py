@@ -67,3 +67,9 @@ def test_the_plane_is_projs_utm(centre):
     expected = np.column_stack(Transformer.from_crs("EPSG:4326", plane.crs, always_xy=True).transform(lon, lat))
     np.testing.assert_allclose(plane.xy(lon, lat), expected, rtol=0, atol=0.002)
     np.testing.assert_allclose(plane.lon_lat(expected), np.column_stack([lon, lat]), rtol=0, atol=2e-8)
+
+
+def test_a_measurement_is_not_guessed_to_be_the_id(job):
+    fields = pd.DataFrame({"centroid_x": [10.05, 10.25], "qh": ["North", "South"]}, dtype=object)
+    boxes = np.array([shapely.box(10, 60, 10.1, 60.1), shapely.box(10.2, 60, 10.3, 60.1)], object)
+    assert list(zones_from(Features("zones", fields, boxes), "", PLANE, job).names) == ["North", "South"]
