@@ -58,7 +58,7 @@ def look(dock, name, action):
         "seconds to the map": seconds,
         "status": dock.status.text(),
         "findings": dock.findings.text(),
-        "changes": list(map(str, dock.changes.changes)),
+        "changes": [dock.changes.list.item(row).text() for row in range(dock.changes.list.count())],
         "layers": sorted(layer.name() for layer in project.mapLayers().values()),
         "sketches": sum(isinstance(item, QgsRubberBand) for item in canvas.scene().items()),
         "has_tool": canvas.mapTool() in (dock.pen, dock.pointer),
