@@ -225,12 +225,12 @@ def answer(
         while running:
             job.release_memory()
             card_columns.update(running[-1].card_columns())
-            figures[type(running[-1])] = running[-1].finish(job)
+            figures[type(running[-1])] = _finished(running[-1], job)
             running.pop()
 
     with (
         job.stage(None, 0.8),
-        job.meanwhile(lambda aside: {kind: kind(subject).finish(aside) for kind in beside}) as finished,
+        job.meanwhile(lambda aside: {kind: _finished(kind(subject), aside) for kind in beside}) as finished,
     ):
         with job.stage(None, 0 if job.has_room else 0.4):
             pass_over_legs([kind for kind in adding if kind not in placing], (lambda _: None) if placing else also)
@@ -238,12 +238,19 @@ def answer(
     figures |= finished.result()
     for kind in (kind for kind in kinds if kind not in figures):
         job.release_memory()
-        figures[kind] = kind(subject).finish(job)
+        figures[kind] = _finished(kind(subject), job)
     summary = summarise(subject.dataset.with_messages(job), choices or {})
     if (percent := subject.dataset.settings.sample_percent) < 100 and subject.dataset.has_commuters:
         summary["all_commuters"] = round(summary["commuters"] * 100 / percent)
         figures = {analysis: [table.with_all_cards(percent) for table in own] for analysis, own in figures.items()}
     return Answers(summary, {kind: figures[kind] for kind in kinds}, dict(sorted(card_columns.items())))
+
+
+def _finished(analysis: Analysis, job: Job) -> list[Figures]:
+    figures = analysis.finish(job)
+    # A table's note keeps its analysis alive, which must not keep the network in memory too.
+    analysis.subject = replace(analysis.subject, placer=None)
+    return figures
 
 
 def _is_there(need: Any) -> bool:

@@ -171,12 +171,15 @@ class DirectServices(Analysis):
             scores, shapes = self._proposed(self.timetable, best, job)
             columns |= scores
 
+        is_timed = bool(self.timetable)
+        del self.totals, self.timetable
+
         def top(rows: pd.DataFrame) -> pd.DataFrame:
-            rows = rows[rows["_saved"] >= MIN_SAVED_SECONDS / 60] if self.timetable else rows
+            rows = rows[rows["_saved"] >= MIN_SAVED_SECONDS / 60] if is_timed else rows
             return rows.assign(rank=rank(rows)).sort_values("rank")[: TOP_CORRIDORS.of(settings)]
 
         name, title = "direct_services", say("Where a direct service would save most")
-        note = self._note_of_proposals if self.timetable else self._note
+        note = self._note_of_proposals if is_timed else self._note
         return [Figures(name, title, columns, note, listed_by=["hour_riders"], arrange=top, shapes=shapes)]
 
     def _proposed(self, network: Network, best: pd.DataFrame, job: Job) -> tuple[dict[str, Column], Shapes]:

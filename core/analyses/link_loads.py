@@ -24,6 +24,8 @@ from .part import Part
 
 # Unknown exits are shared out as those of some known legs are: at least and at most so many, and else this many for each.
 FEWEST_KNOWN, MOST_KNOWN, KNOWN_FOR_EACH = 1_500_000, 12_000_000, 1
+# With fewer riders than this in a vehicle, nobody would ask whether it is crowded.
+FEW_ABOARD = 15
 
 
 class Facts(TypedDict):
@@ -128,7 +130,10 @@ class LinkLoads(Analysis):
 
     @staticmethod
     def leads(result: Result) -> list[str]:
-        return [paragraph(own, say("Is there room enough on board?")) for own in LinkLoads.findings(result)]
+        lines = result.tables["line_loads"].rows
+        is_roomy = lines.get("all_riders_per_vehicle", lines["riders_per_vehicle"]).max() < FEW_ABOARD
+        question = not is_roomy and say("Is there room enough on board?")
+        return [paragraph(own, question) for own in LinkLoads.findings(result)]
 
 
 ANALYSIS = LinkLoads

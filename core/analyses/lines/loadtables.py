@@ -83,10 +83,11 @@ class LoadTables:
         cells = self._half_hours.cells(rows=busier * self._width + link)
         vehicles = self._vehicles[hour, link] + self._vehicles[hour + 1, link]
         km = np.bincount(links.line, self._days.total()[:-1] * network.link_metres) / 1000
+        prefix = "all_" if self._weighted else ""
 
         def rank(rows: pd.DataFrame) -> pd.Series:
             by = "riders_per_vehicle" if rows["riders_per_vehicle"].notna().any() else "hour_riders"
-            return rows[f"all_{by}" if self._weighted else by].rank(method="first", ascending=False)
+            return rows[prefix + by].rank(method="first", ascending=False)
 
         columns = {
             "line": label("Line", network.lines.name),
