@@ -12,7 +12,7 @@ from ..base.arrays import Array
 from ..base.errors import InputError
 from .legs import DAY, HOUR
 
-_CLOCK = r"(\d\d?)(?:[:.h]([0-5]\d)(?::00)?)?"
+_CLOCK = r"(\d\d?)(?:[:.h]([0-5]\d)(?::00)?)?h?"
 _SPELL = re.compile(rf"{_CLOCK} *(?:[-–—−~]|to) *{_CLOCK}")
 # A night's service may be written as running on past 24:00.
 LATEST_HOUR = 30
@@ -50,6 +50,21 @@ class Hours:
         ]
         later = [own[~Hours(self.spells[:position]).contain(own)] for position, own in enumerate(found) if position]
         return np.concatenate([found[0], *later])
+
+
+def half_hour_edges(text: str) -> Array:
+    """Return the start and the end of each spell in turn, in half hours after midnight.
+
+    The array is empty unless the text is spells of whole or half hours.
+
+    >>> half_hour_edges("7h to 9.30, 23-1").tolist(), half_hour_edges("7:15-9").tolist()
+    ([14, 19, 46, 50], [])
+    """
+    try:
+        seconds = np.cumsum(Hours.parse(text).spells, axis=1).ravel()
+    except InputError:
+        return np.array([], int)
+    return np.array([], int) if (seconds % 1800).any() else seconds // 1800
 
 
 def minute_of_day(text: str, parameter: str) -> int:

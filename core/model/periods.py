@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,8 +9,9 @@ import numpy as np
 from ..base.arrays import Array
 from ..base.errors import InputError
 from ..base.messages import say
+from .hours import half_hour_edges
 from .legs import HOUR
-from .settings import Settings, listed
+from .settings import Settings
 from .table import half_hour_clock
 
 HALF_HOURS = 48
@@ -29,10 +29,8 @@ class Periods:
 
     @classmethod
     def of(cls, settings: Settings) -> Periods:
-        clocks = re.findall(r"(\d\d?)(?:[:.](00|30))?(?![\d:.])", settings.peak_hours)
-        edges = np.array([2 * int(hour) + (minutes == "30") for hour, minutes in clocks]) - 2 * settings.day_start_hour
-        is_plain = not re.search(r"[:.](?!00|30)", settings.peak_hours) and len(listed(settings.peak_hours)) == 2
-        if not is_plain or len(edges) != 4 or (np.diff(edges) < 0).any() or edges[-1] > HALF_HOURS:
+        edges = half_hour_edges(settings.peak_hours) - 2 * settings.day_start_hour
+        if len(edges) != 4 or (np.diff(edges) < 0).any() or edges[-1] > HALF_HOURS:
             raise InputError(
                 f'PEAK_HOURS is "{settings.peak_hours}". Give the morning and the evening peak on a 24-hour clock, in '
                 'whole or half hours, as in "7-9:30, 16-19".'

@@ -1,6 +1,7 @@
 """What holds for every analysis, and that a new one needs nothing but its line in the list."""
 
 import inspect
+import re
 
 import audit
 import pandas as pd
@@ -42,7 +43,8 @@ def test_an_analysis_keeps_the_contract(analysis, halves, result):
     assert module.__doc__
     assert all(hasattr(Subject, need) or need in Subject.__dataclass_fields__ for need in analysis.NEEDS)
     assert {own.name for own in vars(module).values() if isinstance(own, Setting)} <= set(analyses.all_settings())
-    assert f'<section id="{analysis.template().stem}">' in (result / "report.html").read_text(encoding="utf-8")
+    sections = re.findall(r'<section id="(\w+)(?:-details)?">', (result / "report.html").read_text(encoding="utf-8"))
+    assert analysis.template().stem in sections
     for half in halves:
         assert analysis.TABLES[0] in half.tables
         for table in (half.tables[name] for name in analysis.TABLES if name in half.tables):

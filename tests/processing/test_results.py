@@ -118,7 +118,8 @@ def test_each_number_in_the_opening_is_the_summarys_or_a_tables(result):
     worst, share = layer_of(result, "burden").query("rank == 1").iloc[0], summary["commuter_share"]
     peak = max(summary["ridership"]["peaks"].values(), key=lambda own: own["boardings"])
     names = (f"line {line.line}", line.busiest_from, line.busiest_to, line.busiest_hour, worst.zone_name, peak["from"])
-    for name in (*segments.segment_name, *names, "over 45"):
+    flow = layer_of(result, "routes").query("segment == 0 and rank == 1").iloc[0]
+    for name in (*segments.segment_name, *names, flow.home_name, flow.work_name, "over 45"):
         opening = re.sub(rf"{re.escape(name)}(?!\d)", "", opening)
     surplus, total, test = regions.workers - regions.residents, summary["commuters"], summary["identification"]["test"]
     jobs, homes = regions.loc[surplus.idxmax()], regions.loc[surplus.idxmin()]
@@ -128,6 +129,7 @@ def test_each_number_in_the_opening_is_the_summarys_or_a_tables(result):
     expected += [worst.minutes, summary["burden"]["minutes"]] * ("longest ride" in opening)
     expected += [summary["mean_commute_km"], summary["mean_commute_minutes"]]
     expected += [100 * count / total for count in (jobs.workers, jobs.residents, homes.workers, homes.residents)]
+    expected += [flow.commuters] * ("busiest flow" in opening)
     expected += [100 * peak["boardings"] / summary["ridership"]["daily_boardings"]]
     expected += [len(segments), 100 * segments.commuters.max() / total, layer_of(result, "survey_check").responses[0]]
     expected += [

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import difflib
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain
@@ -16,6 +15,7 @@ import shapely
 from ...base.arrays import Array
 from ...base.errors import InputError
 from ...base.messages import say
+from ...model.hours import half_hour_edges
 from ...model.names import UNKNOWN_NAME, tidy
 from ...model.network import Network
 from ...model.periods import HALF_HOURS, Periods
@@ -208,12 +208,9 @@ def _named(text: str, spellings: Sequence[Array], parameter: str, kind: str) -> 
 
 
 def _half_hours(text: str, periods: Periods) -> tuple[Array, str]:
-    clock = r"(\d\d?)(?:[:.h](00|30))?h?"
-    found = re.fullmatch(rf"\s*{clock}\s*(?:-|–|to)\s*{clock}\s*", text)
-    seconds = [3600 * int(found[at]) + 60 * int(found[at + 1] or 0) for at in (1, 3)] if found else []
-    if not seconds or max(seconds) > 30 * 3600:
+    if len(seconds := 1800 * half_hour_edges(text)) != 2:
         raise InputError(f'HOURS is "{text}". Give two times on a 24-hour clock, in whole or half hours, as in 7-9:30.')
-    start, end = edges = periods.half_hour(np.array(seconds))
+    start, end = edges = periods.half_hour(seconds)
     within = (np.arange(HALF_HOURS) - start) % HALF_HOURS <= (end - start - 1) % HALF_HOURS
     return within, say("between {start} and {end}", start=periods.clock(edges)[0], end=periods.clock(edges)[1])
 
