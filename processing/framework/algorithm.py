@@ -92,7 +92,7 @@ class Algorithm(QgsProcessingAlgorithm):
     def checkParameterValues(self, parameters: dict[str, Any], context: QgsProcessingContext) -> tuple[bool, str]:
         """Run QGIS's checks, except on layer inputs that are given as existing files, which we check as we read them.
 
-        QGIS would refuse a GTFS feed, or a table with a title above its header. A base map is never refused.
+        QGIS would refuse a GTFS feed, or a table with a title above its header.
         """
         files = [
             definition.name()
@@ -100,7 +100,7 @@ class Algorithm(QgsProcessingAlgorithm):
             if isinstance(definition, QgsProcessingParameterFeatureSource)
             and existing_path(parameters.get(definition.name()))
         ]
-        stand_ins = dict.fromkeys(files, QgsVectorLayer("None", "", "memory")) | {"BASEMAP": None}
+        stand_ins = dict.fromkeys(files, QgsVectorLayer("None", "", "memory"))
         return super().checkParameterValues(parameters | stand_ins, context)
 
     def processAlgorithm(

@@ -321,8 +321,15 @@ def equity() -> list[Any]:
     ]
 
 
+class UncheckedLayers(QgsProcessingParameterMultipleLayers):
+    """QGIS checks a layer by opening it, so one that is missing would be refused, and one that hangs would stall."""
+
+    def checkValueIsAcceptable(self, value: Any, context: Any = None) -> bool:
+        return True
+
+
 def base_map() -> list[Any]:
-    layers = QgsProcessingParameterMultipleLayers("BASEMAP", tr("Base map"), SourceType.MapLayer, optional=True)
+    layers = UncheckedLayers("BASEMAP", tr("Base map"), SourceType.MapLayer, optional=True)
     help_text = (
         "Layers to draw under the maps, the uppermost first: raster, vector, an address of tiles with {z}, {x} and {y}, or "
         "an OpenStreetMap extract. One that is missing or slow is left out."

@@ -154,6 +154,14 @@ def test_qgis_process_prints_clean_json_and_the_machine_changes_nothing(city, re
     pd.testing.assert_frame_equal(without_zones(cards_of(tmp_path)), without_zones(cards_of(result)), check_exact=True)
 
 
+def test_qgis_process_goes_on_without_a_missing_base_map(result, tmp_path):
+    done = qgis_process(
+        tmp_path, "run", "commuters:report", f"--RESULT={result}", "--BASEMAP=gone.tif", "--OUTPUT=a.html"
+    )
+    assert done.returncode == 0
+    assert "Layer 1 of BASEMAP could not be opened" in done.stdout + done.stderr
+
+
 def test_qgis_process_fails_without_a_traceback(city, tmp_path):
     done = qgis_process(
         city, "run", "commuters:analyse", "--RECORDS=survey.csv", "--STOPS=stops.csv", f"--OUTPUT={tmp_path}/new"
