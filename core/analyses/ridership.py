@@ -83,7 +83,7 @@ class Ridership(Analysis):
                 self.weights[name].add_without_cards(self._key(on_working_days, cut), part.weights[rows])
         end = dataset.stops.group_of(np.where(is_doubtful(legs, dataset), UNKNOWN, legs.alight_stop).take(rows)) + 1
         self.totals["alightings"].add_by_group(end, card, keys, 0 * group, 1)
-        self.totals["exits"].count(on_working_days["route"] * np.int64(self.sizes["stop"]) + end)
+        self.totals["exits"].count(on_working_days["route"].astype(np.int64) * self.sizes["stop"] + end)
         rows = np.flatnonzero(working & part.continues)
         arriving = codes["route"][rows - 1].astype(np.int64) * self.sizes["route"] * self.sizes["stop"]
         self.totals["transfers"].add(arriving + self._key(take(codes, rows), ("route", "stop")), legs.card[rows], keys)

@@ -135,7 +135,7 @@ class FeedTown:
         if len(self._paths.stations) > SMALL_NETWORK:
             return self._paths.follow(self._trees, trips["origin"], destination)
         return self._paths.between(
-            origin, destination, trips["time"] - service_day(trips["time"], DEFAULTS) * np.int64(DAY)
+            origin, destination, trips["time"] - service_day(trips["time"], DEFAULTS).astype(np.int64) * DAY
         )
 
 

@@ -36,7 +36,7 @@ class PairSums:
     def add(
         self, kind: Array | int, origin: Array, destination: Array, card: Array, keys: Array, weight: Array
     ) -> None:
-        start, known = kind * np.int64(self.zones) + origin, destination != UNKNOWN
+        start, known = np.multiply(kind, self.zones, dtype=np.int64) + origin, destination != UNKNOWN
         weights = [weight] * len(self._names)
         self._known.add((start * self.zones + destination)[known], card[known], keys, *(own[known] for own in weights))
         self._unknown.add_without_cards(start[~known], *(own[~known] for own in weights))

@@ -27,7 +27,7 @@ class Boardings:
         by_line = [np.bincount(line, values, lines) for values in sums]
         # A card's half hours are in no order, so a table of cards by half hours marks those that it rides in.
         seen = np.zeros(len(keys) * HALF_HOURS, bool)
-        seen[habits.card * np.intp(HALF_HOURS) + habits.half_hour] = True
+        seen[habits.card.astype(np.intp) * HALF_HOURS + habits.half_hour] = True
         card, half_hour = np.divmod(np.flatnonzero(seen).astype(np.int32), HALF_HOURS)
         by_half_hour = [np.bincount(habits.half_hour, times, HALF_HOURS)]
         by_half_hour += [np.bincount(half_hour, values, HALF_HOURS) for values in (None, keys.take(card))]

@@ -31,7 +31,9 @@ class Activity:
         column = np.minimum(day.astype(np.uint32), days).astype(np.int64) + days + 1
         codes = {"route": legs.route, "stop": self._dataset.stops.group_of(legs.board_stop), "mode": legs.mode}
         for kind, code in (codes | {"hour": legs.board_time // HOUR % 24}).items():
-            counts = np.bincount(code * np.int64(days + 1) + column, minlength=self._counts[kind].size)
+            counts = np.bincount(
+                np.multiply(code, days + 1, dtype=np.int64) + column, minlength=self._counts[kind].size
+            )
             with self._lock:
                 self._counts[kind] += counts.reshape(self._counts[kind].shape)
 
