@@ -1,42 +1,33 @@
 """Run the steps in order, from record files to an exact result and a public one. Start reading here."""
 
-from collections.abc import Callable, Mapping, Sequence, Sized
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from typing import Any, cast
+from typing import Any
 
 import pandas as pd
 
 from . import analyses
-from .analyses.contract import Analysis, Answers, Subject
-from .analyses.part import Part
+from .analyses.contract import Subject
 from .analyses.places.zoning import PlaceInputs, Places
+from .analyses.running import answer
 from .analyses.segment_profiles import save_profiles
 from .analyses.selection.index import IndexWriter
-from .base.arrays import Array
 from .base.job import Job
-from .base.packages import plugin_version
 from .base.partitions import Columns, Parts
 from .base.publishing import Staging
 from .disclosure.gate import disclose
 from .ingest.counts import Counts
-from .ingest.quality import data_quality
 from .ingest.survey import require_both_answers
 from .model import steptables
-from .model.calendar import iso
 from .model.dataset import Dataset
-from .model.facts import Summary
 from .model.fifths import FIFTHS, save_fifths
-from .model.figures import Figures
 from .model.legs import Cards, Legs
-from .model.networkfile import NETWORK, save_network
 from .model.periods import Periods
-from .model.result import VERSION, Result
+from .model.result import Result
 from .model.settings import Settings
 from .model.table import Table
-from .network.choosing import derived_network
 from .network.derived.fromlayer import LineLayer
-from .network.placing import Placer
-from .reuse import Source, Traced, trace_cards, traced_earlier
+from .reuse import Source, Traced, placer_for, shelf_for, trace_cards, traced_earlier, with_verdicts
 from .riders.commuters import gather_commuters
 from .riders.diaries import Diary, choose_diaries
 from .riders.expansion import expansion_for
@@ -100,7 +91,7 @@ def analyse(
     if not (traced := traced_earlier(inputs.source, settings, staging.folder, job)):
         with job.stage(None, 0.66):
             traced = trace_cards(inputs.source, settings, staging.path, job, partitions)
-    staging.carried_over.update(traced.reused)
+    shelf = shelf_for(traced, inputs.lines, staging)
     dataset = replace(traced.dataset, inputs=[*traced.dataset.inputs, *inputs.described])
     if not places or places.crs != dataset.stops.plane.crs:
         places = Places.of(inputs.places, dataset.stops, settings, job)
@@ -108,19 +99,17 @@ def analyse(
     subject = _with_commuters(inputs, traced, dataset, staging, job)
     dataset, cards = subject.dataset, subject.cards
     with job.stage(None if traced.placer else "Laying out the lines", 0.05):
-        placer = traced.placer
-        if not placer and (network := derived_network(inputs.lines, traced.legs, dataset, job)):
-            save_network(staging.path(NETWORK), network)
-            placer = Placer(network, dataset)
+        placer = traced.placer or placer_for(inputs.lines, traced.legs, dataset, shelf, job)
     with job.stage("Scaling to the counts" if inputs.counts else None, 0.05):
         subject = replace(subject, placer=placer, expansion=expansion_for(inputs.counts, traced.legs, dataset, job))
     with job.stage("Counting by place, line and hour", 0.45):
-        subject = with_places(subject, places, job)
+        subject = replace(with_places(subject, places, job), shelf=with_verdicts(shelf, cards, subject.expansion, job))
         job.release_memory()
-        index = IndexWriter(subject, staging.path)
+        index = IndexWriter(subject, shelf)
         with job.stage(None, 0.9):
-            answers = answer(analyses.load(), subject, job, inputs.choices, index.add)
+            answers = answer(analyses.load(), subject, job, inputs.choices, [index.add])
         index.finish()
+        shelf.close()
         if subject.fifths:
             save_fifths(staging.path(FIFTHS), {field: own.of_stop for field, own in subject.fifths.items()})
         dataset = dataset.with_messages(job)
@@ -129,20 +118,20 @@ def analyse(
         private_tables = [survey.private_table()] if survey else []
         if len(traced.unmatched_stops):
             private_tables.append(Table("unmatched_stops", "Unmatched stops", traced.unmatched_stops))
-        # The network's indexes and the commuters are large, and the finished tables need room of their own.
-        zones = subject.zones
-        del index, subject, placer, traced
-        job.release_memory()
-        outcome = Outcome(dataset, answers.exact(), disclose(answers), private_tables, diaries)
-        if dataset.has_commuters:
-            save_profiles(staging.path(SEGMENT_PROFILES), outcome.public)
-
+    # The network's indexes and the commuters are large, and the finished tables need room of their own.
+    zones = subject.zones
+    del index, subject, placer, traced
+    job.release_memory()
     path, cards, added = staging.path(steptables.CARDS), answers.added_to(cards), list(answers.card_columns)
     kind = "segments" if dataset.has_commuters else "indicators"
-    del answers
     with job.meanwhile(
         lambda aside: steptables.write_table(path, kind, cards, dataset, aside, zones=zones, numbers=added)
     ):
+        with job.stage("Finishing the exact and the public tables", 0.05):
+            outcome = Outcome(dataset, answers.exact(), disclose(answers), private_tables, diaries)
+            del answers
+        if dataset.has_commuters:
+            save_profiles(staging.path(SEGMENT_PROFILES), outcome.public)
         present(outcome)
     return outcome
 
@@ -189,97 +178,3 @@ def with_places(subject: Subject, places: Places, job: Job) -> Subject:
     regions = places.regions_for(subject.commuters, subject.dataset.stops) if subject.dataset.has_commuters else None
     fifths = places.fifths_for(subject.commuters, subject.dataset.stops, job) if subject.dataset.has_commuters else {}
     return replace(subject, given_zones=zoning.zones, profiles=zoning.profiles, regions=regions, fifths=fifths)
-
-
-def answer(
-    kinds: Sequence[type[Analysis]],
-    subject: Subject,
-    job: Job,
-    choices: Mapping[str, str] | None = None,
-    also: Callable[[Part], None] = lambda _: None,
-) -> Answers:
-    """Run each analysis whose `NEEDS` are met, and return the exact figures.
-
-    All share one pass over the partitions, which hands each to `also` as well. Where memory is short, those that place
-    legs on the network get a second pass, so that their sums and the others' are never held together.
-    """
-    kinds = [kind for kind in kinds if subject.dataset.has_commuters or not kind.OF_COMMUTERS]
-    kinds = [kind for kind in kinds if all(_is_there(getattr(subject, need)) for need in kind.NEEDS)]
-    adding = [kind for kind in kinds if kind.add is not Analysis.add]
-    beside = [kind for kind in kinds if kind not in adding and not kind.RUNS_ALONE and job.has_room]
-    placing = [kind for kind in adding if kind.PLACES_LEGS or job.has_room]
-    figures, card_columns = dict[type[Analysis], list[Figures]](), dict[str, Mapping[int, Array]]()
-
-    def pass_over_legs(group: Sequence[type[Analysis]], also: Callable[[Part], None]) -> None:
-        running = [kind(subject) for kind in group]
-
-        def visit(index: int) -> None:
-            part = Part(
-                index, subject.cards.read(index), subject.legs, subject.dataset, subject.placer, subject.expansion
-            )
-            for analysis in running:
-                analysis.add(part)
-            also(part)
-
-        job.map(visit, range(subject.cards.count if running else 0))
-        while running:
-            job.release_memory()
-            card_columns.update(running[-1].card_columns())
-            figures[type(running[-1])] = _finished(running[-1], job)
-            running.pop()
-
-    with (
-        job.stage(None, 0.8),
-        job.meanwhile(lambda aside: {kind: _finished(kind(subject), aside) for kind in beside}) as finished,
-    ):
-        with job.stage(None, 0 if job.has_room else 0.4):
-            pass_over_legs([kind for kind in adding if kind not in placing], (lambda _: None) if placing else also)
-        pass_over_legs(placing, also)
-    figures |= finished.result()
-    for kind in (kind for kind in kinds if kind not in figures):
-        job.release_memory()
-        figures[kind] = _finished(kind(subject), job)
-    summary = summarise(subject.dataset.with_messages(job), choices or {})
-    if (percent := subject.dataset.settings.sample_percent) < 100 and subject.dataset.has_commuters:
-        summary["all_commuters"] = round(summary["commuters"] * 100 / percent)
-        figures = {analysis: [table.with_all_cards(percent) for table in own] for analysis, own in figures.items()}
-    return Answers(summary, {kind: figures[kind] for kind in kinds}, dict(sorted(card_columns.items())))
-
-
-def _finished(analysis: Analysis, job: Job) -> list[Figures]:
-    figures = analysis.finish(job)
-    # A table's note keeps its analysis alive, which must not keep the network in memory too.
-    analysis.subject = replace(analysis.subject, placer=None)
-    return figures
-
-
-def _is_there(need: Any) -> bool:
-    return need is not None and (not isinstance(need, Sized) or len(need) > 0)
-
-
-def summarise(dataset: Dataset, choices: Mapping[str, str]) -> Summary:
-    """Return the part of summary.json that describes the run: its totals, settings, inputs and notes.
-
-    It names no card.
-    """
-    summary = cast(
-        Summary,
-        {
-            "version": VERSION,
-            "plugin_version": plugin_version(),
-            **dataset.facts,
-            **dataset.verdicts,
-            **dataset.segments,
-        },
-    )
-    return summary | {
-        "working_days": dataset.working_days,
-        "working_dates": [iso(day) for day in dataset.calendar.working_days],
-        "data_quality": data_quality(dataset.facts),
-        "notes": list(dataset.notes),
-        "messages": [note.to_json() for note in dataset.notes],
-        "guesses": [dict(guess.arguments) for guess in dataset.guesses],
-        "settings": {name: setting.of(dataset.settings) for name, setting in analyses.all_settings().items()},
-        "parameters": dict(choices),
-        "inputs": dataset.inputs,
-    }

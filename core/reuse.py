@@ -1,6 +1,6 @@
-"""The steps from the records to a table with one row per card.
+"""The steps from the records to a table with one row per card, and what a rerun can take from the last run.
 
-A result folder keeps their output, so that a rerun need not read the records again.
+A result folder keeps the legs, so that a rerun need not read the records again, and a shelf of what was made from them.
 """
 
 import hashlib
@@ -11,12 +11,15 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+import shapely
 
 from .base.arrays import NO_TIME, UNKNOWN
 from .base.errors import InputError
 from .base.job import Job
 from .base.packages import plugin_version
 from .base.partitions import Columns, Parts, spool, spooled
+from .base.publishing import Staging
+from .base.shelf import Shelf, digest, stamp
 from .ingest.checks.continuity import SAMPLED_ROWS
 from .ingest.checks.coverage import fault_of
 from .ingest.importing import CentreCheck, Import, import_records
@@ -30,15 +33,20 @@ from .model.legs import Cards, Legs
 from .model.network import Network
 from .model.networkfile import NETWORK, load_network, save_network
 from .model.settings import Settings, settings_of
-from .network.choosing import FeedSource
+from .network.choosing import FeedSource, derived_network
+from .network.derived.fromlayer import LineLayer
 from .network.placing import Placer
 from .network.vehicles.locating import stops_from_trips, stops_from_vehicles
 from .riders import percard
+from .riders.expansion import Expansion
 from .riders.services import Services, calls_in
 
 INDEX = f"private/{legcache.FOLDER}/index.json"
 DROPPED = "private/dropped-rows.parquet"
 SHAPING_STEPS = ("stops", "records", "exits", "journeys", "indicators")
+# A change of any other setting has the network and the sums made again. These reach them through the verdicts, the
+# segments or the zones, or not at all.
+UNSHELVED_STEPS = ("survey", "commuters", "segments", "regions", "profiles", "classes", "extras", "machine")
 
 
 @dataclass(frozen=True)
@@ -153,7 +161,7 @@ def trace_cards(
     index = {
         "fingerprint": fingerprint,
         "parts": legs.count,
-        "files": {name: _stamp(path_of(name)) for name in kept},
+        "files": {name: stamp(path_of(name)) for name in kept},
         "unmatched_stops": records.unmatched_stops.to_dict("list"),
         "study": dataset.to_json(),
     }
@@ -170,24 +178,52 @@ def traced_earlier(source: Source, settings: Settings, folder: Path, job: Job) -
         index = json.loads((folder / INDEX).read_bytes())
         if index["fingerprint"] != source.fingerprint(settings):
             return None
-        if any(_stamp(folder / name) != stamp for name, stamp in index["files"].items()):
+        if any(stamp(folder / name) != own for name, own in index["files"].items()):
             return None
         dataset = replace(Dataset.from_json(index["study"]), settings=settings)
     except (OSError, ValueError, KeyError, TypeError):
         return None
     job.listener.say("The records are as they were in the last run, so its legs are used again.")
-    for note in dataset.notes:
-        job.note(note)
+    job.repeat(dataset.notes)
     cards = spooled([folder / _cards_name(part) for part in range(index["parts"])], job)
     legs = legcache.kept(folder.joinpath, index["parts"])
     placer = Placer(load_network(folder / NETWORK), dataset) if NETWORK in index["files"] else None
     return Traced(dataset, cards, legs, pd.DataFrame(index["unmatched_stops"]), placer, [INDEX, *index["files"]])
 
 
+def shelf_for(traced: Traced, lines: LineLayer | None, staging: Staging) -> Shelf:
+    """Return the shelf for what rests only on the legs, the settings and the network."""
+    staging.carried_over.update(traced.reused)
+    unshelved = {*settings_of(*UNSHELVED_STEPS), "language"}
+    settings = {name: own for name, own in traced.dataset.settings.by_name().items() if name not in unshelved}
+    shelf = Shelf.of(staging, bool(traced.reused)).resting_on(sorted(settings.items()))
+    if not lines:
+        return shelf
+    fields, shapes = lines.features.fields, shapely.to_wkb(lines.features.geometry)
+    return shelf.resting_on(lines.features.source, lines.id_field, list(fields), fields.to_numpy(object), shapes)
+
+
+def with_verdicts(shelf: Shelf, cards: Parts[Columns], expansion: Expansion | None, job: Job) -> Shelf:
+    """Return the shelf for what also rests on who commutes, and on how many riders a card stands for."""
+    with job.stage(None, 0):
+        shelf = shelf.resting_on(cards.then(lambda part: digest(part["commuter"])).collect(job))
+    if not expansion:
+        return shelf
+    return shelf.resting_on(list(expansion.of), *expansion.of.values(), expansion.ratio, expansion.correction)
+
+
+def placer_for(
+    lines: LineLayer | None, legs: Parts[tuple[Cards, Legs]], dataset: Dataset, shelf: Shelf, job: Job
+) -> Placer | None:
+    """Return the placer of a run without a timetable, or None if it has no network."""
+
+    def lay_out(path: Path) -> None:
+        if network := derived_network(lines, legs, dataset, job):
+            save_network(path, network)
+
+    path = shelf.file(NETWORK, lay_out, job)
+    return Placer(load_network(path), dataset) if path.exists() else None
+
+
 def _cards_name(index: int) -> str:
     return f"private/{legcache.FOLDER}/{index:04}.cards"
-
-
-def _stamp(path: Path) -> list[Any]:
-    status = path.stat()
-    return [status.st_size, status.st_mtime_ns]

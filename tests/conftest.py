@@ -34,6 +34,11 @@ settings.register_profile("long", max_examples=1500, **quick)
 settings.load_profile("seeded")
 
 
+def pytest_configure(config):
+    if not (os.environ.get("CI") or config.option.markexpr or config.option.keyword):
+        config.option.markexpr = "not slow"
+
+
 @pytest.fixture(autouse=True)
 def nothing_that_windows_refuses():
     yield

@@ -1,18 +1,20 @@
 """What every analysis is given, and what it gives back."""
 
 import inspect
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any, ClassVar, cast
+from typing import Any, ClassVar, NamedTuple, cast
 
 import numpy as np
 import pandas as pd
 
 from ..base.arrays import Array
+from ..base.blas import one_blas_thread
 from ..base.job import Job
 from ..base.partitions import Columns, Parts
+from ..base.shelf import Shelf, Sums
 from ..model.dataset import Dataset
 from ..model.facts import Summary
 from ..model.figures import Column, Figures, Grouping
@@ -36,7 +38,7 @@ class Subject:
 
     `profiles` is the table of zone profiles. `wanted` names optional tables, which are made only on request.
     There is a `placer` if the run has a network, which it holds, and an `expansion` if cards stand for more riders.
-    `fifths` splits the commuters by each of the user's census fields.
+    `fifths` splits the commuters by each of the user's census fields. `shelf` holds what a rerun can use again.
     """
 
     dataset: Dataset
@@ -51,6 +53,7 @@ class Subject:
     placer: Placer | None = None
     expansion: Expansion | None = None
     fifths: Mapping[str, Fifths] = field(default_factory=dict)
+    shelf: Shelf | None = None
 
     @property
     def zones(self) -> Zones:
@@ -76,6 +79,16 @@ class Subject:
     def by_zone(self, end: str) -> Grouping:
         """Group the commuters by the zone of their home or workplace. `end` is "home_stop" or "work_stop"."""
         return self.by(self.zone_of_stop[self.commuters[end]], len(self.zones))
+
+
+class Kept(NamedTuple):
+    """All the sums that an analysis adds partitions to, and the `grounds` on which they rest.
+
+    The legs, the settings, the network, the verdicts and the weights need no mention. Zones and segments do.
+    """
+
+    sums: Sequence[Sums]
+    grounds: Sequence[Any]
 
 
 class Analysis:
@@ -106,6 +119,10 @@ class Analysis:
 
     def add(self, part: Part) -> None:
         """Add up one partition. Partitions come in any order, on several threads."""
+
+    def kept(self) -> Kept | None:
+        """Return the sums that a rerun may take from the last run, and then skip `add`. It pays where `add` is slow."""
+        return None
 
     def finish(self, job: Job) -> list[Figures]:
         raise NotImplementedError
@@ -174,7 +191,8 @@ class Answers:
         result = Result(summary.copy(), {figures.name: figures.table(measure) for figures in self.figures()})
         for analysis in (analysis for analysis, own in self.by_analysis.items() if own):
             result.summary.update(cast(Summary, analysis.facts(result)))
-            result.tables.update({table.name: table for table in analysis.estimates(result)})
+            with one_blas_thread():
+                result.tables.update({table.name: table for table in analysis.estimates(result)})
         tables = {name: table for name, table in result.tables.items() if not name.startswith("_")}
         return Result(result.summary, tables).in_language()
 

@@ -23,7 +23,7 @@ from ..model.result import Result
 from ..model.zones import OUTSIDE, zone_labels, zone_shapes, zones_of_stops
 from ..riders.commutes import HOME, WORK
 from ..riders.exits import is_doubtful
-from .contract import Analysis, Subject
+from .contract import Analysis, Kept, Subject
 from .journeys.pairs import Flows, PairSums, whole_of
 from .part import Part
 from .places.zoning import journey_zones
@@ -78,7 +78,7 @@ class JourneyMatrix(Analysis):
         )
         size, is_weighted = len(self.zones) + 1, subject.expansion is not None
         self.sums = {name: PairSums(size, is_weighted) for name in subject.wanted or fitting if self.kinds.get(name)}
-        self.day, self.ends, self.from_nowhere = PairSums(size, is_weighted), (Totals(), Totals()), list[int]()
+        self.day, self.ends, self.from_nowhere = PairSums(size, is_weighted), (Totals(), Totals()), Totals()
 
     def add(self, part: Part) -> None:
         legs, first = part.legs, np.flatnonzero(~part.continues)
@@ -89,7 +89,7 @@ class JourneyMatrix(Analysis):
         origin, destination = self.zone_of_stop.take(legs.board_stop.take(first)), self.zone_of_stop.take(end)
         weight = part.weights.take(first) if part.expansion else card
         day, working = service_day(time, self.dataset.settings), part.working.take(first)
-        self.from_nowhere.append(int(np.sum(working & (origin == UNKNOWN))))
+        self.from_nowhere.count(np.zeros(np.sum(working & (origin == UNKNOWN)), np.int8))
 
         def add(sums: PairSums, rows: Array, kind: Array | int) -> None:
             sums.add(kind, origin.take(rows), destination.take(rows), card.take(rows), keys, weight.take(rows))
@@ -109,6 +109,10 @@ class JourneyMatrix(Analysis):
             add(sums, rows, purpose.take(rows))
         if sums := self.sums.get(AT_WEEKENDS):
             add(sums, np.flatnonzero(np.isin(day, self.weekend) & (origin != UNKNOWN)), 0)
+
+    def kept(self) -> Kept:
+        sums = [own for pairs in (self.day, *self.sums.values()) for own in pairs.sums]
+        return Kept([*sums, *self.ends, self.from_nowhere], [self.zone_of_stop, len(self.zones)])
 
     def _purposes(self, part: Part, first: Array, end: Array) -> Array:
         """Return each journey's purpose. A commuter's unknown `end` is filled in where their routine shows it."""
@@ -138,7 +142,7 @@ class JourneyMatrix(Analysis):
         days = self.dataset.working_days
         totals = {
             "from_known_places": day.journeys.sum() / days,
-            "from_unknown_places": sum(self.from_nowhere) / days,
+            "from_unknown_places": self.from_nowhere.column("rows").sum() / days,
             "with_unknown_destination": max(day.journeys.sum() - seen.journeys.sum(), 0) / days,
         }
         if (unknown := totals["with_unknown_destination"] / max(totals["from_known_places"], 1e-9)) > MOSTLY_UNKNOWN:

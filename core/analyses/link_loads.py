@@ -17,7 +17,7 @@ from ..model.result import Result
 from ..network.loads import Loads
 from ..network.placing import Placer, Requests
 from ..network.sharing import Sharing
-from .contract import Analysis, Subject
+from .contract import Analysis, Kept, Subject
 from .lines.coverage import Coverage
 from .lines.loadtables import LoadTables
 from .part import Part
@@ -74,6 +74,10 @@ class LinkLoads(Analysis):
                 requests.take(rest[is_served]), group[legs.card[rest[is_served]]], weights[rest[is_served]]
             )
             self.coverage.add(placed, is_placed, rest[is_served], rest[~is_served], keys)
+
+    def kept(self) -> Kept:
+        parts = (self.loads, *([self.weighted] if self.weighted else []), self.sharing, self.coverage)
+        return Kept([own for part in parts for own in part.sums], [self.commuters.columns.get("segment")])
 
     def _can_share(self, requests: Requests) -> Array:
         """A layer often lacks a line's branches. A leg to one of those is left out, as the leg back from it is."""

@@ -37,7 +37,8 @@ class NetworkDistances(Analysis):
         self.of_cards: dict[int, Array] = {}
         self.of_commuters: list[Columns] = []
 
-    def add(self, part: Part) -> None:
+    @staticmethod
+    def _ridden(part: Part) -> Columns:
         along, metres = cast(Placer, part.placer).network.call_metres, np.zeros(len(part.legs))
         for rows, _, _, stretches in part.placed:
             metres[rows] = np.bincount(
@@ -49,12 +50,11 @@ class NetworkDistances(Analysis):
         commutes = part.workdays.rows[is_commute(*part.ends)]
         ridden = np.add.reduceat(metres, np.cumsum(journeys.legs, dtype=np.int64) - journeys.legs)[commutes]
         known = np.isfinite(ridden)
-        km = (
-            quantiles_per_card(
-                journeys.card[commutes[known]], ridden[known].astype(np.int64), len(commuters["card_key"]), [0.5]
-            )[0]
-            / 1000
-        )
+        card, whole_metres = journeys.card[commutes[known]], ridden[known].astype(np.int64)
+        return {"km": quantiles_per_card(card, whole_metres, len(commuters["card_key"]), [0.5])[0] / 1000}
+
+    def add(self, part: Part) -> None:
+        km, commuters = part.kept("distances", lambda: self._ridden(part))["km"], part.commuters
         self.of_cards[part.index] = km
         own = {
             "home": commuters["home_stop"],

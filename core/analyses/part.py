@@ -1,5 +1,6 @@
 """One partition, as analyses see it. Each view of it is worked out once, and only if some analysis asks for it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple, cast
@@ -8,6 +9,7 @@ import numpy as np
 
 from ..base.arrays import UNKNOWN, Array, constant, look_up
 from ..base.partitions import Columns, Parts, take
+from ..base.shelf import Shelf
 from ..model.calendar import service_day
 from ..model.dataset import Dataset
 from ..model.figures import WEIGHT_PARTS, card_keys
@@ -48,6 +50,7 @@ class Part:
     dataset: Dataset
     placer: Placer | None = None
     expansion: Expansion | None = None
+    shelf: Shelf | None = None
 
     @cached_property
     def keys(self) -> Array:
@@ -109,6 +112,14 @@ class Part:
     @cached_property
     def ways_to_work(self) -> Columns:
         """Each commuter's places, segment and key, with their usual way to work. Changes behind gates count too."""
+        named = [name for name in ("card_key", "home_stop", "work_stop", "segment") if name in self.commuters]
+        return {name: self.commuters[name].astype(np.int32) for name in named} | self.kept("ways", self._measured_ways)
+
+    def kept(self, title: str, work_out: Callable[[], Columns]) -> Columns:
+        """Return columns that rest on neither zones nor segments, from the last run if it has left the same."""
+        return self.shelf.columns(f"{title}-{self.index:04}", work_out) if self.shelf else work_out()
+
+    def _measured_ways(self) -> Columns:
         vehicles, journeys, own = np.ones(len(self.legs), np.int32), self.journeys, self.commuters
         for rows, _, _, stretches in self.placed if self.placer else ():
             vehicles[rows] = np.maximum(np.bincount(stretches.leg[stretches.boards], minlength=len(rows)), 1)
@@ -117,14 +128,7 @@ class Part:
         measured = ways_to_work(self.workdays, *self.ends, vehicles, len(own["card_key"]), self.dataset)
         measured["metres"] = np.round(own["commute_km"].astype(float) * 1000)
         # Seconds and metres are whole numbers that a short type holds exactly.
-        return {
-            **{
-                name: own[name].astype(np.int32)
-                for name in ("card_key", "home_stop", "work_stop", "segment")
-                if name in own
-            },
-            **{name: values.astype(np.float32) for name, values in measured.items()},
-        }
+        return {name: values.astype(np.float32) for name, values in measured.items()}
 
     @cached_property
     def placed(self) -> list[Placed]:

@@ -22,7 +22,7 @@ from ..model.names import UNKNOWN_NAME, is_wordy, tidy
 from ..model.result import Result
 from ..model.table import half_hour_clock
 from ..riders.exits import is_doubtful
-from .contract import Analysis, Subject, decimal
+from .contract import Analysis, Kept, Subject, decimal
 from .part import Part
 
 HALF_HOURS, TOP_TRANSFERS = 48, 100
@@ -87,6 +87,9 @@ class Ridership(Analysis):
         rows = np.flatnonzero(working & part.continues)
         arriving = codes["route"][rows - 1].astype(np.int64) * self.sizes["route"] * self.sizes["stop"]
         self.totals["transfers"].add(arriving + self._key(take(codes, rows), ("route", "stop")), legs.card[rows], keys)
+
+    def kept(self) -> Kept:
+        return Kept([*self.totals.values(), *self.weights.values()], [self.commuters.columns.get("segment")])
 
     def finish(self, job: Job) -> list[Figures]:
         legs = int(self.totals["ridership"].column("rows").sum())

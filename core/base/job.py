@@ -93,9 +93,16 @@ class Job:
             because=fixed(because),
             to_change=to_change,
         )
-        if guess not in self.guesses:
-            self.guesses.append(guess)
-            self.listener.say(str(guess))
+        self.repeat((), [guess])
+
+    def repeat(self, notes: Iterable[Message], guesses: Iterable[Message] = ()) -> None:
+        """Take over the notes and guesses of another job."""
+        for note in notes:
+            self.note(note)
+        for guess in guesses:
+            if guess not in self.guesses:
+                self.guesses.append(guess)
+                self.listener.say(str(guess))
 
     def check(self) -> None:
         if self._abandoned or self._stopping.is_set() or self.listener.is_cancelled():
@@ -185,8 +192,7 @@ class Job:
                 self._wait_for(future)
             finally:
                 aside._abandoned = True
-        for message in aside.notes:
-            self.note(message)
+        self.repeat(aside.notes, aside.guesses)
 
     def _wait_for(self, future: Future[T]) -> None:
         while wait([future], POLL_SECONDS).not_done:

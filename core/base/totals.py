@@ -1,7 +1,7 @@
 """Sums by key, to which partitions add from their threads. Memory grows with the keys, not with the partitions."""
 
 import threading
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 import pandas as pd
@@ -76,6 +76,14 @@ class Totals:
     def table(self, where: Array | slice = slice(None)) -> pd.DataFrame:
         """Return the sums as a table that is indexed and sorted by key."""
         return pd.DataFrame({name: self.column(name, where) for name in self._names}, self._keys[0][where])
+
+    def arrays(self) -> list[Array]:
+        self._merge()
+        return [pieces[0] for pieces in (self._keys, *self._sums)]
+
+    def restore(self, arrays: Iterator[Array]) -> None:
+        for pieces in (self._keys, *self._sums):
+            pieces[:] = [next(arrays)]
 
     def _merge(self) -> None:
         """Combine the pending sums by key, one column at a time so that they are never all in memory twice."""

@@ -196,10 +196,12 @@ class Network:
 
     def day_column(self, days: Array) -> Array:
         """Each day's column of `running`. A day outside it takes that of the nearest like weekday."""
-        column, last = days - self.first_day, self.running.shape[1] - 1
-        outside = np.flatnonzero((column < 0) | (column > last))
-        column[outside] = np.where(column[outside] < 0, column[outside] % 7, last - (last - column[outside]) % 7)
-        return column
+        if not len(days):
+            return days
+        earliest, last = int(days.min()), self.running.shape[1] - 1
+        column = np.arange(earliest, int(days.max()) + 1) - self.first_day
+        column = np.select([column < 0, column > last], [column % 7, last - (last - column) % 7], column)
+        return column.astype(days.dtype).take(days - earliest)
 
     def with_trips(self, rows: Array, later: Array | int = 0) -> Network:
         """Keep these trips, in this order, each moved so many seconds `later`. A trip may be listed several times."""

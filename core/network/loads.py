@@ -5,6 +5,7 @@ gives the counts.
 """
 
 import threading
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -87,6 +88,12 @@ class Cover:
         riders, marks = (own.reshape(-1, self._groups) for own in (self._riders, self._marks))
         return Counted(np.cumsum(riders, axis=0, out=riders), np.cumsum(marks, axis=0, out=marks))
 
+    def arrays(self) -> list[Array]:
+        return [self._riders, self._marks]
+
+    def restore(self, arrays: Iterator[Array]) -> None:
+        self._riders, self._marks = next(arrays), next(arrays)
+
     def _add(self, sums: Array, spans: Spans, group: Array | int, values: Array | int) -> None:
         begins = (spans.row * self._width + spans.start.astype(np.int64, copy=False)) * self._groups + group
         ends = begins + spans.size * self._groups
@@ -142,6 +149,7 @@ class Loads:
         self.half_hours, self.periods = (Cover(rows, links, 2, links) for rows in (HALF_HOURS, len(periods.names)))
         self.days, self.lines = Cover(1, links, groups, links), Cover(1, len(network.lines), 2, len(network.lines))
         self.boardings, self.alightings = Cover(1, links, 1), Cover(1, links, 1)
+        self.sums = [self.half_hours, self.periods, self.days, self.lines, self.boardings, self.alightings]
 
         self._runs = LinkRuns(network)
         # For each minute of each trip, the first of its calls that is due then or later.

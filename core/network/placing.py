@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import threading
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -73,6 +74,7 @@ class Placer:
 
     def __init__(self, network: Network, dataset: Dataset) -> None:
         self.network, self.dataset, stops = network, dataset, dataset.stops
+        self._lock = threading.Lock()
         self.rail, self.road = len(network.lines), len(network.lines) + 1
         self.line_of_route = _positions(dataset.routes, network.lines.name)
         self._is_rail = network.lines.is_rail[network.patterns.line]
@@ -103,8 +105,14 @@ class Placer:
         recorded = self._by_pattern(exits.take(exits.metres <= reach), OTHER_STOP)
         self.finder = WayFinder(network, len(stops), self._by_service(boardings, False), recorded)
 
-    @cached_property
+    @property
     def departures(self) -> Departures:
+        # Without the lock, every thread would build this large index for itself.
+        with self._lock:
+            return self._departures
+
+    @cached_property
+    def _departures(self) -> Departures:
         return Departures(self.network)
 
     @cached_property

@@ -24,6 +24,7 @@ class Sharing:
         self._placer, self._periods, self._groups = placer, periods, groups
         self._stops = len(placer.dataset.stops)
         self._known, self._unknown = Totals(), Totals("weight")
+        self.sums = [self._known, self._unknown]
 
     def add_known(self, requests: Requests) -> None:
         period = self._periods.of_half_hour[self._periods.half_hour(requests.second)]

@@ -1,6 +1,9 @@
 """The HTML pages. Each is one file that needs no network, and those that are handed on come from public figures alone."""
 
 import base64
+import re
+import uuid
+from concurrent.futures import Future
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol, cast
@@ -45,8 +48,10 @@ PLACE_NAMES = (
 
 @dataclass(frozen=True)
 class MapPicture:
+    """A map, whose picture may still be on its way."""
+
     theme: Theme
-    png: bytes
+    png: Future[bytes]
     width_metres: float
     frame_note: str
     credit: str = ""
@@ -96,7 +101,7 @@ def report_page(result: Result, draw_map: DrawMap, job: Job) -> str:
         asides.clear()
     opening = {"title": title_of(result.summary), "source": source_note(result.summary), "findings": findings(result)}
     main, appendix = ([section for section in own if section[-1]] for own in (main, appendix))
-    return environment.get_template("report.html").render(main=main, appendix=appendix, **opening)
+    return page_from(environment, "report.html", main=main, appendix=appendix, **opening)
 
 
 def comparison_page(result: Result, draw_map: DrawMap, job: Job) -> str:
@@ -104,8 +109,8 @@ def comparison_page(result: Result, draw_map: DrawMap, job: Job) -> str:
     source = say(
         "Before: {before} After: {after}", before=source_note(facts["before"]), after=source_note(facts["after"])
     )
-    template = environment_for(result, draw_map, job).get_template("comparison.html")
-    return template.render(title=fixed(Comparison.TITLE), source=source, findings=Comparison.findings(result))
+    opening = {"title": fixed(Comparison.TITLE), "source": source, "findings": Comparison.findings(result)}
+    return page_from(environment_for(result, draw_map, job), "comparison.html", **opening)
 
 
 def selection_page(result: Result, draw_map: DrawMap, job: Job) -> str:
@@ -114,8 +119,8 @@ def selection_page(result: Result, draw_map: DrawMap, job: Job) -> str:
     # A map of the area's own end would show little but the area.
     own_end = {"home": "homes", "work": "workplaces"}.get(selection.facts_of(result)["end"])
     maps = [theme.name for theme in selection.Selection.maps(result) if theme.name != own_end]
-    template = environment_for(result, draw_map, job, may_be_exact=True).get_template("selection.html")
-    return template.render(maps=maps, findings=selection.Selection.findings(result), **opening)
+    environment = environment_for(result, draw_map, job, may_be_exact=True)
+    return page_from(environment, "selection.html", maps=maps, findings=selection.Selection.findings(result), **opening)
 
 
 def environment_for(result: Result, draw_map: DrawMap, job: Job, may_be_exact: bool = False) -> jinja2.Environment:
@@ -131,9 +136,15 @@ def environment_for(result: Result, draw_map: DrawMap, job: Job, may_be_exact: b
         lstrip_blocks=True,
         finalize=lambda value: language(value) if isinstance(value, Message) else value,
     )
+    pictures: dict[str, Future[bytes]] = {}
+
+    def stand_in(png: Future[bytes]) -> str:
+        pictures[name := f"picture-{uuid.uuid4().hex}"] = png
+        return name
+
     environment.filters |= {
         "cells": formatted_rows,
-        "address": _address,
+        "address": stand_in,
         "colour": segment_colour,
         "fixed": fixed,
         "tidy": tidy,
@@ -145,7 +156,17 @@ def environment_for(result: Result, draw_map: DrawMap, job: Job, may_be_exact: b
 
     environment.globals |= {"summary": result.summary, "tables": result.tables, "draw": draw, "draw_map": draw_map}
     environment.globals |= {"_": say, "language": language, "asides": [], "wishes": [], "UNKNOWN": UNKNOWN_NAME}
+    environment.globals["pictures"] = pictures
     return environment
+
+
+def page_from(environment: jinja2.Environment, template: str, **values: Any) -> str:
+    """Render a whole page. Its maps are put in last, so that they are drawn while the rest is written."""
+    page = environment.get_template(template).render(**values)
+    pictures = cast(dict[str, Future[bytes]], environment.globals["pictures"])
+    return re.sub(
+        "picture-[0-9a-f]{32}", lambda name: _address(png.result()) if (png := pictures.get(name[0])) else name[0], page
+    )
 
 
 def _address(picture: bytes, kind: str = "png") -> str:

@@ -7,6 +7,7 @@ from typing import Any
 from ...core import analyses
 from ...core.analyses.contract import Analysis, Subject
 from ...core.analyses.places.zoning import Places
+from ...core.analyses.running import answer
 from ...core.base.job import Job
 from ...core.base.partitions import spool
 from ...core.disclosure.gate import disclose
@@ -14,7 +15,7 @@ from ...core.model.networkfile import NETWORK, load_network
 from ...core.model.result import Result
 from ...core.model.table import Table
 from ...core.network.placing import Placer
-from ...core.pipeline import answer, with_places, without_commuters
+from ...core.pipeline import with_places, without_commuters
 from ...core.render.findings import all_themes
 from ...core.riders.commuters import gather_commuters
 from ...core.riders.expansion import expansion_for

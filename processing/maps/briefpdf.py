@@ -88,7 +88,7 @@ class Sheet:
     def map(self, draw_map: DrawMap, name: str, caption: str, x: float, y: float, width: float, height: float) -> float:
         picture = draw_map(name, round(width / 25.4 * DPI), height / width)
         y = self.text(caption, x, self.heading(picture.theme.title, x, y, width), width, 10, 9, GREY) + 1.5
-        self.painter.drawImage(_dots(x, y, width, height), QImage.fromData(picture.png))
+        self.painter.drawImage(_dots(x, y, width, height), QImage.fromData(picture.png.result()))
         self.painter.setPen(QPen(QColor(OUTLINE), 1))
         self.painter.drawRect(_dots(x, y, width, height))
         self._scale_bar(picture, x + 3, y + height - 3, width)

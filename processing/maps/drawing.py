@@ -1,6 +1,7 @@
 """Maps as pictures, by QGIS's own renderer, from the same layers that the project shows."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -35,6 +36,24 @@ def map_drawer(
 ) -> Iterator[DrawMap]:
     """Yield the function that the report calls to draw a map, so that only the maps it shows are drawn."""
     held, base = [Surroundings(geopackage, tables, is_stored=False)], base or BaseMap()
+    # A map's layers and its renderer must outlive its drawing, and be let go on the thread that made them.
+    in_use, painters = list[object](), ThreadPoolExecutor(job.threads)
+
+    def begin(settings: QgsMapSettings, under: QImage | None) -> Future[bytes]:
+        image = _ground(settings)
+        painter = QPainter(image)
+        if under:
+            painter.drawImage(0, 0, under)
+        renderer = QgsMapRendererCustomPainterJob(settings, painter)
+        renderer.prepare()
+        in_use.append(renderer)
+
+        def finish() -> bytes:
+            renderer.renderPrepared()
+            painter.end()
+            return png_of(image)
+
+        return painters.submit(finish)
 
     def draw(name: str, width: int, aspect: float = 0) -> MapPicture:
         job.check()
@@ -45,14 +64,15 @@ def map_drawer(
         names = [*held[0].names(frame, width // PIXELS_A_NAME, theme), *base.names]
         layers = held[0].stack(theme, layer, names, has_base=under is not None)
         settings.setLayers(layers)
+        in_use.append(layers)
         credit = base.credit if under else ""
-        return MapPicture(
-            theme, png_of(_rendered(settings, under)), settings.visibleExtent().width(), frame.note, credit
-        )
+        return MapPicture(theme, begin(settings, under), settings.visibleExtent().width(), frame.note, credit)
 
     try:
         yield draw
     finally:
+        painters.shutdown()
+        in_use.clear()
         # The report's template holds `draw` in a cycle of references, which would keep the layers' file open.
         held.clear()
 
@@ -79,14 +99,9 @@ def png_of(image: QImage) -> bytes:
     return bytes(png.data())
 
 
-def _rendered(settings: QgsMapSettings, under: QImage | None) -> QImage:
+def _ground(settings: QgsMapSettings) -> QImage:
     image = QImage(settings.outputSize(), QImage.Format.Format_RGB32)
     image.fill(Qt.GlobalColor.white)
     image.setDotsPerMeterX(round(DPI / 0.0254))
     image.setDotsPerMeterY(round(DPI / 0.0254))
-    painter = QPainter(image)
-    if under:
-        painter.drawImage(0, 0, under)
-    QgsMapRendererCustomPainterJob(settings, painter).renderSynchronously()
-    painter.end()
     return image

@@ -35,6 +35,7 @@ class Surroundings:
 
     def __init__(self, geopackage: Path, tables: Mapping[str, Table], is_stored: bool) -> None:
         self._geopackage, self._tables, self._language = geopackage, tables, ground_table(tables).language
+        self._names: dict[tuple[Frame, int, frozenset[str]], list[QgsVectorLayer]] = {}
         self.ground = self._plain(ground_table(tables), say("Zones"))
         self.ground.renderer().setSymbol(styles.ground())
         self.regions = [self._plain(tables["regions"], say("Regions"))] if "regions" in tables else []
@@ -44,9 +45,14 @@ class Surroundings:
 
     def names(self, frame: Frame, count: int, theme: Theme | None = None) -> list[QgsVectorLayer]:
         """Return layers that show only names. Where a `theme` names some places itself, they add a few others."""
-        taken = labelled(self._tables[theme.table], theme).values() if theme else ()
+        taken = frozenset(labelled(self._tables[theme.table], theme).values() if theme else ())
+        if (key := (frame, count, taken)) not in self._names:
+            self._names[key] = self._name_layers(*key)
+        return self._names[key]
+
+    def _name_layers(self, frame: Frame, count: int, taken: frozenset[str]) -> list[QgsVectorLayer]:
         layers = []
-        for own in place_names(self._tables, frame, count // (1 + bool(taken)), set(taken)):
+        for own in place_names(self._tables, frame, count // (1 + bool(taken)), taken):
             texts = {str(row + 1): text for row, text in own.texts.items()}
             layer = open_layer(
                 self._geopackage, own.table.name, self._language(say("Place names")), f"fid IN ({', '.join(texts)})"

@@ -22,8 +22,8 @@ def write_geopackage(path: Path, tables: Sequence[Table], themes: Sequence[Theme
     for table in tables:
         _create_layer(path, table)
     fill_layers(path, tables)
-    for table in tables:
-        layer = _read_back(path, table)
+    # While one layer is open, the others share its reading of the file, which is most of the time to open them.
+    for table, layer in [(table, _read_back(path, table)) for table in tables]:
         if table.geometry is not None:
             save_styles(layer, table, themes)
 
@@ -54,10 +54,13 @@ def _read_back(path: Path, table: Table) -> QgsVectorLayer:
 
 
 def open_layer(geopackage: Path, name: str, title: str = "", subset: str = "") -> QgsVectorLayer:
-    """Open a layer of a GeoPackage without its stored style, which takes longer to load than the layer."""
+    """Open a layer of a GeoPackage for reading, without its stored style, which takes longer to load than it does."""
     # The subset goes in the source, since setting it afterwards makes QGIS reopen the file for writing.
     source = f"{geopackage}|layername={name}" + (f"|subset={subset}" if subset else "")
-    layer = QgsVectorLayer(source, title or name, "ogr", QgsVectorLayer.LayerOptions(loadDefaultStyle=False))
+    options = QgsVectorLayer.LayerOptions(loadDefaultStyle=False)
+    # Otherwise QGIS opens the file once more for each layer, to see whether it could write to it.
+    options.forceReadOnly = True
+    layer = QgsVectorLayer(source, title or name, "ogr", options)
     if not layer.isValid():
         raise InputError(f"{geopackage} has no readable layer {name}. Run the analysis again.")
     return layer

@@ -1,9 +1,17 @@
 import os
 import shutil
 
+import numpy as np
 import pandas as pd
-from cities import analyse_without_qgis, basic_inputs, cards_of, layer_of, make_city, summary_of
+import pytest
+import shapely
+from cities import analyse_without_qgis, basic_inputs, cards_of, everything_in, layer_of, make_city, summary_of
 from qgis.core import QgsProcessingFeedback
+
+from commuter_patterns.core.analyses.places.zoning import PlaceInputs
+from commuter_patterns.core.ingest.layers import Features
+from commuter_patterns.core.ingest.survey import read_survey
+from commuter_patterns.core.network.derived.fromlayer import LineLayer
 
 
 def test_a_rerun_reads_no_records_and_gives_what_a_fresh_run_gives(run, city, result, tmp_path):
@@ -52,3 +60,76 @@ def test_whatever_shaped_the_legs_is_noticed(tmp_path):
     (out / "private" / "legs" / "0000.arrays").write_bytes(b"damaged")
     assert reads_again()
     assert not reads_again()
+
+
+@pytest.fixture(scope="module")
+def small_city(tmp_path_factory):
+    return make_city(tmp_path_factory.mktemp("small"), 600, seed=8)
+
+
+@pytest.fixture(scope="module")
+def first_run(small_city, tmp_path_factory):
+    """A result folder, what it was given, and its exact result."""
+    given = {"records": [small_city / "records.csv"], "stops": small_city / "stops.csv", "sample_cards": 0}
+    given |= {"segments": 2, "places": zones_of(small_city, "zones"), "lines": straight_lines(small_city, 0)}
+    folder = tmp_path_factory.mktemp("first")
+    return folder, given, analyse_without_qgis(folder=folder, **given)[0].exact
+
+
+def zones_of(city, name):
+    shapes = shapely.get_parts(shapely.from_geojson((city / f"{name}.geojson").read_text()))
+    return PlaceInputs(Features(name, pd.DataFrame({"id": np.arange(len(shapes))}), shapes))
+
+
+def straight_lines(city, east):
+    """Each line from its most westerly stop to its most easterly one, moved so many degrees east."""
+    stops = pd.read_csv(city / "stops.csv", dtype={"stop_id": str})
+    used = pd.read_csv(city / "records.csv", dtype=str).merge(stops, left_on="board_stop", right_on="stop_id")
+    ends = used.assign(lon=used["stop_lon"] + east).sort_values("lon").groupby("route")[["lon", "stop_lat"]]
+    shapes = shapely.linestrings(np.stack([ends.first(), ends.last()], axis=1))
+    return LineLayer(Features("lines", pd.DataFrame({"ref": ends.first().index}), shapes))
+
+
+EVERYTHING = {"network", "0000", "ways-0000", "LinkLoads", "Ridership", "JourneyMatrix"}
+
+
+@pytest.mark.parametrize(
+    ("change", "redone"),
+    [
+        (lambda city: {"title": "Again"}, set()),
+        (lambda city: {"places": zones_of(city, "regions")}, {"JourneyMatrix"}),
+        (lambda city: {"segments": 3}, {"LinkLoads", "Ridership"}),
+        (lambda city: {"survey": read_survey(city / "survey.csv")}, EVERYTHING - {"network", "0000"}),
+        (lambda city: {"counts": "mode,boardings\nbus,400\n"}, EVERYTHING - {"network", "0000"}),
+        (lambda city: {"peak_hours": "6-8, 15-17"}, EVERYTHING),
+        (lambda city: {"lines": straight_lines(city, 0.002)}, EVERYTHING),
+    ],
+    ids=["title", "zones", "segments", "survey", "counts", "periods", "lines"],
+)
+def test_a_rerun_redoes_just_what_a_change_touches(small_city, first_run, tmp_path, change, redone):
+    out, given, changed = shutil.copytree(first_run[0], tmp_path / "out"), first_run[1], change(small_city)
+
+    def stamps():
+        files = (path for path in (out / "private").rglob("*.arrays") if path.parent.name != "legs")
+        return {path.stem: path.stat().st_mtime_ns for path in files if path.stem in EVERYTHING}
+
+    before = stamps()
+    again, cards = analyse_without_qgis(folder=out, **given | changed)
+    assert {name for name in EVERYTHING if stamps()[name] != before[name]} == redone
+    fresh, fresh_cards = analyse_without_qgis(folder=tmp_path / "fresh", **given | changed)
+    assert everything_in(again.exact) == everything_in(fresh.exact)
+    assert everything_in(again.public) == everything_in(fresh.public)
+    pd.testing.assert_frame_equal(cards, fresh_cards, check_exact=True)
+    for path in (out / "private" / "index").iterdir():
+        assert path.read_bytes() == (tmp_path / "fresh" / path.relative_to(out)).read_bytes()
+
+
+@pytest.mark.parametrize(
+    "name", ["kept/catalogue.json", "kept/LinkLoads.arrays", "index/0000.arrays", "network.arrays"]
+)
+def test_a_rerun_mends_what_was_kept_and_then_damaged(first_run, tmp_path, name):
+    folder, given, first = first_run
+    out = shutil.copytree(folder, tmp_path / "out")
+    (out / "private" / name).write_bytes(b"damaged")
+    assert everything_in(analyse_without_qgis(folder=out, **given)[0].exact) == everything_in(first)
+    assert (out / "private" / name).read_bytes() != b"damaged"

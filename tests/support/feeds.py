@@ -11,6 +11,7 @@ import shapely
 
 from commuter_patterns.core import analyses
 from commuter_patterns.core.analyses.contract import Subject
+from commuter_patterns.core.analyses.running import answer
 from commuter_patterns.core.base.arrays import NO_TIME
 from commuter_patterns.core.base.geodesy import Plane
 from commuter_patterns.core.base.partitions import Parts
@@ -26,7 +27,6 @@ from commuter_patterns.core.network.derived.fromlayer import LineLayer
 from commuter_patterns.core.network.feeds.files import feed_files
 from commuter_patterns.core.network.feeds.reading import read_feed
 from commuter_patterns.core.network.placing import Placer
-from commuter_patterns.core.pipeline import answer
 
 MONDAY = int(np.datetime64("2025-03-03").astype(int))
 PLANE = Plane(27.5, 45)

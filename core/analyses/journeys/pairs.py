@@ -32,6 +32,7 @@ class PairSums:
     def __init__(self, zones: int, is_weighted: bool) -> None:
         self.zones, self._names = zones, ["weight"] * is_weighted
         self._known, self._unknown = Totals(*self._names), Totals(*self._names)
+        self.sums = [self._known, self._unknown]
 
     def add(
         self, kind: Array | int, origin: Array, destination: Array, card: Array, keys: Array, weight: Array

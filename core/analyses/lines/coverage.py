@@ -1,8 +1,5 @@
 """How many of the legs are on the network, and which lines and stops it lacks."""
 
-import threading
-from collections import Counter
-
 import numpy as np
 
 from ...base.arrays import UNKNOWN, Array, look_up
@@ -29,13 +26,15 @@ NETWORKS = {
     LAYER: say("the layer of lines"),
     RECORDS: say("the lines worked out from the records"),
 }
+COUNTED = ("legs", "with_recorded_exit", "with_inferred_exit", "shared_out", "without_trip")
 # Smaller shares of the legs get no note.
 NOTABLE_SHARE = 0.005
 
 
 class Coverage:
     def __init__(self, placer: Placer) -> None:
-        self._placer, self._off, self._counts, self._lock = placer, Totals(), Counter[str](), threading.Lock()
+        self._placer, self._off, self._counts = placer, Totals(), Totals(*COUNTED)
+        self.sums = [self._off, self._counts]
         self._codes = max(len(placer.dataset.routes), len(placer.dataset.stops)) + 1
 
     def add(self, placed: Placed, is_placed: Array, shared: Array, off: Array, keys: Array) -> None:
@@ -46,24 +45,26 @@ class Coverage:
         reason = np.select([lacks_line, is_unknown], [LINE, NO_PLACE], STOP)
         code = np.select([lacks_line, is_unknown], [legs.route, UNKNOWN], legs.board_stop)
         self._off.add(reason * self._codes + code + 1, legs.card, keys)
+        lacks_trip = np.zeros(len(placed.legs), bool)
+        lacks_trip[stretches.leg[(stretches.shift != 0) & stretches.boards]] = True
         counts = {
             "legs": len(placed.legs),
             "with_recorded_exit": np.count_nonzero(is_placed & (placed.legs.inferred == Inference.NONE)),
             "with_inferred_exit": np.count_nonzero(is_placed & (placed.legs.inferred != Inference.NONE)),
             "shared_out": len(shared),
-            "without_trip": len(np.unique(stretches.leg[(stretches.shift != 0) & stretches.boards])),
+            "without_trip": np.count_nonzero(lacks_trip),
         }
-        with self._lock:
-            self._counts.update({name: int(count) for name, count in counts.items()})
+        self._counts.add_without_cards(np.zeros(1, np.int64), *(np.array([counts[name]]) for name in COUNTED))
 
     def finish(self, not_shared: int, job: Job) -> list[Figures]:
         """`not_shared` counts the legs with nowhere to go from their stop, such as the end of a line."""
         network, dataset, off = self._placer.network, self._placer.dataset, self._off.table()
         reason, code = np.divmod(off.index.to_numpy(), self._codes)
         lacking = np.bincount(reason, off["rows"], 3).astype(int)
-        counts = dict(self._counts) | {
-            "shared_out": self._counts["shared_out"] - not_shared,
-            "without_trip": self._counts["without_trip"] * (network.source == TIMETABLE),
+        counts = {name: int(self._counts.column(name).sum()) for name in COUNTED}
+        counts |= {
+            "shared_out": counts["shared_out"] - not_shared,
+            "without_trip": counts["without_trip"] * (network.source == TIMETABLE),
             "on_missing_lines": lacking[LINE],
             "at_missing_stops": lacking[STOP] + not_shared,
             "from_unknown_places": lacking[NO_PLACE],

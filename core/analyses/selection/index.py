@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -15,6 +14,7 @@ from ...base.arrays import UNKNOWN, Array, narrow
 from ...base.errors import InputError
 from ...base.messages import phrasebook, phrases_in
 from ...base.partitions import Columns, concatenate, load_columns, save_columns
+from ...base.shelf import Shelf, file_for
 from ...model import steptables
 from ...model.dataset import Dataset
 from ...model.facts import Summary
@@ -30,20 +30,31 @@ from .rides import HabitFinder
 from .usage import Boardings
 
 VERSION = 1
-HEAD = "private/index/head.arrays"
+HEAD, EVERYONE = "private/index/head.arrays", "boardings"
 _AGAIN = 'Run "Analyse commuters" into that folder again.'
 
 
 class IndexWriter:
     """Writes a file of cards and their habits for each partition, and a head with the commuters and the places."""
 
-    def __init__(self, subject: Subject, path_of: Callable[[str], Path]) -> None:
-        self._subject, self._path_of = subject, path_of
+    def __init__(self, subject: Subject, shelf: Shelf) -> None:
+        self._subject, self._shelf = subject, shelf
         self._finder = HabitFinder(subject.dataset, subject.placer)
         self._everyone = Boardings(len(self._finder.lines))
         self._commuters: dict[int, Columns] = {}
+        self._has_habits = shelf.has(file_for(EVERYONE), *map(_part_name, range(subject.cards.count)))
 
     def add(self, part: Part) -> None:
+        if not self._has_habits:
+            self._add_habits(part)
+        if part.dataset.has_commuters:
+            card = np.flatnonzero(part.of_legs_cards(part.cards["commuter"], 0) == 1).astype(np.int32)
+            self._commuters[part.index] = part.ways_to_work | {
+                "card": card,
+                "part": np.full(len(card), part.index, np.int32),
+            }
+
+    def _add_habits(self, part: Part) -> None:
         habits, keys = self._finder.find(part), part.of_legs_cards(part.keys, UNKNOWN)
         # A card whose only ride of a working day continues a journey of the night before is not among the result's.
         habits = habits.take((keys != UNKNOWN).take(habits.card))
@@ -54,16 +65,11 @@ class IndexWriter:
             "key": keys.astype(np.int32),
             "card_type": narrow(part.of_legs_cards(part.cards["card_type"], UNKNOWN)),
         }
-        save_columns(self._path_of(_part_name(part.index)), cards | columns)
-        if part.dataset.has_commuters:
-            card = np.flatnonzero(part.of_legs_cards(part.cards["commuter"], 0) == 1).astype(np.int32)
-            self._commuters[part.index] = part.ways_to_work | {
-                "card": card,
-                "part": np.full(len(card), part.index, np.int32),
-            }
+        save_columns(self._shelf.path(_part_name(part.index)), cards | columns)
 
     def finish(self) -> None:
         subject, zones = self._subject, self._subject.zones
+        (self._shelf.restore if self._has_habits else self._shelf.store)(EVERYONE, [self._everyone])
         about = {
             "version": VERSION,
             "parts": subject.cards.count,
@@ -87,7 +93,7 @@ class IndexWriter:
             streets = subject.streets
             head["corners"], head["street_of_corner"] = shapely.get_coordinates(streets.shapes, return_index=True)
             head |= {"street": streets.street, "street_link": streets.link}
-        save_columns(self._path_of(HEAD), head)
+        save_columns(self._shelf.path(HEAD), head)
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """Add up the rides of some cards: by line, half hour, stop, change and link."""
 
 import threading
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -34,6 +35,12 @@ class Boardings:
         with self._lock:
             self.by_line += np.array(by_line, np.int64)
             self.by_half_hour += np.array(by_half_hour, np.int64)
+
+    def arrays(self) -> list[Array]:
+        return [self.by_line, self.by_half_hour]
+
+    def restore(self, arrays: Iterator[Array]) -> None:
+        self.by_line, self.by_half_hour = next(arrays), next(arrays)
 
 
 class Usage:

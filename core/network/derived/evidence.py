@@ -44,6 +44,12 @@ class LineRides(Rows):
         )
         return pd.Series(cards, stops)
 
+    def ends_among(self, stops: Array) -> tuple[Array, Array]:
+        """Return the position of each ride's start and end among some stops, or -1."""
+        position = np.full(max(own.max(initial=0) for own in (stops, self.start, self.end)) + 2, UNKNOWN)
+        position[stops] = np.arange(len(stops))
+        return position.take(self.start), position.take(self.end)
+
 
 class Run(NamedTuple):
     """One pattern: its platforms in order, and its course in WGS 84 if that is known."""
@@ -90,7 +96,8 @@ def both_ways(order: Array, rides: LineRides, position: pd.Series, fewest: int) 
 
     Where the two sides of a street have their own stops, each stop belongs to the direction that its riders take.
     """
-    heading = np.sign(position.reindex(rides.end).to_numpy() - position.reindex(rides.start).to_numpy())
+    start, end = (np.append(position, np.nan).take(own) for own in rides.ends_among(position.index.to_numpy()))
+    heading = np.sign(end - start)
     forward, backward = (rides.uses(heading == sign).reindex(order, fill_value=0).to_numpy() for sign in (1, -1))
     most, least = np.maximum(forward, backward), np.minimum(forward, backward)
     if not most.any() or least.sum() > 0.25 * most.sum():

@@ -59,7 +59,7 @@ def _orders(rides: LineRides, xy: Array, fewest: int) -> list[tuple[int, Array]]
     gated = rides.take(rides.is_gated & (rides.end != UNKNOWN))
     if len(gated) and np.isin(gated.end, rides.start).mean() < 0.95:
         return []
-    start, end = (pd.Index(stops).get_indexer(own) for own in (rides.start, rides.end))
+    start, end = rides.ends_among(stops)
     timed = (np.minimum(start, end) != UNKNOWN) & (rides.seconds > 0) & (start != end)
     by_times = timed.sum() >= len(rides) / 2
     parts = [(np.arange(len(stops)), along := _along(minimum_spanning_tree(cdist(xy[stops], xy[stops]) + 1)))]
@@ -89,7 +89,8 @@ def _orders(rides: LineRides, xy: Array, fewest: int) -> list[tuple[int, Array]]
 
 
 def _zigzags(path: Array) -> bool:
-    return _length(path) > MOST_ZIGZAG * minimum_spanning_tree(cdist(path, path) + 1).sum()
+    # Single linkage joins the stops by the links of their shortest tree.
+    return _length(path) > MOST_ZIGZAG * (linkage(pdist(path), "single")[:, 2] + 1).sum()
 
 
 def _jumps(order: Array, xy: Array, timed: LineRides) -> bool:
@@ -99,7 +100,7 @@ def _jumps(order: Array, xy: Array, timed: LineRides) -> bool:
     """
     steps = np.diagonal(squareform(cophenet(linkage(pdist(xy[order]), "single"))), 1)
     jumps = np.flatnonzero(np.hypot(*np.diff(xy[order], axis=0).T) > np.maximum(JUMP_METRES, JUMP_STEPS * steps))
-    start, end = (pd.Index(order).get_indexer(own) for own in (timed.start, timed.end))
+    start, end = timed.ends_among(order)
     return not np.isin(jumps, start[end > start]).all()
 
 
@@ -113,7 +114,7 @@ def _length(path: Array) -> float:
 
 def _out_and_back(order: Array, rides: LineRides) -> tuple[list[Array], bool]:
     """Cut a round trip in two at the stop, near its middle, that the fewest ride through. Also say whether some do."""
-    start, end = (pd.Index(order).get_indexer(own) for own in (rides.start, rides.end))
+    start, end = rides.ends_among(order)
     ridden = (start != UNKNOWN) & (end > start)
     through = np.cumsum(
         np.bincount(start[ridden] + 1, minlength=len(order)) - np.bincount(end[ridden], minlength=len(order))
@@ -131,15 +132,21 @@ def _by_times(start: Array, end: Array, seconds: Array, on_the_ground: Array) ->
     stops = len(on_the_ground)
     pairs, pair, rides = np.unique(start * stops + end, return_inverse=True, return_counts=True)
     (start, end), seconds = np.divmod(pairs, stops), np.bincount(pair, seconds) / rides
-    cells = np.tile(np.arange(len(pairs)), 3), np.concatenate([end, start, np.full(len(pairs), stops)])
+    # The normal equations of least squares. Only the fixed part's row and column depend on the rides' directions.
+    between = np.bincount(pairs, rides, stops**2).reshape(stops, stops)
+    between = between + between.T
+    normal = np.pad(np.diag(between.sum(axis=0)) - between, (0, 1)) + 1e-6 * np.eye(stops + 1)
+
+    def summed(sign: Array, weight: Array) -> Array:
+        net = np.bincount(end, sign * weight, stops) - np.bincount(start, sign * weight, stops)
+        return np.append(net, weight.sum())
 
     def fitted(goes_forward: Array) -> tuple[float, Array]:
         for _ in range(4):
             sign = np.where(goes_forward, 1, -1)
-            terms = csr_matrix((np.concatenate([sign, -sign, np.abs(sign)]) * np.tile(np.sqrt(rides), 3), cells))
-            solved = np.linalg.solve(
-                (terms.T @ terms).toarray() + 1e-6 * np.eye(stops + 1), terms.T @ (seconds * np.sqrt(rides))
-            )
+            normal[-1] = normal[:, -1] = summed(sign, rides)
+            normal[-1, -1] += 1e-6
+            solved = np.linalg.solve(normal, summed(sign, rides * seconds))
             if np.array_equal(goes_forward, goes_forward := solved[end] >= solved[start]):
                 break
         off = np.abs(np.abs(solved[end] - solved[start]) + solved[-1] - seconds)

@@ -7,13 +7,14 @@ import shapely
 from commuter_patterns.core import analyses
 from commuter_patterns.core.analyses.contract import Subject
 from commuter_patterns.core.analyses.places.zoning import PlaceInputs, Places
+from commuter_patterns.core.analyses.running import answer
 from commuter_patterns.core.base.partitions import Parts
 from commuter_patterns.core.ingest.layers import Features
 from commuter_patterns.core.model.calendar import Calendar
 from commuter_patterns.core.model.dataset import Dataset
 from commuter_patterns.core.model.settings import Settings
 from commuter_patterns.core.model.stops import stops_from
-from commuter_patterns.core.pipeline import answer, with_places
+from commuter_patterns.core.pipeline import with_places
 from commuter_patterns.core.riders.commuters import Commuters
 
 FACTS = {
