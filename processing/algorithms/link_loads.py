@@ -1,6 +1,9 @@
 from typing import Any, cast
 
+from qgis.core import QgsProcessingParameterBoolean
+
 from ..framework import Algorithm, Call, parameters
+from ..framework.resources import tr
 
 
 class LinkLoads(Algorithm):
@@ -18,17 +21,24 @@ class LinkLoads(Algorithm):
     TAGS = "crowding,load profile,bandwidth,gtfs,links,passenger kilometres"
 
     def declare(self) -> list[Any]:
+        skip = QgsProcessingParameterBoolean("SKIP_WITHOUT_NETWORK", tr("Skip if there is no network"), False)
+        # Optional, so that a model can offer it to scripts that do not name it.
+        streets = parameters.extra_output(
+            "OUTPUT", "Loads by street", "A band for each direction of each street.", parameters.LINES
+        )
+        streets.setCreateByDefault(True)
         return [
             parameters.cards("Segment commuters"),
             parameters.legs(),
             *parameters.timetable(),
             *parameters.lines(),
+            parameters.described(
+                skip, "Warn and write nothing, so that a model goes on. Otherwise the run fails.", advanced=True
+            ),
             *parameters.counts(),
             *parameters.settings("peak_hours", "table_encoding"),
             *parameters.of_analysis(),
-            parameters.layer_output(
-                "OUTPUT", "Loads by street", "A band for each direction of each street.", parameters.LINES
-            ),
+            streets,
             parameters.extra_output(
                 "PROFILES", "Load profiles", "Each line's links, with boardings and segments.", parameters.LINES
             ),
@@ -59,6 +69,8 @@ class LinkLoads(Algorithm):
 
         with call.job() as job:
             kinds, subject = subject_for(call, "indicators", (".link_loads", ".street_loads"), job)
+            if not subject.placer:
+                return {}
             result = result_of(call, kinds, subject, job)
         loads = {
             "OUTPUT": "street_loads",
@@ -67,7 +79,7 @@ class LinkLoads(Algorithm):
             "BY_PERIOD": "link_loads",
         }
         outputs = write_outputs(call, result, **loads, BY_HALF_HOUR="link_half_hours", OFF_NETWORK="off_network")
-        if call.is_given("RIDES") and subject.legs and subject.placer:
+        if call.is_given("RIDES") and subject.legs:
             with call.into_file("RIDES") as (path, job):
                 write_rides(path, subject.legs, subject.placer, job)
             outputs["RIDES"] = str(call.output("RIDES"))

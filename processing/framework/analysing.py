@@ -43,7 +43,8 @@ def subject_for(
     dataset, needs = table.dataset, {need for analysis in kinds for need in analysis.NEEDS}
     places = Places.of(reading.places(call), dataset.stops, dataset.settings, job) if "given_zones" in needs else None
     legs = reading.legs_of(call, table, job) if "legs" in needs else None
-    placer = Placer(network_of(call, table, legs, job), dataset) if legs and "placer" in needs else None
+    network = network_of(call, table, legs, job) if legs and "placer" in needs else None
+    placer = Placer(network, dataset) if network else None
     if with_kept_network and table.is_in_result and (kept := table.path.parent.parent / NETWORK).exists():
         placer = Placer(load_network(kept), dataset)
     with job.stage(None, 0.3):

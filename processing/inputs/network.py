@@ -82,23 +82,35 @@ def timetable_of(call: Call, table: StepTable, legs: Parts[tuple[Cards, Legs]], 
         return timetable.network(table.dataset, sample_of(legs, table.dataset, LEGS_FOR_NAMES, job), job)
 
 
-def network_of(call: Call, cards: StepTable, legs: Parts[tuple[Cards, Legs]], job: Job) -> Network:
-    """Return the network that the user gives, or else the one that the cards' result keeps, or else the records' own."""
+def network_of(call: Call, cards: StepTable, legs: Parts[tuple[Cards, Legs]], job: Job) -> Network | None:
+    """Return the network that the user gives, or else the one that the cards' result keeps, or else the records' own.
+
+    Without any, the run is refused, unless SKIP_WITHOUT_NETWORK is on.
+    """
     if network := timetable_of(call, cards, legs, job):
         return network
     layer, kept = line_layer(call), cards.path.parent.parent / NETWORK
     if cards.is_in_result and not layer:
         if not kept.exists():
-            raise InputError(
+            _lacks_network(
+                call,
                 f'The result in {kept.parent.parent} keeps no network. Run "Analyse commuters" into that folder again '
-                "with TIMETABLE or LINES, or give one of those here."
+                "with TIMETABLE or LINES, or give one of those here.",
             )
+            return None
         # Lines that came from the records are worked out anew, since their stops depend on MIN_CARDS.
         if (network := load_network(kept)).source != RECORDS:
             return network
     with job.stage(None, 0.2):
         if network := derived_network(layer, legs, cards.dataset, job):
             return network
-    raise InputError(
-        "The records do not show any line's order of stops. Give a GTFS feed as TIMETABLE, or a layer as LINES."
+    _lacks_network(
+        call, "The records do not show any line's order of stops. Give a GTFS feed as TIMETABLE, or a layer as LINES."
     )
+    return None
+
+
+def _lacks_network(call: Call, why: str) -> None:
+    if not call.value("SKIP_WITHOUT_NETWORK", "Bool"):
+        raise InputError(why)
+    call.feedback.pushWarning(f"No loads were written. {why}")
