@@ -20,6 +20,8 @@ MANIFEST = "files-written.json"
 # The report and the brief are made from the rest of a result, so they are the only files that an output may replace.
 REPORT, BRIEF = "report.html", "brief.pdf"
 WORK = ".commuter-patterns-work"
+# A writer that fails takes back its last change, so a full disk may show this much room.
+NEARLY_FULL_BYTES = 10_000_000
 
 
 @dataclass
@@ -58,9 +60,10 @@ def staged_folder(
         manifest = written_to(folder)
         earlier = manifest.get(writer, [])
         _refuse_foreign(folder, expected, earlier)
-        # On Windows this fails for a workbook that is open in Excel, which is better learnt before the long work.
-        for workbook in (folder / name for name in earlier if name.endswith(".xlsx")):
-            _move(workbook, workbook)
+        # On Windows this fails for a file that is open in Excel or a PDF reader, which is better learnt before the work.
+        for file in (folder / name for name in earlier if name.endswith((".xlsx", ".csv", ".pdf"))):
+            if path_key(file) not in input_keys:
+                _move(file, file)
         yield staging
         names = _names_in(staging.work / "new")
         _refuse_foreign(folder, names, earlier)
@@ -79,6 +82,7 @@ def staged_folder(
 def staged_file(target: Path, inputs: Sequence[Path] = ()) -> Iterator[Staging]:
     """Stage one file that the user named, as `staging.path(target.name)`. Its style or schema may lie beside it."""
     refuse_loss(target, inputs)
+    _clear_abandoned(target.parent)
     # GDAL would take a folder whose name ends in .xlsx for an archive.
     with _workplace(target.with_name(f"{WORK}-{target.name.replace('.', '_')}"), target.parent) as staging:
         yield staging
@@ -118,11 +122,7 @@ def refuse_loss(target: Path, inputs: Iterable[Path] = ()) -> None:
 def scratch_folder(parent: Path) -> Iterator[Path]:
     """Yield a temporary folder under `parent`, after clearing those that killed runs left there."""
     parent.mkdir(parents=True, exist_ok=True)
-    # Opening a work folder empties it, unless a run holds its lock. One without scratch/ is skipped, since a run may be
-    # about to lock it.
-    for left in parent.glob(f"{WORK}-*/scratch"):
-        with suppress(InputError, OSError, sqlite3.Error), _workplace(left.parent, parent):
-            pass
+    _clear_abandoned(parent)
     with _workplace(parent / f"{WORK}-{uuid.uuid4().hex}", parent) as staging:
         yield staging.scratch
 
@@ -164,6 +164,11 @@ def _workplace(work: Path, folder: Path) -> Iterator[Staging]:
         staging.scratch.mkdir()
         try:
             yield staging
+        except OSError as error:
+            # GDAL, SQLite and NumPy give no cause, and a failed write does not say which disk it was on.
+            if error.errno in (None, errno.ENOSPC) and shutil.disk_usage(work).free < NEARLY_FULL_BYTES:
+                raise OSError(errno.ENOSPC, "The disk is full", str(folder)) from error
+            raise
         finally:
             _clear(work, folder)
             lock.close()
@@ -171,6 +176,15 @@ def _workplace(work: Path, folder: Path) -> Iterator[Staging]:
                 (work / "lock").unlink()
                 for empty in (work, *created):
                     empty.rmdir()
+
+
+def _clear_abandoned(parent: Path) -> None:
+    """Remove the work folders that killed runs left in `parent`, since they can hold card ids."""
+    # Opening a work folder empties it, unless a run holds its lock. One without scratch/ is skipped, since a run may be
+    # about to lock it.
+    for left in parent.glob(f"{WORK}-*/scratch"):
+        with suppress(InputError, OSError, sqlite3.Error), _workplace(left.parent, parent):
+            pass
 
 
 def _keep_from_others(folder: Path) -> None:

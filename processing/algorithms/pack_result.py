@@ -25,6 +25,6 @@ class PackResult(Algorithm):
     def execute(self, call: Call) -> dict[str, Any]:
         from ...core.render.handout import write_handout
 
-        with call.into_file() as (path, _):
-            call.feedback.pushInfo(f"{write_handout(call.path('RESULT'), path)} files were packed.")
+        with call.into_file() as (path, job):
+            call.feedback.pushInfo(f"{write_handout(call.path('RESULT'), path, job)} files were packed.")
         return {"OUTPUT": str(call.output())}

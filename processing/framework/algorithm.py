@@ -38,6 +38,7 @@ GROUPS = {
     "map": "4 Map",
     "plan": "5 Plan",
 }
+ANY_CAUSE = "Check the free disk space beside the output, the permissions, and that the inputs are still there."
 
 
 class Algorithm(QgsProcessingAlgorithm):
@@ -122,10 +123,7 @@ class Algorithm(QgsProcessingAlgorithm):
                 )
             message = tr("A Python package could not be loaded: {}. {}").format(error, tr(remedy))
         except OSError as error:
-            remedy = "Check the path and its permissions, and close programs that use it."
-            if error.errno in (errno.ENOSPC, errno.EFBIG):
-                remedy = "Free some disk space."
-            message = f"{error.filename or tr('A file')}: {error.strerror or error}. {tr(remedy)}"
+            message = explained(error)
         raise QgsProcessingException(message)
 
     def run_with_packages(
@@ -151,9 +149,17 @@ class Algorithm(QgsProcessingAlgorithm):
                 tr("The run needs more memory than MEMORY_MB allows. Raise it, or lower THREADS.")
             ) from None
         except duckdb.IOException as error:
-            known = "No space left on device|File too large|Permission denied|Too many open files"
-            cause = found[0] if (found := re.search(known, str(error))) else tr("A file could not be read or written")
-            remedy = (
-                "Check the free disk space beside the output, the permissions, and that the inputs are still there."
+            known = (
+                "No space left on device|There is not enough space on the disk|Disk quota exceeded|File too large|"
+                "Permission denied|Too many open files"
             )
-            raise InputError(f"{cause}. {tr(remedy)}") from None
+            cause = found[0] if (found := re.search(known, str(error))) else tr("A file could not be read or written")
+            raise InputError(f"{cause}. {tr(ANY_CAUSE)}") from None
+
+
+def explained(error: OSError) -> str:
+    """Return a file's error as a message with a remedy."""
+    remedy = "Check the path and its permissions, and close programs that use it." if error.errno else ANY_CAUSE
+    if error.errno in (errno.ENOSPC, errno.EFBIG, errno.EDQUOT):
+        remedy = "Free some disk space."
+    return f"{error.filename or tr('A file')}: {error.strerror or error}. {tr(remedy)}"

@@ -16,7 +16,7 @@ from qgis.core import (
 
 from ...core.analyses import all_settings
 from ...core.base import publishing
-from ...core.base.errors import InputError
+from ...core.base.errors import CancelledError, InputError
 from ...core.base.job import Job
 from ...core.base.languages import CODES
 from ...core.base.publishing import Staging
@@ -67,6 +67,11 @@ class Call:
         value = self.parameters.get(name)
         is_empty = value is None or value in ("", []) or QgsVariantUtils.isNull(value)
         return not is_empty and self.algorithm.parameterDefinition(name) is not None
+
+    def check(self) -> None:
+        """Stop if the user has cancelled. This is for work that has no job."""
+        if self.feedback.isCanceled():
+            raise CancelledError
 
     def path(self, name: str) -> Path:
         """Return the path of an input file, and record it as an input so that no output can replace it."""

@@ -26,7 +26,7 @@ from ...core.analyses.places.census import CensusFields
 from ...core.analyses.places.profiles import ZoneData
 from ...core.analyses.places.zoning import PlaceInputs
 from ...core.base import datums
-from ...core.base.errors import CancelledError, InputError
+from ...core.base.errors import InputError
 from ...core.base.job import Job
 from ...core.base.partitions import Parts
 from ...core.ingest.counts import COLUMN_NAMES, Counts, parse_counts
@@ -165,8 +165,7 @@ def features(call: Call, name: str) -> Features:
     if source.sourceCrs().isValid():
         request.setDestinationCrs(QgsCoordinateReferenceSystem(WGS84), call.context.transformContext())
     fields, geometry = read_features(source, request)
-    if call.feedback.isCanceled():
-        raise CancelledError
+    call.check()
     if fields.shape[0] == 0:
         raise InputError(f"{title} has no features. Give {name} a layer that has some.")
     if source.wkbType() == Qgis.WkbType.NoGeometry:

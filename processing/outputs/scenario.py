@@ -25,6 +25,7 @@ def write_scenario(outcome: Outcome, exact: Result, public: Result, path_of: Cal
     card_times = path_of(CARD_TIMES)
     with job.meanwhile(lambda aside: outcome.write_card_times(card_times, aside)):
         for result, files in ((exact, EXACT), (public, PUBLIC)):
+            job.check()
             themes = WhatIf.maps(result)
             write_tables(result, files, themes, [], path_of)
         with map_drawer(path_of(PUBLIC.geopackage), public.tables, themes, job) as draw_map:

@@ -1,7 +1,8 @@
 """A layer output, wherever the user sends it."""
 
 import uuid
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from osgeo import gdal
@@ -14,6 +15,8 @@ from ..framework.destinations import layer_file_named, sent_to
 from .features import features_of, layout_of
 from .loading import Styler, released
 from .stylestore import save_styles
+
+BLOCK_ROWS = 10_000
 
 
 def write_sink(call: Call, name: str, table: Table, themes: Sequence[Theme] = ()) -> str | None:
@@ -44,7 +47,7 @@ def _replace_file(call: Call, name: str, target: Path, table: Table, themes: Seq
         sink, made = QgsProcessingUtils.createFeatureSink(
             f"{folder}/{target.name}", call.context, *layout_of(table), sent_to(given, target).createOptions
         )
-        _fill(sink, table, target)
+        _fill(sink, table, target, call.check)
         del sink
         for part in gdal.ReadDirRecursive(folder):
             if not part.endswith("/"):
@@ -55,6 +58,7 @@ def _replace_file(call: Call, name: str, target: Path, table: Table, themes: Seq
     target = target.with_name(Path(made).name)
     if (layer := QgsVectorLayer(str(staging.path(target.name)), table.name, "ogr")).isValid():
         save_styles(layer, table, themes)
+    call.check()
     return str(call.algorithm.parameterAsOutputLayer({name: sent_to(given, target)}, name, call.context))
 
 
@@ -74,13 +78,21 @@ def _add_layer(call: Call, name: str, table: Table, themes: Sequence[Theme]) -> 
     sink, destination = call.algorithm.parameterAsSink(call.parameters, name, call.context, *layout_of(table))
     if sink is None:
         return ""
-    _fill(sink, table, destination)
+    # A layer that is written in place is finished in spite of a cancel, since a part of it would pass as the whole.
+    is_temporary = call.context.temporaryLayerStore().mapLayer(destination) is not None
+    _fill(sink, table, destination, call.check if is_temporary else lambda: None)
     del sink
     if (layer := QgsProcessingUtils.mapLayerFromString(destination, call.context)) is not None:
         save_styles(layer, table, themes)
     return str(destination)
 
 
-def _fill(sink: QgsFeatureSink, table: Table, destination: object) -> None:
-    if not sink.addFeatures(features_of(table)) or not sink.flushBuffer():
+def _fill(sink: QgsFeatureSink, table: Table, destination: object, check: Callable[[], None]) -> None:
+    def add(rows: slice) -> bool:
+        check()
+        shapes = None if table.geometry is None else table.geometry[rows]
+        return bool(sink.addFeatures(features_of(replace(table, rows=table.rows.iloc[rows], geometry=shapes))))
+
+    blocks = (slice(start, start + BLOCK_ROWS) for start in range(0, len(table.rows), BLOCK_ROWS))
+    if not all(map(add, blocks)) or not sink.flushBuffer():
         raise OSError(f"{destination} could not be written: {sink.lastError()}")

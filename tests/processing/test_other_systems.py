@@ -38,11 +38,12 @@ def test_a_result_made_in_an_owner_only_folder_would_be_kept_from_colleagues(tmp
     windows_rules.refusals.clear()
 
 
-def test_a_workbook_that_is_open_stops_a_rerun_before_the_work(tmp_path):
+@pytest.mark.parametrize("name", ["tables.xlsx", "brief.pdf", "matrices/matrix.csv"])
+def test_a_file_that_is_open_stops_a_rerun_before_the_work(tmp_path, name):
     with publishing.staged_folder(tmp_path, "analyse") as staging:
-        staging.path("tables.xlsx").write_text("")
+        staging.path(name).write_text("")
     with (
-        (tmp_path / "tables.xlsx").open(),
+        (tmp_path / name).open(),
         pytest.raises(PermissionError),
         publishing.staged_folder(tmp_path, "analyse"),
     ):

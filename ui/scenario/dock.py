@@ -30,6 +30,7 @@ from ...core.analyses.scenario.tables import answers_of
 from ...core.base.errors import InputError
 from ...core.base.job import Job
 from ...core.model.result import Result
+from ...processing.framework.algorithm import explained
 from ...processing.framework.resources import tr
 from ..explorer.canvas import Canvas
 from ..explorer.pointer import Pointer
@@ -122,7 +123,11 @@ class ScenarioDock(QgsDockWidget):
     def save_in(self, parent: Path) -> None:
         """Run the whole scenario, with all journeys and the report. Each gets a new folder, so that none replaces another."""
         output = next(own for number in itertools.count(1) if not (own := parent / f"scenario-{number}").exists())
-        save_scenario(path := Path(QgsProcessingUtils.generateTempFilename(CHANGES)), self.changes.scenario())
+        try:
+            save_scenario(path := Path(QgsProcessingUtils.generateTempFilename(CHANGES)), self.changes.scenario())
+        except OSError as error:
+            self.tasks.say(explained(error), Qgis.MessageLevel.Critical, {})
+            return
 
         def offer(results: dict[str, Any]) -> None:
             buttons = {tr("Open the report"): lambda: open_file(results["REPORT"])}
