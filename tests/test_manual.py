@@ -24,6 +24,10 @@ def test_the_reference_is_that_of_the_algorithms(qgis_app):
     assert (ROOT / "docs" / "reference.md").read_text(encoding="utf-8") == reference_page(), "Run ./run generate."
 
 
+def test_a_parameter_that_shares_a_settings_name_does_not_take_its_place(qgis_app):
+    assert "| `WEEKEND` | `Saturday, Sunday` |" in reference_page()
+
+
 def test_every_link_leads_somewhere():
     for page in PAGES:
         for target, _, anchor in (

@@ -43,7 +43,12 @@ def _segment_and_map(zones: str) -> list[Step]:
         ("commutingroutes", places, {"OUTPUT": "Routes"}),
         (
             "linkloads",
-            {"CARDS": "segmentcommuters", "LEGS": "inferalightings", "TIMETABLE": "TIMETABLE", "SKIP_WITHOUT_NETWORK": True},
+            {
+                "CARDS": "segmentcommuters",
+                "LEGS": "inferalightings",
+                "TIMETABLE": "TIMETABLE",
+                "SKIP_WITHOUT_NETWORK": True,
+            },
             {"OUTPUT": "Loads by street", "BY_LINE": "Loads by line", "PROFILES": "Load profiles"},
         ),
     ]

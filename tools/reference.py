@@ -6,6 +6,7 @@ from qgis.core import Qgis, QgsApplication
 
 from ..core.analyses import all_settings
 from ..processing.framework.algorithm import GROUPS
+from ..processing.framework.parameters import settings_in
 from ..processing.provider import MODULES, algorithm_in
 
 
@@ -23,11 +24,7 @@ def reference_page() -> str:
         lines += ["", f"## {title}"]
         for algorithm, kind in zip(algorithms, kinds, strict=True):
             if group == kind.GROUP:
-                own = {
-                    item.name(): item
-                    for item in algorithm.parameterDefinitions()
-                    if item.name().lower() in all_settings()
-                }
+                own = {item.name(): item for item in settings_in(algorithm).values()}
                 settings |= own
                 lines += _section(algorithm, kind().paragraphs(), list(own))
     lines += ["", "## Settings", "", "| Setting | Default | Limits | Meaning |", "|---|---|---|---|"]

@@ -26,6 +26,7 @@ from ...core.model.settings import DEFAULTS, Settings
 from ..installing import data_folder
 from .destinations import check_destinations, evaluated_destinations
 from .mainthread import closing_layers
+from .parameters import settings_in
 
 
 class Feedback:
@@ -150,7 +151,8 @@ class Call:
 
     def _settings_over(self, earlier: Settings) -> Settings:
         kinds = {bool: "Bool", int: "Int", float: "Double", str: "String"}
-        asked = {name: own for name, own in all_settings().items() if self.algorithm.parameterDefinition(name.upper())}
+        declared = settings_in(self.algorithm)
+        asked = {name: own for name, own in all_settings().items() if name in declared}
         values = {name: self.value(name.upper(), kinds[type(own.default)]) for name, own in asked.items()}
         if "language" in values:
             own = QgsApplication.locale()[:2]

@@ -82,8 +82,14 @@ def settings(*names: str, everyday: Sequence[str] = EVERYDAY) -> list[Any]:
             parameter = QgsProcessingParameterString(name.upper(), tr(title), default or None, optional=True)
         else:
             parameter = number(name.upper(), title, default, *known[name].limits)
+        parameter.setMetadata({"setting": name})
         parameters.append(described(parameter, help_text, advanced=name not in everyday))
     return parameters
+
+
+def settings_in(algorithm: Any) -> dict[str, Any]:
+    """Return an algorithm's parameters that are settings, by the setting's name. Others may share such a name."""
+    return {name: item for item in algorithm.parameterDefinitions() if (name := item.metadata().get("setting"))}
 
 
 def grouped_settings(names: Sequence[str]) -> list[Any]:
