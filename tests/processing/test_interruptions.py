@@ -1,19 +1,23 @@
-"""Runs that are killed, or whose disk fills. A child process runs the core, since a kill must be a real one."""
+"""Runs that are killed or cancelled, or whose disk fills. A kill must be a real one, so it needs a child process."""
 
+import errno
 import os
 import resource
+import shutil
 import signal
 import sqlite3
 import subprocess
 import sys
+import time
+import zipfile
 from contextlib import closing, contextmanager
 from pathlib import Path
 
 import pytest
 from cities import basic_inputs
-from qgis.core import QgsProcessingException
+from qgis.core import QgsProcessingException, QgsProcessingFeedback
 
-from commuter_patterns.core.base.publishing import WORK, scratch_folder, staged_folder
+from commuter_patterns.core.base.publishing import WORK, scratch_folder, staged_file, staged_folder
 
 # Dies, with no chance to tidy up, just before its nth move of a file into place.
 DIES_WHILE_PUBLISHING = """
@@ -143,3 +147,100 @@ def test_a_layer_added_to_a_geopackage_on_a_full_disk_never_passes_as_whole(run,
     assert {rows_added(most_bytes) for most_bytes in range(80_000, 200_000, 15_000)} - {rows_added(10**8)} == {
         "refused"
     }
+
+
+@pytest.mark.parametrize(("free", "cause"), [(50_000, errno.ENOSPC), (10**10, None)])
+def test_an_error_without_a_cause_is_put_down_to_the_disk_only_if_that_is_full(tmp_path, monkeypatch, free, cause):
+    usage = shutil.disk_usage(tmp_path)._replace(free=free)
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: usage)
+    with pytest.raises(OSError, match=r"full|requested") as error, staged_folder(tmp_path, "analyse"):
+        raise OSError("2398 requested and 314 written")
+    assert (error.value.errno, error.value.filename) == (cause, cause and str(tmp_path))
+
+
+def test_what_a_killed_run_left_beside_its_file_goes_with_any_later_file(tmp_path):
+    script = (
+        "import os, sys, pathlib; from commuter_patterns.core.base.publishing import staged_file\n"
+        "with staged_file(pathlib.Path(sys.argv[1])) as own: own.path('rides').write_text('ids'); os.kill(os.getpid(), 9)"
+    )
+    subprocess.run([sys.executable, "-c", script, tmp_path / "rides"], check=False)
+    assert b"ids" in snapshot(tmp_path).values()
+    with staged_file(tmp_path / "lines") as staging:
+        staging.path("lines").write_text("public")
+    assert snapshot(tmp_path) == {"lines": b"public"}
+
+
+def parameters_of(name, result, folder):
+    cards, feed = result / "private" / "cards.parquet", result.parent / "feed"
+    layer = {"CARDS": cards, "OUTPUT": folder / "layer.gpkg"}
+    return {"OUTPUT": folder} | {
+        "scenario": {"RESULT": result, "HEADWAYS": "1 = 3"},
+        "selectriders": {"RESULT": result, "LINE": "1"},
+        "traveltimes": {"RESULT": result},
+        "linkloads": layer | {"BY_LINE": folder / "lines.csv", "RIDES": folder / "rides.parquet"},
+        "journeymatrix": layer,
+        "commuteburden": layer,
+        "packresult": {"RESULT": result, "OUTPUT": folder / "public.zip"},
+        "report": {"RESULT": result, "OUTPUT": folder / "report.html", "BRIEF": folder / "brief.pdf"},
+        "sampledata": {"CARDS": 500, "TIMETABLE": feed},
+        "analyse": {"RECORDS": result.parent / "records.csv", "TIMETABLE": feed, "SEGMENTS": 1},
+    }[name]
+
+
+def staged_in(folder):
+    """`os.walk` passes over a folder that a run removes meanwhile."""
+    return [Path(own, name) for own, _, names in os.walk(folder) if Path(own).name == "new" for name in names]
+
+
+def stamps(folder):
+    """A rerun may write the same bytes, so only the times show that a file was replaced."""
+    return {name: (folder / name).stat().st_mtime_ns for name in snapshot(folder)}
+
+
+class CancelsWhileWriting(QgsProcessingFeedback):
+    def __init__(self, folder):
+        super().__init__()
+        self.folder, self.saw_whole_zip = folder, False
+
+    def isCanceled(self):
+        staged = staged_in(self.folder)
+        self.saw_whole_zip |= any(zipfile.is_zipfile(path) for path in staged if path.name == "public.zip")
+        return bool(staged)
+
+
+QUICK = ["traveltimes", "linkloads", "journeymatrix", "commuteburden", "packresult", "sampledata"]
+WITH_MAPS = [pytest.param(name, marks=pytest.mark.slow) for name in ("scenario", "selectriders", "report", "analyse")]
+
+
+@pytest.mark.parametrize("name", QUICK + WITH_MAPS)
+def test_a_cancel_or_a_full_disk_leaves_the_earlier_output(run, whatif_result, tmp_path, name):
+    parameters = parameters_of(name, whatif_result, tmp_path)
+    run(name, **parameters)
+    before, largest = stamps(tmp_path), max(map(len, snapshot(tmp_path).values()))
+    with pytest.raises(QgsProcessingException, match="Cancelled"):
+        run(name, feedback := CancelsWhileWriting(tmp_path), **parameters)
+    assert not feedback.saw_whole_zip
+    assert stamps(tmp_path) == before
+    for most_bytes in (largest // 20, largest - 5000):
+        with disk_of(most_bytes), pytest.raises(QgsProcessingException, match="disk space") as error:
+            run(name, **parameters)
+        assert "Traceback" not in str(error.value)
+        assert stamps(tmp_path) == before
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["scenario", "selectriders"])
+def test_a_kill_leaves_the_earlier_output_and_nothing_new_outside_private(run, whatif_result, tmp_path, name):
+    parameters = parameters_of(name, whatif_result, tmp_path)
+    run(name, **parameters)
+    before, arguments = stamps(tmp_path), [f"--{key}={value}" for key, value in parameters.items()]
+    command = [Path(__file__).parents[2] / "run", "qgis_process", "run", f"commuters:{name}", *arguments]
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, start_new_session=True) as child:
+        while child.poll() is None and not staged_in(tmp_path):
+            time.sleep(0.01)
+        os.killpg(child.pid, signal.SIGKILL)
+    after = stamps(tmp_path)
+    assert before.items() < after.items()
+    assert all(own.startswith(f"private/{WORK}/") for own in after.keys() - before.keys())
+    run(name, **parameters)
+    assert stamps(tmp_path).keys() == before.keys()

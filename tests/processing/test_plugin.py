@@ -97,7 +97,7 @@ def test_the_papers_model_gives_analyses_cards(run, city, result, tmp_path):
         for item in model.destinationParameterDefinitions()
     }
     made = run(model.id(), **inputs, **outputs)
-    assert len(outputs) == 7
+    assert len(outputs) == 10
     assert all(path.exists() for path in outputs.values())
     pd.testing.assert_frame_equal(parquet(made["cards"]), without_zones(cards_of(result)), check_exact=True)
 

@@ -101,6 +101,22 @@ def test_a_released_result_is_not_packed_since_it_can_leak(run, released, tmp_pa
         run("packresult", RESULT=released, OUTPUT=tmp_path / "public.zip")
 
 
+@pytest.mark.parametrize(
+    ("algorithm", "parameters"),
+    [("scenario", {"HEADWAYS": "1 = 5"}), ("traveltimes", {}), ("selectriders", {"HOURS": "7-9"}), ("linkloads", {})],
+)
+def test_what_a_released_result_cannot_serve_is_refused_with_a_remedy(run, released, tmp_path, algorithm, parameters):
+    given = {"CARDS": released / "private" / "cards.parquet"} if algorithm == "linkloads" else {"RESULT": released}
+    with pytest.raises(QgsProcessingException, match=r'Run "Analyse commuters".* again'):
+        run(algorithm, **given, **parameters, OUTPUT=tmp_path / "out")
+
+
+@pytest.mark.parametrize("algorithm", ["journeymatrix", "commuteburden"])
+def test_a_released_results_cards_serve_the_later_analyses(run, released, tmp_path, algorithm):
+    run(algorithm, CARDS=released / "private" / "cards.parquet", EXACT=True, OUTPUT=tmp_path / "out.gpkg")
+    assert len(layer_of(tmp_path / "out.gpkg", "out"))
+
+
 def test_the_stored_format_file_opens():
     assert len(load_format(str(STORED / "format.json"))) == 1
 

@@ -59,6 +59,7 @@ def test_mistakes_are_explained(seen):
     assert "Analyse commuters" in seen["no result"]["status"]
     assert "touches no stop" in seen["off the stops"]["status"]
     assert seen["off the stops"]["changes"] == []
+    assert "Free some disk space" in seen["full disk"]
 
 
 def test_closing_leaves_nothing_on_the_map(seen):

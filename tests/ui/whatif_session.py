@@ -5,6 +5,7 @@ It reads the result and the clicks from $SESSION_FOLDER/plan.json, and writes wh
 
 import json
 import os
+import resource
 import sys
 import time
 import traceback
@@ -80,6 +81,11 @@ def session():
     look(dock, "headway", lambda: dock.changes.headway.setValue(4))
     look(dock, "picked", lambda: (dock.pick.click(), click(plan["pick"])))
     look(dock, "cut", dock.cut.click)
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (10, limits[1]))
+    dock.save_in(FOLDER)
+    resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    seen["full disk"] = iface.messageBar().currentItem().text()
     dock.save_in(FOLDER)
     wait_while(lambda: tasks.running)
     look(dock, "retimed", dock.retime.click)
