@@ -16,7 +16,6 @@ from ..model.bands import flow_bands, ramp_bands, values_of
 from ..model.calendar import WEEKEND, service_day
 from ..model.colours import DENSITY, SEGMENTS
 from ..model.figures import Cells, Column, Figures, Shapes, amount, citywide, contenders, derived, label, words
-from ..model.legs import DAY
 from ..model.maps import Theme, end_labels, theme_of
 from ..model.periods import WHOLE_DAY, Periods
 from ..model.result import Result
@@ -100,7 +99,7 @@ class JourneyMatrix(Analysis):
             own = rows[zone.take(rows) != UNKNOWN]
             totals.add_by_group(zone.take(own), card.take(own), keys, np.zeros(len(keys), np.int8), 1)
         if sums := self.sums.get(MATRIX):
-            add(sums, rows, self.periods.of_half_hour.take(self.periods.half_hour(time.take(rows) % DAY)))
+            add(sums, rows, self.periods.of_half_hour.take(self.periods.half_hour(time.take(rows))))
         if sums := self.sums.get(BY_MODE):
             least, most = (own.reduceat(legs.mode, first) for own in (np.minimum, np.maximum))
             modes = len(self.dataset.modes)

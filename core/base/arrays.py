@@ -105,6 +105,11 @@ def look_up(table: Array, codes: Array, unknown: Any = UNKNOWN) -> Array:
     return np.append(table, np.array([unknown], table.dtype)).take(codes)
 
 
+def remainder(values: Array, divisor: int) -> Array:
+    """Return `values % divisor`. NumPy divides whole numbers several times faster than it takes their remainder."""
+    return values - values // divisor * divisor
+
+
 def expand(starts: Array, lengths: Array) -> Array:
     """Every position in the given ranges, one range after another."""
     positions = np.repeat(starts - (np.cumsum(lengths, dtype=np.int64) - lengths), lengths)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ..base.arrays import Array
+from ..base.arrays import Array, remainder
 from ..base.errors import InputError
 from ..base.messages import say
 from .legs import DAY, HOUR
@@ -38,7 +38,7 @@ def service_day(times: Array, settings: Settings) -> Array:
 
 def weekday(days: Array) -> Array:
     """Return each day's weekday, from 0 for Monday to 6 for Sunday."""
-    return (days + 3) % 7
+    return remainder(days + 3, 7)
 
 
 def weekend_days(settings: Settings) -> list[int]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..base.arrays import Array
+from ..base.arrays import Array, remainder
 from ..base.errors import InputError
 from ..base.messages import say
 from .hours import half_hour_edges
@@ -38,7 +38,7 @@ class Periods:
         return cls(settings.day_start_hour * HOUR, np.searchsorted(edges, np.arange(HALF_HOURS), "right"))
 
     def half_hour(self, second: Array) -> Array:
-        return (second - self.day_start) // 1800 % HALF_HOURS
+        return remainder((second - self.day_start) // 1800, HALF_HOURS)
 
     def clock(self, half_hours: Array) -> Array:
         return half_hour_clock(half_hours, self.day_start // HOUR)

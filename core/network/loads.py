@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..base.arrays import Array, expand, following, previous
+from ..base.arrays import Array, expand, following, previous, remainder
 from ..model.figures import Cells
 from ..model.network import Network
 from ..model.periods import HALF_HOURS, Periods
@@ -233,5 +233,5 @@ class Loads:
         if piece is not None:
             stretch, half_hour = stretch.take(piece), half_hour.take(piece)
         return Spans(
-            card.take(stretch), half_hour % np.int32(HALF_HOURS), network.link_of_call.take(first), last - first
+            card.take(stretch), remainder(half_hour, HALF_HOURS), network.link_of_call.take(first), last - first
         )

@@ -13,6 +13,7 @@ import shapely
 
 from ..base.arrays import Array
 from ..base.database import identifier
+from ..base.job import Job
 from ..model.table import Table
 
 BLOCK_ROWS = 100_000
@@ -20,18 +21,18 @@ BLOCK_ROWS = 100_000
 MOST_VALUES = 999
 
 
-def fill_layers(path: Path, tables: Sequence[Table]) -> None:
+def fill_layers(path: Path, tables: Sequence[Table], job: Job) -> None:
     try:
         with closing(sqlite3.connect(path)) as connection, connection:
             for table in tables:
-                _fill(connection, table)
+                _fill(connection, table, job)
     except sqlite3.Error as error:
         # A layer is missing only if there was no room to create it.
         is_full = any(words in str(error) for words in ("full", "I/O", "no such table"))
         raise OSError(errno.ENOSPC if is_full else errno.EIO, str(error), path.name) from None
 
 
-def _fill(connection: sqlite3.Connection, table: Table) -> None:
+def _fill(connection: sqlite3.Connection, table: Table, job: Job) -> None:
     """GDAL's triggers count and index the rows one by one, with functions that only it has. So they are set aside."""
     query = "SELECT name, sql FROM sqlite_master WHERE type = 'trigger' AND tbl_name = ?"
     triggers = dict(connection.execute(query, [table.name]))
@@ -41,6 +42,7 @@ def _fill(connection: sqlite3.Connection, table: Table) -> None:
     if table.geometry is not None:
         rows = rows.assign(geom=pd.Series(_indexed_blobs(connection, table), rows.index, object))
     for start in range(0, len(rows), BLOCK_ROWS):
+        job.check()
         columns = [_plain(column) for _, column in rows[start : start + BLOCK_ROWS].items()]
         _insert(connection, f"{identifier(table.name)} ({', '.join(map(identifier, rows))})", columns)
     connection.execute("UPDATE gpkg_ogr_contents SET feature_count = ? WHERE table_name = ?", [len(rows), table.name])

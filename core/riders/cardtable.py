@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..base.arrays import Array, count_per_card, quantiles_per_card
+from ..base.arrays import Array, count_per_card, quantiles_per_card, remainder
 from ..base.partitions import SEPARATOR, Columns, take
 from ..model.calendar import weekday
 from ..model.dataset import Dataset
@@ -76,6 +76,6 @@ def _usual_times(workdays: Workdays, cards: int) -> Columns:
 
 def _departure_words(workdays: Workdays, journeys_per_card: Array) -> Array:
     """Return each card's departures as bytes, one per journey: the service day's weekday times 24, plus the hour."""
-    words = (weekday(workdays.day) * 24 + workdays.second // HOUR % 24).astype(np.uint8)
+    words = (weekday(workdays.day) * 24 + remainder(workdays.second // HOUR, 24)).astype(np.uint8)
     joined = np.insert(words, np.cumsum(journeys_per_card), ord(SEPARATOR)).tobytes()
     return np.array(joined.split(SEPARATOR)[:-1], object)

@@ -77,7 +77,8 @@ def check_inference(legs: Legs, services: Services) -> dict[str, int]:
 def is_doubtful(legs: Legs, dataset: Dataset) -> Array:
     """Return True for each exit that a weak rule gave, unless that rule was mostly right on the user's own exits."""
     check = dataset.facts.get("inference_check") or {}
-    return np.isin(legs.inferred, [rule for rule in WEAK_RULES if check.get(right_share_name(rule), 0) < TRUSTED_SHARE])
+    doubted = [rule in WEAK_RULES and check.get(right_share_name(rule), 0) < TRUSTED_SHARE for rule in Inference]
+    return np.array(doubted).take(legs.inferred)
 
 
 def right_share_name(rule: Inference) -> str:

@@ -77,7 +77,7 @@ class TravelTimes(Algorithm):
             written = matrix.write(staging.path)
             tables = {name: reach.table(minute, name == EXACT_ACCESS) for name, reach in reaches.items()}
             for name, table in tables.items():
-                write_geopackage(staging.path(name), [table], access.access_maps(table))
+                write_geopackage(staging.path(name), [table], access.access_maps(table), job)
                 open_layers.enter_context(loading.released(call.context.project(), call.output() / name))
         if tables:
             table = tables[EXACT_ACCESS]

@@ -7,6 +7,7 @@ from pathlib import Path
 from qgis.core import QgsCoordinateTransformContext, QgsMemoryProviderUtils, QgsVectorFileWriter, QgsVectorLayer
 
 from ...core.base.errors import InputError
+from ...core.base.job import Job
 from ...core.model.maps import Theme
 from ...core.model.result import MAY_BE_CSV_ALONE
 from ...core.model.table import Table
@@ -16,12 +17,13 @@ from .features import features_of, layout_of
 from .stylestore import save_styles
 
 
-def write_geopackage(path: Path, tables: Sequence[Table], themes: Sequence[Theme]) -> None:
+def write_geopackage(path: Path, tables: Sequence[Table], themes: Sequence[Theme], job: Job) -> None:
     """Write the tables to a GeoPackage, with their styles inside the file so that they show wherever it is opened."""
     tables = list(filter(fits_geopackage, tables))
     for table in tables:
+        job.check()
         _create_layer(path, table)
-    fill_layers(path, tables)
+    fill_layers(path, tables, job)
     # While one layer is open, the others share its reading of the file, which is most of the time to open them.
     for table, layer in [(table, _read_back(path, table)) for table in tables]:
         if table.geometry is not None:

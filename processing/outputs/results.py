@@ -63,7 +63,7 @@ def write_report(path: Path, brief: Path | None, geopackage: Path, result: Resul
 def write_comparison(exact: Result, public: Result, path_of: Callable[[str], Path], job: Job) -> None:
     for result in (exact, public):
         themes = Comparison.maps(result)
-        write_tables(result, EXACT_COMPARISON if result.is_exact else COMPARISON, themes, [], path_of)
+        write_tables(result, EXACT_COMPARISON if result.is_exact else COMPARISON, themes, [], path_of, job)
     with map_drawer(path_of(COMPARISON.geopackage), public.tables, themes, job) as draw_map:
         path_of("comparison.html").write_text(comparison_page(public, draw_map, job), encoding="utf-8")
 
@@ -75,21 +75,27 @@ def write_diaries(
         job.check()
         path_of(f"card-{number}.svg").write_bytes(diary_picture(diary, dataset))
     layer = diary_layer(diaries, dataset)
-    write_geopackage(path_of(DIARY_LAYERS), [layer], [diary_theme(layer)])
+    write_geopackage(path_of(DIARY_LAYERS), [layer], [diary_theme(layer)], job)
     return layer, diary_theme(layer)
 
 
 def _write_result(result: Result, path_of: Callable[[str], Path], job: Job, under: BasePicture | None) -> None:
     files, by_analysis = result.files, themes_of(result)
     themes = [theme for own in by_analysis.values() for theme in own]
-    write_tables(result, files, themes, list(run_tables(result.summary).values()), path_of)
+    write_tables(result, files, themes, list(run_tables(result.summary).values()), path_of, job)
     job.check()
     on_main_thread(lambda: write_project(path_of(files.project), path_of(files.geopackage), result, by_analysis, under))
 
 
 def write_tables(
-    result: Result, files: Files, themes: Sequence[Theme], further_sheets: list[Table], path_of: Callable[[str], Path]
+    result: Result,
+    files: Files,
+    themes: Sequence[Theme],
+    further_sheets: list[Table],
+    path_of: Callable[[str], Path],
+    job: Job,
 ) -> None:
     write_summary(path_of(files.summary), result)
-    write_geopackage(path_of(files.geopackage), list(result.tables.values()), themes)
+    write_geopackage(path_of(files.geopackage), list(result.tables.values()), themes, job)
+    job.check()
     write_spreadsheet(path_of(files.workbook), [*result.tables.values(), *further_sheets])

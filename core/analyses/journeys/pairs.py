@@ -37,10 +37,11 @@ class PairSums:
     def add(
         self, kind: Array | int, origin: Array, destination: Array, card: Array, keys: Array, weight: Array
     ) -> None:
-        start, known = np.multiply(kind, self.zones, dtype=np.int64) + origin, destination != UNKNOWN
+        start, is_known = np.multiply(kind, self.zones, dtype=np.int64) + origin, destination != UNKNOWN
+        known, unknown = np.flatnonzero(is_known), np.flatnonzero(~is_known)
         weights = [weight] * len(self._names)
         self._known.add((start * self.zones + destination)[known], card[known], keys, *(own[known] for own in weights))
-        self._unknown.add_without_cards(start[~known], *(own[~known] for own in weights))
+        self._unknown.add_without_cards(start[unknown], *(own[unknown] for own in weights))
 
     def known(self) -> Flows:
         sums = self._known

@@ -4,7 +4,7 @@ import threading
 
 import numpy as np
 
-from ...base.arrays import Array
+from ...base.arrays import Array, remainder
 from ...model.calendar import service_day
 from ...model.dataset import Dataset
 from ...model.legs import HOUR, Legs
@@ -30,7 +30,7 @@ class Activity:
         day = service_day(legs.board_time, self._dataset.settings) - (self.days[0] if days else 0)
         column = np.minimum(day.astype(np.uint32), days).astype(np.int64) + days + 1
         codes = {"route": legs.route, "stop": self._dataset.stops.group_of(legs.board_stop), "mode": legs.mode}
-        for kind, code in (codes | {"hour": legs.board_time // HOUR % 24}).items():
+        for kind, code in (codes | {"hour": remainder(legs.board_time // HOUR, 24)}).items():
             counts = np.bincount(
                 np.multiply(code, days + 1, dtype=np.int64) + column, minlength=self._counts[kind].size
             )

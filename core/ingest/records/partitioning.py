@@ -152,6 +152,6 @@ def _check_disk(batches: Sequence[Batch], job: Job) -> None:
     free = shutil.disk_usage(job.scratch).free
     if needed > free:
         raise InputError(
-            f"About {sum(batch.estimated_rows for batch in batches):,} rows need {needed / 1e9:.1f} GB of temporary disk "
-            f"beside the output, and {free / 1e9:.1f} GB is free. Free some space, or choose an output on another disk."
+            f"About {sum(batch.estimated_rows for batch in batches):,} rows need {needed / 1e6:,.1f} MB of temporary disk "
+            f"beside the output, and {free / 1e6:,.1f} MB is free. Free some space, or choose an output on another disk."
         )
