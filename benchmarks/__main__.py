@@ -7,6 +7,7 @@ from pathlib import Path
 from . import (
     accuracy,
     feeds,
+    growth,
     homes,
     indicators,
     loads,
@@ -26,6 +27,7 @@ SUITES = {
     "segments": segments,
     "homes": homes,
     "shapes": shapes,
+    "growth": growth,
     "accuracy": accuracy,
     "loads": loads,
     "feeds": feeds,

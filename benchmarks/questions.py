@@ -13,8 +13,8 @@ from ..core.analyses.selection.question import Question
 from ..core.base.job import Job
 from ..core.disclosure.gate import disclose
 from ..core.model.settings import SAMPLE_FEED
+from .inputs import city_inputs
 from .measuring import Measured, algorithm, show
-from .whole import city_inputs
 
 
 def run(city: Path, work: Path, repeats: int) -> None:

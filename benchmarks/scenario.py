@@ -4,8 +4,8 @@ from pathlib import Path
 
 from ..core.model.result import EXACT, open_result
 from ..core.model.settings import SAMPLE_FEED
+from .inputs import city_inputs
 from .measuring import algorithm, show, stage_seconds
-from .whole import city_inputs
 
 
 def run(city: Path, work: Path, repeats: int) -> None:

@@ -14,8 +14,8 @@ from ..core.riders.commuters import Commuters, gather_commuters
 from ..core.riders.segments.documents import Documents
 from ..core.riders.segments.lda import DenseLDA
 from ..core.riders.segments.segmentation import segment_commuters
+from .inputs import city_inputs
 from .measuring import Measured, algorithm, show
-from .whole import city_inputs
 
 COMMUTERS, HELD_OUT, SEGMENTS = 100_000, 20_000, 6
 

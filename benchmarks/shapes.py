@@ -1,18 +1,15 @@
 """analyse on the same city in other shapes, and every algorithm by itself. Try --legs 5."""
 
-import json
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import duckdb
-import numpy as np
 import pandas as pd
-import shapely
 
 from ..core.base.database import literal
+from .inputs import city_inputs, scattered, write_zones
 from .measuring import algorithm, show, stage_seconds
-from .whole import city_inputs
 
 MODELS = Path(__file__).parent.parent / "resources" / "models"
 TAPS = """
@@ -62,31 +59,13 @@ def _shapes(city: Path, work: Path) -> Iterator[tuple[str, dict[str, Any]]]:
             {"RECORDS": path / "*" / "*.csv" if path.is_dir() else path} | ({"SURVEY": None} if "ids" in title else {}),
         )
 
-    stops, sales, rng = (
-        pd.read_csv(city / "stops.csv", dtype={"stop_id": str}),
-        pd.read_csv(city / "house-sales.csv"),
-        np.random.default_rng(0),
-    )
-    (west, south), (east, north) = stops[["stop_lon", "stop_lat"]].min(), stops[["stop_lon", "stop_lat"]].max()
-
-    def scattered(count: int) -> Any:
-        return rng.uniform((west, south), (east, north), (count, 2)).T
-
-    lon, lat = scattered(40_000)
-    pd.concat(
-        [stops, pd.DataFrame({"stop_id": range(10**6, 10**6 + 40_000), "stop_lon": lon, "stop_lat": lat})]
-    ).to_csv(work / "stops.csv")
+    stops, (lon, lat) = pd.read_csv(city / "stops.csv", dtype={"stop_id": str}), scattered(city, 40_000).T
+    more = pd.DataFrame({"stop_id": range(10**6, 10**6 + 40_000), "stop_lon": lon, "stop_lat": lat})
+    pd.concat([stops, more]).to_csv(work / "stops.csv")
     yield "40,000 more stops, closely packed", {"STOPS": work / "stops.csv"}
-    sales.sample(500_000, replace=True, random_state=0).to_csv(work / "sales.csv")
+    pd.read_csv(city / "house-sales.csv").sample(500_000, replace=True, random_state=0).to_csv(work / "sales.csv")
     yield "500,000 house sales", {"SALES": work / "sales.csv"}
-    cells = shapely.get_parts(shapely.voronoi_polygons(shapely.multipoints(scattered(5000).T)))
-    cells = shapely.segmentize(shapely.clip_by_rect(cells, west, south, east, north), (east - west) / 4000)
-    features = [
-        {"type": "Feature", "properties": {"population": 900}, "geometry": json.loads(shape)}
-        for shape in shapely.to_geojson(cells)
-    ]
-    (work / "zones.geojson").write_text(json.dumps({"type": "FeatureCollection", "features": features}))
-    yield "5,000 zones of 200 points each", {"ZONES": work / "zones.geojson"}
+    yield "5,000 zones of 200 points each", {"ZONES": write_zones(work / "zones.geojson", city, 5000)}
 
 
 def _steps(city: Path, work: Path) -> Iterator[tuple[str, dict[str, Any]]]:
