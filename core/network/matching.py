@@ -19,6 +19,7 @@ from ..model.network import Fit, Network
 from ..model.stops import Stops
 from .feeds.assembling import assemble
 from .feeds.reading import NAME_FIELDS, Feed
+from .limits import refuse_too_large
 from .placing import Placer
 
 SAME_CITY_METRES, AT_A_STOP_METRES = 2000, 150
@@ -60,6 +61,7 @@ def refuse_other_city(feeds: Sequence[Feed], stops: Stops, parameter: str = "TIM
 
 def fitted(network: Network, dataset: Dataset, sample: Legs, source: str, job: Job) -> Network:
     """Return the network with its `Fit` to the records. It is refused if none of the sample's legs can be on it."""
+    refuse_too_large(network, source)
     if not (dataset.directions or network.lines.is_rail.any() or not np.isin(network.lines.name, dataset.routes).any()):
         return network
     placer = Placer(replace(network, fit=Fit()), dataset)
@@ -118,7 +120,7 @@ def _line_names(feeds: Sequence[Feed], dataset: Dataset, sample: Legs, job: Job)
     boardings, routes = np.column_stack([dataset.stops.points[stop], route * APART]), len(dataset.routes)
 
     def fits(network: Network, route_of_line: Array) -> Array:
-        named = route_of_line[network.patterns.line[network.pattern_of_call]]
+        named = route_of_line.astype(np.int64)[network.patterns.line[network.pattern_of_call]]
         on_line, station = np.divmod(
             distinct_values((named * len(network.platforms) + network.station_of_call)[named != UNKNOWN]),
             len(network.platforms),
@@ -136,9 +138,13 @@ def _line_names(feeds: Sequence[Feed], dataset: Dataset, sample: Legs, job: Job)
     is_own = np.bincount(route, legs * np.any([fit for *_, fit in chosen], axis=0), routes) >= FITTING_SHARE * of_route
 
     names = []
+    on_rails = np.concatenate([feed.network.lines.name[feed.network.lines.is_rail] for feed in feeds])
     for feed, (field, route_of_line, fit) in zip(feeds, chosen, strict=True):
         accepted = look_up(is_own & ((np.bincount(route, fit, routes) > 0) | (of_route == 0)), route_of_line, False)
         own = feed.network.lines.name
+        # Routes of one name become one line, and bus 1 must not carry the riders behind metro 1's gates.
+        is_namesake = pd.Index(own, dtype=object).isin(on_rails) & ~feed.network.lines.is_rail
+        own = np.where(is_namesake, own + " (" + feed.names["route_id"].to_numpy(object) + ")", own)
         others = np.where(np.isin(own, dataset.routes), own + f" in {feed.name}", own)
         names.append(np.where(accepted, look_up(dataset.vocabulary("route"), route_of_line, ""), others))
         if (route_of_line != UNKNOWN).any():

@@ -201,6 +201,8 @@ def files_of_feed(path: Path, encoding: str = "utf-8") -> dict[str, TableFile]:
     """Return a GTFS feed's files by name, given its zip, its folder or one of the files in that."""
     if path.suffix.lower() == ".zip":
         files = tables_in(path)
+        if (feeds := sum(file.name == "stops.txt" for file in files)) > 1:
+            raise InputError(f"{path.name} holds {feeds} feeds. Unpack it, and give the folder of each.")
     else:
         files = [TableFile(file) for file in (path if path.is_dir() else path.parent).glob("*.txt")]
     return {file.name: TableFile(file.path, file.member, encoding) for file in files}

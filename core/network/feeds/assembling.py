@@ -71,11 +71,15 @@ def _by_service_day(network: Network, settings: Settings) -> Network:
     kept = np.flatnonzero(runs | ~np.isin(line, line[runs]))
     day_start = settings.day_start_hour * HOUR
     early = np.flatnonzero(runs & (network.times.departs[network.first_time] < day_start))
-    late = np.flatnonzero(runs & (network.times.arrives[network.first_time + network.trip_sizes - 1] > DAY + day_start))
-    copy = np.repeat([0, 1, 2], [len(kept), len(early), len(late)])
-    network = network.with_trips(np.concatenate([kept, early, late]), np.array([0, DAY, -DAY])[copy])
+    ends = network.times.arrives[network.first_time + network.trip_sizes - 1]
+    # Each copy's times are so many days later, and it runs as many days earlier.
+    copies = {0: kept, 1: early, -1: np.flatnonzero(runs & (ends > DAY + day_start))}
+    if len(third_day := np.flatnonzero(runs & (ends > 2 * DAY + day_start))):
+        copies[-2] = third_day
+    copy = np.repeat(np.arange(len(copies)), list(map(len, copies.values())))
+    network = network.with_trips(np.concatenate(list(copies.values())), DAY * np.array(list(copies))[copy])
     trips = replace(network.trips, service=(network.trips.service + copy * services).astype(np.int32))
-    return replace(network, trips=trips, running=np.vstack([running, np.roll(running, -1, 1), np.roll(running, 1, 1)]))
+    return replace(network, trips=trips, running=np.vstack([np.roll(running, -days, 1) for days in copies]))
 
 
 def _by_name(network: Network) -> Network:

@@ -8,20 +8,20 @@ import shapely
 
 from ...base import datums, geodesy
 from ...base.arrays import UNKNOWN, Array, begins_run, expand, look_up, numbered, pair_key, run_lengths
-from ...base.errors import InputError
 from ...base.job import Job
 from ...ingest.stops.stoptable import LABEL_NAMES, StopTable, without_strays
 from ...ingest.text.delimited import numbers
+from ...model.legs import DAY
 from ...model.network import TIMETABLE, Changes, Lines, Network, Patterns, Platforms, Trips
+from ..limits import LATEST_SECOND, MAX_STOP_TIMES, require_within
 from ..paths import CHANGE_SECONDS, WALK_SECONDS_A_METRE
 from .files import FeedFiles, codes_of, seconds_sql
 from .servicedays import ServiceCalendar, read_calendar
 from .stoptimes import read_stop_times
 
 # GTFS's route types for trams, metros, railways, funiculars and monorails, with their extended ranges.
-RAIL_TYPES = r"0|1|2|5|7|12|[149]\d\d|14\d\d"
+RAIL_TYPES = r"0|1|2|5|7|12|[134569]\d\d|14\d\d"
 NAME_FIELDS = ("route_id", "route_short_name", "route_long_name")
-MAX_STOP_TIMES = 40_000_000
 
 
 @dataclass(frozen=True)
@@ -114,28 +114,44 @@ def _by_frequency(network: Network, files: FeedFiles, job: Job) -> Network:
     if (np.minimum(rows["start"], rows["until"]) < 0).any() or (rows["headway"] <= 0).any():
         raise files.damaged("frequencies.txt", "has a time or a headway that is empty or unreadable")
     trip = codes_of(rows["trip_id"], network.trips.trip_id)
-    counts = np.maximum(-((rows["start"] - rows["until"]) // rows["headway"]), 0) * (trip != UNKNOWN)
-    if (total := counts @ network.trip_sizes[trip].astype(np.int64) + len(network.times)) > MAX_STOP_TIMES:
-        raise InputError(
-            f"The frequencies in {files.name} come to {total:,} stop times, and the limit is {MAX_STOP_TIMES:,}. Check "
-            "that headway_secs is in seconds, or cut the feed to the city's lines."
-        )
+    seconds = rows["until"].astype(np.int64) - rows["start"]
+    # Some feeds end a night's service at 01:00, where the standard has 25:00.
+    seconds[seconds < -DAY // 2] += DAY
+    if (seconds < 0).any():
+        raise files.damaged("frequencies.txt", "has an end_time before its start_time")
+    # A vehicle leaves at start_time, and none at end_time unless the two are the same.
+    counts = np.maximum(-(-seconds // rows["headway"]), 1) * (trip != UNKNOWN)
+    require_within(
+        MAX_STOP_TIMES,
+        int(counts @ network.trip_sizes[trip]) + len(network.times),
+        "stop times",
+        f"{files.name} with its frequencies",
+        "Check that headway_secs is in seconds, or cut the feed to the city's lines",
+    )
     row = np.repeat(np.arange(len(trip)), counts)
     starts = rows["start"][row] + expand(np.zeros_like(counts), counts) * rows["headway"][row]
-    fixed = np.setdiff1d(np.arange(len(network.trips)), trip[counts > 0])
-    later = starts - network.times.departs[network.first_time[trip[row]]]
-    return network.with_trips(np.append(fixed, trip[row]), np.append(np.zeros_like(fixed), later))
+    # Rows that repeat or overlap must not run one vehicle twice.
+    once = ~pd.Index(pair_key(trip[row], starts)).duplicated()
+    trip, starts = trip[row[once]], starts[once]
+    fixed = np.setdiff1d(np.arange(len(network.trips)), trip)
+    later = starts - network.times.departs[network.first_time[trip]]
+    ends = later + network.times.departs[network.first_time[trip] + network.trip_sizes[trip] - 1]
+    if (ends > LATEST_SECOND).any():
+        raise files.damaged("frequencies.txt", "has trips that run past 72:00:00, which is the limit")
+    return network.with_trips(np.append(fixed, trip), np.append(np.zeros_like(fixed), later))
 
 
 def _changes(files: FeedFiles, platforms: Platforms) -> Changes:
-    """Read transfers.txt for whole stations, each pair with the quickest change that any of its rows allows.
+    """Read transfers.txt for whole stations, each pair with the quickest change that its rows allow.
 
-    A change without a time takes the usual two minutes or its walk, unless the feed says that the vehicle waits.
+    A change without a time takes the usual two minutes or its walk, unless the feed says that all vehicles wait. Rows
+    for some lines count only where none is for all, and those for single trips or for staying aboard never do.
     """
-    narrowing = ["from_route_id", "to_route_id", "from_trip_id", "to_trip_id"]
+    of_lines, of_trips = ["from_route_id", "to_route_id"], ["from_trip_id", "to_trip_id"]
     rows = files.table(
-        "transfers.txt", ["transfer_type"], ["from_stop_id", "to_stop_id", "min_transfer_time", *narrowing]
+        "transfers.txt", ["transfer_type"], ["from_stop_id", "to_stop_id", "min_transfer_time", *of_lines, *of_trips]
     )
+    rows = rows[(rows[of_trips] == "").all(axis=1) & ~rows["transfer_type"].isin(["4", "5"])]
     for column, form in (("transfer_type", "[0-9]?"), ("min_transfer_time", r"-?[0-9]*(\.[0-9][0-9]?)?")):
         files.require_form("transfers.txt", rows[column], form, f"a {column} that is no plain number")
     ids, first_row = np.unique(platforms.stop_id, return_index=True)
@@ -143,17 +159,16 @@ def _changes(files: FeedFiles, platforms: Platforms) -> Changes:
     forbids = (rows["transfer_type"] == "3").to_numpy(bool)
     points = geodesy.positions(platforms.lon, platforms.lat)[platforms.station]
     walk = np.floor(geodesy.metres_between(points[start], points[end]) * WALK_SECONDS_A_METRE)
-    untimed = np.fmax(walk, CHANGE_SECONDS) * (rows["transfer_type"] != "1")
-    seconds = numbers(rows["min_transfer_time"]).fillna(untimed).clip(lower=0)
+    for_some = (rows[of_lines] != "").any(axis=1).to_numpy(bool)
+    untimed = np.fmax(walk, CHANGE_SECONDS) * ((rows["transfer_type"] != "1") | for_some)
+    seconds = numbers(rows["min_transfer_time"]).fillna(untimed).clip(0, DAY)
     # A ban on some lines or platforms does not close the rest of the station.
-    is_narrow = (rows[narrowing] != "").any(axis=1).to_numpy(bool)
-    is_narrow = is_narrow | (platforms.station[start] != start) | (platforms.station[end] != end)
+    is_narrow = for_some | (platforms.station[start] != start) | (platforms.station[end] != end)
     used = (np.minimum(start, end) != UNKNOWN) & ~(forbids & is_narrow)
     pairs = pd.DataFrame({"start": platforms.station[start], "end": platforms.station[end]})
-    quickest = (
-        pairs.assign(seconds=np.where(forbids, np.inf, seconds))[used].groupby(["start", "end"]).min().reset_index()
-    )
-    return Changes(*quickest.replace(np.inf, UNKNOWN).to_numpy(np.int32).T)
+    pairs = pairs.assign(forbids=forbids, for_some=for_some, seconds=np.where(forbids, UNKNOWN, seconds))[used]
+    chosen = pairs.sort_values(list(pairs.columns)).drop_duplicates(["start", "end"])
+    return Changes(*chosen[["start", "end", "seconds"]].to_numpy(np.int32).T)
 
 
 def _courses(files: FeedFiles, shape_ids: Array, datum: str, job: Job) -> Array:

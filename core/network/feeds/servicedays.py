@@ -43,7 +43,11 @@ class ServiceCalendar:
 def read_calendar(feed: FeedFiles, services: Array) -> ServiceCalendar:
     weeks = feed.table("calendar.txt", ("service_id", *_DAY_NAMES, "start_date", "end_date"))
     dates = feed.table("calendar_dates.txt", ("service_id", "date", "exception_type"))
-    weeks, dates = (rows[rows["service_id"].isin(services)] for rows in (weeks, dates))
+    weeks, dates = (rows[rows["service_id"].isin(services)].drop_duplicates() for rows in (weeks, dates))
+    # Otherwise the order of the rows would decide.
+    for name, keys in (("calendar.txt", weeks[["service_id"]]), ("calendar_dates.txt", dates[["service_id", "date"]])):
+        if len(twice := keys[keys.duplicated()]):
+            raise feed.damaged(name, f"has rows that disagree about the service {' on '.join(twice.iloc[0])[:60]}")
     flags = pd.Series(weeks[_DAY_NAMES].to_numpy().ravel(), dtype=object)
     feed.require_form("calendar.txt", flags, "[01]", "a weekday that is not 0 or 1")
     feed.require_form("calendar_dates.txt", dates["exception_type"], "[12]", "an exception_type that is not 1 or 2")
@@ -95,7 +99,7 @@ def choose_days(calendar: ServiceCalendar, trips_of_service: Array, days: Array,
         options &= trips >= COVERED_SHARE * trips[options].max()
         usual = np.sort(trips[options])[options.sum() // 2]
         typical = dates[options & (trips == usual)]
-        # A day off on which nothing runs is covered all the same, if it is within the feed's dates.
+        # A day off with only a few trips is covered all the same, if it is within the feed's dates.
         is_day_off = (like >= 5) & (days >= first) & (days <= last)
         uncovered = (like_weekday == like) & (own_trips < COVERED_SHARE * usual) & ~(is_day_off & (own_trips > 0))
         chosen[uncovered] = typical[np.abs(typical - nearest).argmin()]
@@ -103,9 +107,11 @@ def choose_days(calendar: ServiceCalendar, trips_of_service: Array, days: Array,
 
 
 def _days(texts: pd.Series, feed: FeedFiles, name: str) -> Array:
-    # Feeds without an end write a year such as 9999, which older pandas cannot hold.
+    # Feeds without an end or a start write a year such as 9999 or 0001, which older pandas cannot hold.
     digits = texts.astype(str).str.replace("-", "").str.replace(r"^(2[2-9]|[3-9]\d)\d\d", "2200", regex=True)
-    dates = pd.to_datetime(digits, format="%Y%m%d", errors="coerce")
+    digits = digits.str.replace(r"^000\d", "1900", regex=True)
+    # With a digit missing, pandas would guess between 1 November and 11 January.
+    dates = pd.to_datetime(digits.where(digits.str.len() == 8), format="%Y%m%d", errors="coerce")
     if dates.isna().any():
         raise feed.damaged(name, f"has a date that is not written like 20250131: {texts[dates.isna()].iloc[0][:20]}")
     return dates.to_numpy("datetime64[D]").astype(np.int64)

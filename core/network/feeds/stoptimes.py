@@ -6,24 +6,25 @@ import numpy as np
 
 from ...base import geodesy
 from ...base.arrays import UNKNOWN, Array, begins_run, expand, numbered, pair_key, run_lengths, stable_order
+from ...base.errors import InputError
 from ...base.job import Job
 from ...base.partitions import Columns, take
 from ...model.legs import DAY
 from ...model.network import Calls, Platforms, StopTimes
+from ..limits import LATEST_SECOND, MAX_STOP_TIMES, require_within
 from .files import BLANK, UNREADABLE, FeedFiles, seconds_sql
 
 NAME = "stop_times.txt"
 # A feed is damaged if more than this share of its stop times, or of its trips, is unusable.
 MOST_UNUSABLE = 0.2
-# A stop time that names no stop, as those of on-demand services do.
-NO_STOP = -2
+# In place of a platform: a row that names no stop, and one of an on-demand service, which has a window for its times.
+NO_STOP, ON_DEMAND = -2, -3
 NO_BOARDING, NO_ALIGHTING = 1, 2
-# Trips that run on beyond this are left out, since `Departures` has no room for their times.
-LATEST_SECOND = 3 * DAY
 
 _QUERY = f"""
 SELECT coalesce(trips.code, {UNKNOWN}) AS trip,
-    coalesce(stops.code, if(listed.stop_id IS NULL, {NO_STOP}, {UNKNOWN})) AS platform,
+    if(contains(start_pickup_drop_off_window, ':') AND NOT contains(concat(arrival_time, departure_time), ':'), {ON_DEMAND},
+        coalesce(stops.code, if(listed.stop_id IS NULL, {NO_STOP}, {UNKNOWN}))) AS platform,
     coalesce(TRY_CAST(stop_sequence AS INTEGER), if(stop_sequence IS NULL, -1, -2)) AS sequence,
     {seconds_sql("arrival_time")} AS arrives,
     {seconds_sql("departure_time")} AS departs,
@@ -56,27 +57,21 @@ def read_stop_times(
     rows = feed.scan(
         NAME,
         ("trip_id", "stop_id", "stop_sequence", "arrival_time", "departure_time"),
-        ("pickup_type", "drop_off_type"),
+        ("pickup_type", "drop_off_type", "start_pickup_drop_off_window"),
         _QUERY,
         job,
         trips={"id": trip_ids, "code": np.arange(len(trip_ids), dtype=np.int32)},
         stops={"id": platforms.stop_id[placed], "code": placed},
     )
+    require_within(MAX_STOP_TIMES, len(rows["trip"]), "stop times", feed.name)
+    with_windows = rows["trip"][(rows["platform"] == ON_DEMAND) & (rows["trip"] != UNKNOWN)]
     rows = _whole_trips(_once_at_each_stop(_in_order(_usable(rows, feed, job))))
     starts = np.flatnonzero(begins_run(rows["trip"]))
-    if (lacking := len(trip_ids) - len(starts)) > MOST_UNUSABLE * len(trip_ids):
-        raise feed.damaged(
-            NAME, f"has no usable times for {lacking:,} of the {len(trip_ids):,} trips, so it may be cut off"
-        )
-    if lacking:
-        job.note(
-            "Trips in {feed} without two timed stops within three days: {count:,} of {trips:,}. They were left out.",
-            feed=feed.name,
-            count=lacking,
-            trips=len(trip_ids),
-        )
     sizes, trips = run_lengths(starts, len(rows["trip"])), rows["trip"][starts]
+    _account_for_trips(len(trip_ids), len(trips), len(np.setdiff1d(with_windows, trips)), feed, job)
     _fill_times(rows, starts, sizes, platforms)
+    if rows["departs"].max() > LATEST_SECOND:
+        raise feed.damaged(NAME, "has a trip whose times fall back so often that it would run for over three days")
 
     rows["limits"][starts] |= NO_ALIGHTING
     rows["limits"][starts + sizes - 1] |= NO_BOARDING
@@ -86,6 +81,30 @@ def read_stop_times(
     allowed = (calls["limits"] & limit == 0 for limit in (NO_BOARDING, NO_ALIGHTING))
     times = StopTimes(rows["arrives"], rows["departs"])
     return TimedTrips(trips, pattern, times, example, sizes[example], Calls(calls["platform"], *allowed))
+
+
+def _account_for_trips(listed: int, timed: int, on_demand: int, feed: FeedFiles, job: Job) -> None:
+    """Say how many trips were left out. Those on demand are no sign of damage, however many they are."""
+    if on_demand == listed:
+        raise InputError(
+            f"All trips in {feed.name} run on demand, so it has no timetable. Give the feed of the scheduled lines."
+        )
+    if (lacking := listed - timed - on_demand) > MOST_UNUSABLE * (listed - on_demand):
+        raise feed.damaged(NAME, f"has no usable times for {lacking:,} of the {listed:,} trips, so it may be cut off")
+    if on_demand:
+        job.note(
+            "Trips in {feed} that run on demand: {count:,} of {trips:,}. They were left out.",
+            feed=feed.name,
+            count=on_demand,
+            trips=listed,
+        )
+    if lacking:
+        job.note(
+            "Trips in {feed} without two timed stops within three days: {count:,} of {trips:,}. They were left out.",
+            feed=feed.name,
+            count=lacking,
+            trips=listed,
+        )
 
 
 def _usable(rows: Columns, feed: FeedFiles, job: Job) -> Columns:
@@ -149,8 +168,9 @@ def _whole_trips(rows: Columns) -> Columns:
     starts = np.flatnonzero(begins_run(rows["trip"]))
     sizes = run_lengths(starts, len(rows["trip"]))
     whole = (sizes > 1) & (rows["departs"][starts] != BLANK) & (rows["departs"][starts + sizes - 1] != BLANK)
-    if rows["departs"].max(initial=0) > LATEST_SECOND:
-        whole &= np.maximum.reduceat(rows["departs"], starts) <= LATEST_SECOND
+    for times in (rows["arrives"], rows["departs"]):
+        if times.max(initial=0) > LATEST_SECOND:
+            whole &= np.maximum.reduceat(times, starts) <= LATEST_SECOND
     return rows if whole.all() else take(rows, np.repeat(whole, sizes))
 
 
@@ -165,7 +185,7 @@ def _fill_times(rows: Columns, starts: Array, sizes: Array, platforms: Platforms
     # Some feeds write 00:10 after 23:50, where the standard has 24:10. Each trip gets a week of its own, so that one
     # running maximum serves all.
     clock = np.column_stack([arrives[timed], departs[timed]]).ravel().astype(np.int64)
-    trip = np.repeat(np.repeat(np.arange(len(starts)), sizes)[timed], 2)
+    trip = np.repeat(np.repeat(np.arange(len(starts), dtype=np.int64), sizes)[timed], 2)
     midnights = np.cumsum(np.append(False, np.diff(clock) < -DAY // 2) & ~begins_run(trip))
     clock += DAY * (midnights - midnights[begins_run(trip)][trip])
     clock = np.maximum.accumulate(clock + trip * 7 * DAY) - trip * 7 * DAY

@@ -92,7 +92,8 @@ def stops_from_trips(records: Import, placer: Placer, job: Job) -> None:
     """Give taps that name their trip the last stop at which it was due, since vehicles run late more often than early."""
     network, dataset = placer.network, records.dataset
     trip_of = placer.own_trips()
-    due = (np.repeat(np.arange(len(network.trips)), network.trip_sizes) << 20) + network.times.departs + 2 * DAY
+    due = np.repeat(np.arange(len(network.trips), dtype=np.int64) << 20, network.trip_sizes)
+    due += network.times.departs + 2 * DAY
 
     def locate(index: int) -> tuple[int, int]:
         taps = records.taps(index)

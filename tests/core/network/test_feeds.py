@@ -1,12 +1,15 @@
 """Reading a feed, and choosing its trips for the records' days."""
 
+import shutil
+
 import numpy as np
 import pytest
-from feeds import CALENDAR, DAILY, MONDAY, PLACES, Leg, Study, Trip, both_ways, clock, feed_of, shapes_text
+from feeds import CALENDAR, DAILY, MONDAY, PLACES, Leg, Study, Trip, both_ways, clock, feed_of, shapes_text, write_feed
 
 from commuter_patterns.core.base.errors import InputError
 from commuter_patterns.core.model.network import TABLES
 from commuter_patterns.core.model.networkfile import load_network, save_network
+from commuter_patterns.core.network.feeds.files import feed_files
 
 DATES = "service_id,date,exception_type\n"
 FREQUENCIES = "trip_id,start_time,end_time,headway_secs\n"
@@ -54,6 +57,93 @@ def test_frequencies_become_trips_and_other_trips_stay(job):
     assert sorted(times_of(feed_of(job, trips, frequencies=FREQUENCIES + rows))) == [
         *("07:00 07:05", "07:15 07:20", "07:30 07:35", "08:00 08:05", "12:00 12:05")
     ]
+
+
+@pytest.mark.parametrize(
+    ("spells", "starts"),
+    [
+        (["23:30:00,00:30:00"], ["23:30", "24:00"]),
+        (["07:00:00,07:00:00"], ["07:00"]),
+        (["07:00:00,08:00:00", "07:00:00,08:00:00", "07:30:00,08:30:00"], ["07:00", "07:30", "08:00"]),
+    ],
+    ids=["past midnight", "one departure", "overlapping"],
+)
+def test_each_departure_of_a_frequency_runs_once(job, spells, starts):
+    trip = Trip("1", "A B", "12:00")
+    rows = "".join(f"{trip.id},{spell},1800\n" for spell in spells)
+    assert [times[:5] for times in times_of(feed_of(job, [trip], frequencies=FREQUENCIES + rows))] == starts
+
+
+def on_demand(job, trips, *rows):
+    """A feed whose stop times are these rows, of the trips with these ids."""
+    header = "trip_id,stop_sequence,stop_id,location_id,arrival_time,departure_time,start_pickup_drop_off_window"
+    listed = "route_id,service_id,trip_id\n" + "".join(f"1,daily,{trip}\n" for trip in trips)
+    return feed_of(job, ONE_TRIP, trips=listed, stop_times="\n".join([header, *rows]))
+
+
+def test_on_demand_trips_and_calls_are_left_out_however_many(job):
+    fixed = ["t,1,A,,07:00:00,07:00:00,", "t,2,,zone,,,07:00:00", "t,3,B,,,,07:00:00", "t,4,C,,07:10:00,07:10:00,"]
+    flexible = ["u,1,,zone,,,06:00:00", "u,2,,zone,,,06:00:00", "v,1,A,,,,06:00:00", "v,2,B,,,,06:00:00"]
+    assert times_of(on_demand(job, "tuv", *fixed, *flexible)) == ["07:00 07:10"]
+    assert list(map(str, job.notes)) == ["Trips in feed that run on demand: 2 of 3. They were left out."]
+    with pytest.raises(InputError, match="All trips in feed run on demand"):
+        on_demand(job, "uv", *flexible)
+
+
+@pytest.mark.parametrize(
+    ("rows", "seconds"),
+    [
+        (["2,300,,", "1,,,t"], [300]),
+        (["2,300,,", "2,60,1,"], [300]),
+        (["3,,,", "4,,,t", "5,,,"], [-1]),
+        (["3,,,", "2,60,1,"], [60]),
+        (["1,,1,"], [120]),
+        (["2,900,,t"], []),
+        (["2,99999999999,,"], [86_400]),
+    ],
+    ids=str,
+)
+def test_a_transfer_for_some_trips_or_lines_does_not_replace_the_station_s(job, rows, seconds):
+    header = "from_stop_id,to_stop_id,transfer_type,min_transfer_time,from_route_id,from_trip_id\n"
+    feed = feed_of(job, ONE_TRIP, transfers=header + "".join(f"B,B,{row}\n" for row in rows))
+    assert feed.network.changes.seconds.tolist() == seconds
+
+
+def test_only_pickup_type_1_closes_a_stop(job):
+    def on_request(text):
+        return text.replace("A,1,0,0", "A,1,2,0").replace("B,2,0,0", "B,2,3,1").replace("C,3,0,0", "C,3,0,3")
+
+    calls = feed_of(job, ONE_TRIP, stop_times=on_request).network.calls
+    assert (calls.boards.tolist(), calls.alights.tolist()) == ([True, True, False], [False, False, True])
+
+
+def test_extended_route_types_tell_rail_from_road(job):
+    rail, others = [0, 12, 109, 300, 401, 500, 600, 900, 1400], [3, 4, 11, 200, 714, 800, 1000, 1300]
+    routes = "route_id,route_type\n1,3\n" + "".join(f"r{kind},{kind}\n" for kind in rail + others)
+    lines = feed_of(job, ONE_TRIP, routes=routes).network.lines
+    assert lines.name[lines.is_rail].tolist() == [f"r{kind}" for kind in rail]
+
+
+def test_a_bus_with_a_metro_s_number_carries_nobody_behind_the_gates(job):
+    routes = "route_id,route_short_name,route_type\nm,1,1\nb,1,3\n"
+    feed = feed_of(job, [Trip("m", "A B C", "07:05"), Trip("b", "A C", "07:02", minutes=1)], routes=routes)
+    study = Study(job, [Leg("", "A", "C", mode="metro")], [feed])
+    assert (study.rides(), study.network.lines.name.tolist()) == (["1 A>C 07:05"], ["1", "1 (b)"])
+
+
+def test_a_trip_carries_riders_on_its_third_day(job):
+    trips = [Trip("1", "A B C", "20:00 55:00 56:00", service="monday"), Trip("1", "A B C", "12:00")]
+    calendar = DAILY + "monday,1,0,0,0,0,0,0,00010101,20251231\n"
+    study = Study(job, [Leg("1", "B", "C", day=2)], [feed_of(job, trips, calendar=calendar)], days=3)
+    assert study.rides() == ["1 B>C 07:00"]
+
+
+def test_a_zip_of_several_feeds_is_refused(tmp_path):
+    for name in ("bus", "rail"):
+        write_feed(tmp_path / "feeds" / name, ONE_TRIP)
+    shutil.make_archive(tmp_path / "all", "zip", tmp_path / "feeds")
+    with pytest.raises(InputError, match=r"all\.zip holds 2 feeds"):
+        feed_files(tmp_path / "all.zip")
 
 
 def test_times_are_made_whole_whatever_the_order_of_rows(job):
@@ -164,6 +254,10 @@ def test_a_feed_whose_every_day_is_cancelled_still_gives_loads_with_a_note(job):
         ({"calendar": DAILY.replace("20250101", "20260101")}, "gives no trip a day on which it runs"),
         ({"calendar": CALENDAR + "daily,1,0,0,0,0,0,0,20250304,20250305"}, "gives no trip a day on which it runs"),
         ({"calendar": DAILY.replace("daily,1", "daily,yes")}, "calendar.txt in feed has a weekday that is not 0 or 1"),
+        ({"calendar": DAILY.replace("20250101", "2025111")}, "not written like 20250131: 2025111"),
+        ({"calendar": DAILY + "daily,1,0,0,0,0,0,0,20260101,20261231"}, "rows that disagree about the service daily"),
+        ({"calendar_dates": DATES + "daily,20250303,1\ndaily,20250303,2"}, "the service daily on 20250303"),
+        ({"frequencies": f"{FREQUENCIES}{ONE_TRIP[0].id},09:00:00,08:00:00,600"}, "end_time before its start_time"),
         ({"calendar_dates": DATES + "daily,20250303,added"}, "exception_type that is not 1 or 2: added"),
         ({"frequencies": f"{FREQUENCIES}{ONE_TRIP[0].id},07:00:00,08:00:00,0"}, "headway that is empty or unreadable"),
         (
