@@ -39,7 +39,7 @@ class Features:
     def amounts(self, name: str, parameter: str, usual_names: Sequence[str] = ()) -> Array:
         """The numbers in the field that the user named, or else in one that is plainly named."""
         found = self.field_named(name or find_column(self.fields.columns, usual_names) or usual_names[0], parameter)
-        values = amounts(self.fields[found], f"The field {found} of {self.source}").to_numpy()
+        values = amounts(_without_bounds(self.fields[found]), f"The field {found} of {self.source}").to_numpy()
         if not np.isfinite(values).any():
             raise InputError(f"The field {found} of {self.source} holds no numbers. Give another as {parameter}.")
         return values
@@ -122,6 +122,15 @@ def require_overlap(zones: Zones, stops: Stops) -> None:
             f"{stops.plane.lon:.2f}, and its polygons round {middle[1]:.2f}, {middle[0]:.2f}. Check that both are of "
             "one city, that each has the right CRS, and that latitude and longitude are not swapped."
         )
+
+
+def _without_bounds(values: pd.Series) -> pd.Series:
+    """The US census writes its highest and lowest classes as 250,000+ and 2,500-. Each counts as its bound."""
+    if pd.api.types.is_numeric_dtype(values.infer_objects()):
+        return values
+    text = values.astype(str)
+    is_bound = text.str.fullmatch(r"\d{1,3}(,\d{3})+[+-]")
+    return values.astype(object).mask(is_bound, text.str.replace("[,+-]", "", regex=True))
 
 
 def _id_field(fields: pd.DataFrame) -> str | None:

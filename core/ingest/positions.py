@@ -1,7 +1,7 @@
 """Read vehicles' positions or stop visits, and deal them into files that each hold whole vehicles."""
 
-from collections.abc import Sequence
-from contextlib import closing, suppress
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -48,6 +48,19 @@ PLAIN_NAMES = {
     "alight_time": ("actual_departure_time", "departure_time"),
     "board_stop": ("stop_id", "stop"),
 }
+# The words of TIDES and GTFS Realtime by which a row says that the vehicle was not at the stop which it names.
+ELSEWHERE = {
+    "current_status": "incoming.at|in.transit.to",
+    "schedule_relationship": "skipped|cancell?ed",
+}
+# The readers of records serve here too, and their messages name the records' columns and parameters.
+REWORDED = {
+    "card_id": "vehicle",
+    "board_": "",
+    "as FORMAT": "as VEHICLES_FORMAT",
+    "The records' times": "The times of VEHICLES",
+    "Export the records": "Export the positions",
+}
 
 
 @dataclass(frozen=True)
@@ -82,21 +95,16 @@ class PositionSource:
         )
         layouts = [_of_vehicles(layout, by_trip) for layout in layouts]
         try:
-            return make_batches(tables, layouts, job)
-        except InputError as error:
+            with _reworded():
+                return make_batches(tables, layouts, job)
+        except InputError:
             # A table of stop visits has a column for arrivals even where only departures are recorded.
             with suppress(InputError):
                 leaving = [
                     replace(own, columns=own.columns | {"board_time": own.columns["alight_time"]}) for own in layouts
                 ]
                 return make_batches(tables, leaving, job)
-            text = (
-                str(error)
-                .replace("card_id", "vehicle")
-                .replace("board_", "")
-                .replace("as FORMAT", "as VEHICLES_FORMAT")
-            )
-            raise InputError(text) from None
+            raise
 
 
 @dataclass(frozen=True)
@@ -108,6 +116,17 @@ class Positions:
     unusable: int
     of_other_vehicles: int
     examples: list[str]
+
+
+@contextmanager
+def _reworded() -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        text = str(error)
+        for words, own in REWORDED.items():
+            text = text.replace(words, own)
+        raise InputError(text) from None
 
 
 def _of_vehicles(layout: Layout, by_trip: bool) -> Layout:
@@ -123,6 +142,7 @@ def _of_vehicles(layout: Layout, by_trip: bool) -> Layout:
     )
 
 
+@_reworded()
 def read_positions(batches: Sequence[Batch], dataset: Dataset, job: Job) -> Positions:
     """Keep the positions of the records' vehicles, in metres east and north of the city's centre.
 
@@ -163,7 +183,13 @@ def _sql(batch: Batch, settings: Settings) -> str:
     if shape.has("board_lat") and shape.has("board_lon"):
         values += [f"coalesce(read_board_{axis}, 'nan') AS {axis}" for axis in ("lon", "lat")]
     else:
-        values.append(f"{translation.text('board_stop', tidy=False)} AS stop")
+        elsewhere = [
+            f"regexp_matches(c{at}::VARCHAR, '{words}', 'i')"
+            for name, words in ELSEWHERE.items()
+            if (at := shape.position(name)) is not None
+        ]
+        stop = translation.text("board_stop", tidy=False)
+        values.append(f"if({' OR '.join(elsewhere) or 'false'}, NULL, {stop}) AS stop")
     return f"SELECT {', '.join(values)} FROM {translation.prepared('records')}"  # nosec B608
 
 

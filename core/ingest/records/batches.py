@@ -14,7 +14,7 @@ import duckdb
 from ...base import database
 from ...base.errors import InputError
 from ...base.job import Job
-from ..text.delimited import HEAD_ROWS, Head, Skip, describe_columns, name_key, read_head
+from ..text.delimited import BLANKS, HEAD_ROWS, Head, Skip, describe_columns, name_key, read_head
 from ..text.files import TableFile
 from . import times
 from .formats import Layout, Source
@@ -142,7 +142,7 @@ def make_batches(tables: Sequence[TableFile], layouts: Sequence[Layout], job: Jo
         first_dates[file] = {times.date_in(text) for text in texts}
         if shape not in filled:
             cells = zip(head.names, zip_longest(*head.rows), strict=False)
-            filled[shape] = frozenset(name.strip().lower() for name, values in cells if any(values))
+            filled[shape] = frozenset(name.strip().lower() for name, values in cells if set(values) - {None, *BLANKS})
         ids = ["".join(cells).encode() for cells in _samples(shape, head, "card_id")]
         id_bytes[shape] = max(id_bytes[shape], sum(map(len, ids)) // max(len(ids), 1))
     if not files:

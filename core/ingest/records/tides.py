@@ -9,7 +9,7 @@ import pandas as pd
 from ...base.errors import InputError
 from ...base.job import Job
 from ...base.messages import say
-from ..text.delimited import find_column, read_table, tidy_ids
+from ..text.delimited import BLANKS, find_column, read_table, tidy_ids
 from ..text.files import TableFile, tables_in
 from .batches import Batch
 from .formats import Source
@@ -93,22 +93,23 @@ def with_lines(batches: Sequence[Batch], job: Job) -> Lines:
 def _fill(
     line_of: dict[str, str], keys: list[tuple[str, ...]], files: list[TableFile], column: str = "route_id"
 ) -> tuple[str, ...]:
-    """Add the trips' lines, or another `column`, under the first key that gives each trip one, and return that key."""
+    """Add the trips' lines, or another `column`, under a key that gives each trip only one, and return that key.
+
+    It is the first of those that the most trips have, since an added trip has no scheduled id and often no pattern.
+    """
     if not files:
         return ()
     trips = pd.concat([read_table(file, ("route_id", "trip_id_performed")) for file in files], ignore_index=True)
-    if column == "route_id" and not find_column(trips.columns, [column]):
-        raise InputError(
-            f"{files[0]} lacks the column route_id, so it cannot give the lines. Add it, or move the file."
-        )
+    best, most_trips, found = tuple[str, ...](), 0, {}
     for key in keys:
         names = [find_column(trips.columns, [name]) for name in (column, *key)]
         if None not in names:
             line, *parts = (pd.Series(tidy_ids(trips[name]), dtype=object) for name in names)
             trip_key = parts[0] if len(parts) == 1 else parts[0] + ID_SEPARATOR + parts[1]
             pairs = pd.DataFrame({"key": trip_key, "line": line})
-            pairs = pairs[(parts[-1] != "") & (line != "")].drop_duplicates()
-            if len(pairs) and pairs["key"].is_unique:
-                line_of.update(zip(pairs["key"], pairs["line"], strict=True))
-                return key
-    return ()
+            is_known = ~parts[-1].isin(BLANKS) & ~line.isin(BLANKS)
+            pairs = pairs[is_known].drop_duplicates()
+            if is_known.sum() > most_trips and pairs["key"].is_unique:
+                best, most_trips, found = key, is_known.sum(), dict(zip(pairs["key"], pairs["line"], strict=True))
+    line_of.update(found)
+    return best

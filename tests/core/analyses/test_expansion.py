@@ -129,11 +129,23 @@ def test_counts_that_cannot_be_of_these_records_are_refused(expand, counts, mess
         ("route,boardings\n1,-3\n", "which is no count"),
         ("route,boardings\n1,\n", "no row with a count"),
         ("route,boardings\n1,9\n1,9\n", "the same row twice"),
+        ("route,boardings\n1,100000001\n", "no count. Give a number from 0 to 100,000,000"),
+        ("route,Day Type,ridership\n2,Weekday,5\n1,Weekday,9\n1,Sunday,4\n", "rows for 1 that differ in Day Type"),
+        ("route,direction,boardings\n1,In,4\n1,Out,5\n1,Total,9\n", "a total for 1 in the column direction"),
     ],
 )
 def test_a_faulty_table_of_counts_is_refused(text, message):
     with pytest.raises(InputError, match=message):
         parse_counts(pd.read_csv(io.StringIO(text), dtype=object, keep_default_na=False), "counts.csv")
+
+
+def test_counts_may_name_their_day_and_be_totals_up_to_a_number_of_rows(monkeypatch):
+    table = pd.DataFrame({"route": ["1", "1", "2"], "date": ["May", "May", "June"], "way": ["In", "Out", "Both"]})
+    table["boardings"] = ["4", "5", "7"]
+    assert parse_counts(table, "counts.csv").rows.boardings.tolist() == [9, 7]
+    monkeypatch.setattr("commuter_patterns.core.ingest.counts.MAX_COUNTS", 2)
+    with pytest.raises(InputError, match="has 3 rows, and the limit is 2"):
+        parse_counts(table, "counts.csv")
 
 
 def test_a_line_s_only_rider_is_neither_listed_nor_made_to_stand_out_elsewhere(expand):

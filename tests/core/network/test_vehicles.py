@@ -199,10 +199,23 @@ def test_stop_visits_serve_as_positions(locate, columns):
 
 
 @pytest.mark.parametrize(
+    ("column", "there", "elsewhere"),
+    [("current_status", "Stopped at", "In transit to"), ("schedule_relationship", "", "Skipped")],
+)
+def test_a_stop_that_a_vehicle_is_heading_for_or_skips_is_not_its_position(locate, column, there, elsewhere):
+    visits = stop_visits(vehicle_id="bus", **{column: there})
+    others = visits.assign(stop_id=np.roll(VISITS.stop, -1), actual_departure_time=None, **{column: elsewhere})
+    others["actual_arrival_time"] = at(VISITS.arrives + 10)
+    legs = locate(taps(), pd.concat([visits, others]))
+    assert (legs.stop.tolist(), legs.second.tolist()) == (TRUTH, (BOARDED.arrives + 10).tolist())
+
+
+@pytest.mark.parametrize(
     ("records", "vehicles"),
     [
         (transactions(), positions()),
         (transactions(vehicle_id=""), positions()),
+        (transactions(vehicle_id="NA"), positions()),
         (transactions(vehicle_id="bus"), positions().drop(columns="vehicle_id")),
         (transactions(vehicle_id="bus"), positions("")),
         (transactions(), stop_visits()),
@@ -256,6 +269,11 @@ def test_neither_partitions_nor_threads_nor_the_order_of_rows_matter(locate, mon
             taps(),
             stop_visits(vehicle_id="bus", stop_id="Z"),
             "144 of the 144 rows of VEHICLES have no readable time, or no",
+        ),
+        (
+            taps(),
+            positions().assign(event_timestamp=lambda own: own.event_timestamp.dt.strftime("%Y-%m-%dT%H:%M:%SZ")),
+            "The times of VEHICLES are in UTC",
         ),
         (taps(), None, "give their positions as VEHICLES"),
         (taps().drop(columns="vehicle").assign(board_stop="E0"), positions(), "The records name no vehicle"),
