@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 
 from ..base.errors import InputError
@@ -54,9 +55,8 @@ def parse_counts(table: pd.DataFrame, source: str) -> Counts:
             f"The column {column} of {source} holds values such as {pointed.iloc[0]}, in which the point may part thousands "
             "or decimals. Save the numbers without a thousands separator, and with at most two decimals."
         )
-    rows = rows.assign(boardings=amounts(text, f"The column {column} of {source}"))[
-        (rows["kind"] != "") & ~text.isin(BLANKS)
-    ]
+    every = rows.assign(boardings=amounts(text, f"The column {column} of {source}"))
+    rows = every[(every["kind"] != "") & ~text.isin(BLANKS)]
     if len(bad := rows[~rows["boardings"].between(0, MOST_BOARDINGS)]):
         raise InputError(
             f'The boardings of {bad["name"].iloc[0][:40]} in {source} are "{text[bad.index[0]][:20]}", which is no count. '
@@ -66,8 +66,25 @@ def parse_counts(table: pd.DataFrame, source: str) -> Counts:
         raise InputError(
             f"{source} has no row with a count. Give a row for each line, stop or mode, with its boardings."
         )
+    _refuse_lost_parts(rows, every.drop(rows.index), source)
     _refuse_false_sums(table.loc[rows.index].astype(str), rows, source)
     return Counts(source, rows.groupby(["kind", "name"], as_index=False)["boardings"].sum())
+
+
+def _refuse_lost_parts(rows: pd.DataFrame, unused: pd.DataFrame, source: str) -> None:
+    """Refuse rows without a count or a name, where leaving them out would make another count too small."""
+    if len(partial := unused.merge(rows.drop_duplicates(["kind", "name"]), on=["kind", "name"])):
+        raise InputError(
+            f"{source} has a count in only some of the rows for {partial['name'].iloc[0][:40]}, so their sum would be too "
+            "small. Fill in the others, with 0 if nobody boarded."
+        )
+    # A grand total needs no name. Rounding may have moved it a little.
+    nameless = unused["boardings"][unused["boardings"] > 0]
+    if len(nameless := nameless[~np.isclose(nameless, rows["boardings"].sum(), rtol=0.001)]):
+        raise InputError(
+            f"{source} has boardings, such as {nameless.iloc[0]:g}, in a row that names no line, stop or mode, as merged "
+            "cells leave it. Repeat the name in every row, or remove those rows."
+        )
 
 
 def _refuse_false_sums(cells: pd.DataFrame, rows: pd.DataFrame, source: str) -> None:

@@ -181,7 +181,7 @@ def _sql(batch: Batch, settings: Settings) -> str:
     ]
     # A vehicle's position names the stop that it is heading for, so its coordinates come first.
     if shape.has("board_lat") and shape.has("board_lon"):
-        values += [f"coalesce(read_board_{axis}, 'nan') AS {axis}" for axis in ("lon", "lat")]
+        values += [f"if(abs(read_board_{axis}) <= 360, read_board_{axis}, 'nan') AS {axis}" for axis in ("lon", "lat")]
     else:
         elsewhere = [
             f"regexp_matches(c{at}::VARCHAR, '{words}', 'i')"

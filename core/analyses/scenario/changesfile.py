@@ -1,7 +1,8 @@
 """A scenario as a small file, to run again on another result."""
 
 import json
-from dataclasses import asdict, fields, replace
+from collections import Counter
+from dataclasses import MISSING, asdict, fields, replace
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
@@ -11,7 +12,7 @@ from .changes import Headway, NewLine, Removal, Scenario, Speed
 
 VERSION = 1
 CHANGES, PRIVATE_CHANGES = "changes.json", "private/changes.json"
-_TYPES: dict[type, Any] = {float: int | float, str: str, bool: bool}
+_KINDS = {float: "a number", str: "a text in quotes", bool: "true or false", list: "a list in [ ]", dict: "in { }"}
 _ITEMS = {"speeds": Speed, "headways": Headway, "remove_lines": Removal, "new_lines": NewLine}
 
 
@@ -49,34 +50,50 @@ def load_scenario(path: Path) -> Scenario:
 
 def _read(path: Path) -> Scenario:
     try:
-        document = json.loads(path.read_bytes())
+        document = json.loads(path.read_bytes(), object_pairs_hook=_entries, parse_int=float)
+        _require_kind(document, dict, "the whole file")
         if "tables" in document and "timetable_date" not in document:
             raise ValueError("it is the summary of another kind of result")
-        document = dict(document.get("changes", document))
-        if document.pop("version", VERSION) > VERSION:
+        document = _require_kind(document.get("changes", document), dict, '"changes"')
+        if _require_kind(document.pop("version", float(VERSION)), float, '"version"') > VERSION:
             raise InputError(f"{path.name} comes from a newer Commuter Patterns. Update the plugin.")
         for name, kind in _ITEMS.items():
-            document[name] = [_built(kind, item) for item in document.get(name, ())]
+            document[name] = [_built(kind, item) for item in _require_kind(document.get(name, []), list, f'"{name}"')]
         scenario = _built(Scenario, document)
         if not all(isinstance(own, str) for own in (*scenario.close_stops, *scenario.new_timetable)):
             raise ValueError("stops and feeds must be in quotes")
         if scenario.new_timetable_datum not in DATUMS:
             raise ValueError(f"the datum must be one of {', '.join(DATUMS)}")
         return scenario
-    except (ValueError, TypeError, AttributeError) as error:
+    except (ValueError, TypeError, RecursionError) as error:
         raise InputError(
             f'{path.name} is no scenario file: {error}. Give the {CHANGES} that "Test a scenario" wrote.'
         ) from None
 
 
+def _entries(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """JSON would keep only the last of two entries of one name, and so drop a change."""
+    names = Counter(name for name, _ in pairs)
+    if twice := [name for name, count in names.items() if count > 1]:
+        raise ValueError(f'it has the entry "{twice[0]}" twice')
+    return dict(pairs)
+
+
+def _require_kind(value: Any, kind: type, what: str) -> Any:
+    if not isinstance(value, kind):
+        raise ValueError(f"{what} is of the wrong kind, and must be {_KINDS[kind]}")
+    return value
+
+
 def _built(kind: Any, given: dict[str, Any]) -> Any:
     """Make one of the changes from a file's values. A misspelt name or a wrong type must not pass as a default."""
     declared: dict[str, Any] = {own.name: own.type for own in fields(kind)}
-    for name, value in given.items():
+    for name, value in _require_kind(given, dict, "each change").items():
         if name not in declared:
             raise ValueError(f'it has the unknown entry "{name}"')
-        if not isinstance(value, _TYPES.get(declared[name], list)):
-            raise ValueError(f'"{name}" has a value of the wrong kind')
+        _require_kind(value, declared[name] if declared[name] in _KINDS else list, f'"{name}"')
+    if missing := [own.name for own in fields(kind) if own.default is MISSING and own.name not in given]:
+        raise ValueError(f'a change lacks its "{missing[0]}"')
     return kind(
         **{name: tuple(own) if kind is Scenario and isinstance(own, list) else own for name, own in given.items()}
     )

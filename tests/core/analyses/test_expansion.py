@@ -55,6 +55,7 @@ def journeys(result):
     [
         "route,boardings\n1,90\n2,30\n",
         "line,direction,riders\n01,0,45\n01,1,45\n2,0,30\n",
+        "route,boardings\n1,90\n2,30\n3,\n,120\n",
         "stop_id,boardings\nA,90\nC,30\n",
         "mode,boardings\nBus,90\ntram,30\n",
         "route,mode,boardings\n1,bus,90\n,tram,30\n",
@@ -129,6 +130,8 @@ def test_counts_that_cannot_be_of_these_records_are_refused(expand, counts, mess
         ("route,boardings\n1,-3\n", "which is no count"),
         ("route,boardings\n1,\n", "no row with a count"),
         ("route,boardings\n1,9\n1,9\n", "the same row twice"),
+        ("route,direction,boardings\n1,In,4\n1,Out,n/a\n", "a count in only some of the rows for 1"),
+        ("route,direction,boardings\n1,In,4\n,Out,5\n", "such as 5, in a row that names no line"),
         ("route,boardings\n1,100000001\n", "no count. Give a number from 0 to 100,000,000"),
         ("route,Day Type,ridership\n2,Weekday,5\n1,Weekday,9\n1,Sunday,4\n", "rows for 1 that differ in Day Type"),
         ("route,direction,boardings\n1,In,4\n1,Out,5\n1,Total,9\n", "a total for 1 in the column direction"),

@@ -1,6 +1,6 @@
 """Whatever the bytes or the format, the outcome is a result that balances or a message.
 
-For a long run: ./run test tests/core/records/test_fuzzing.py --hypothesis-profile=long
+For a long run: ./run test tests/core/ingest/test_fuzzing.py --hypothesis-profile=long
 """
 
 import gzip
@@ -8,6 +8,7 @@ import tempfile
 from contextlib import suppress
 from pathlib import Path
 
+from damage import edited, edits
 from hypothesis import given
 from hypothesis import strategies as st
 from tiny import HEADER, follow, follow_files, ride, stops_text
@@ -24,38 +25,6 @@ ROWS = [
     for clock, ends in (("07:05", "AB"), ("17:05", "BA"))
 ]
 RECORDS = "\n".join([HEADER, *ROWS, ""]).encode()
-NOISE = [
-    b",",
-    b";",
-    b'"',
-    b"\n",
-    b"\r",
-    b"\r\n",
-    b"\t",
-    b" ",
-    b"\0",
-    b"\xff",
-    b"\xef\xbb\xbf",
-    b"'",
-    b"-",
-    b".0",
-    b"E+9",
-    b"99999999999",
-    b"Z",
-    b"@1/2",
-]
-edits = st.lists(
-    st.tuples(st.floats(0, 1), st.integers(0, 12), st.sampled_from(NOISE) | st.binary(max_size=3)),
-    min_size=1,
-    max_size=6,
-)
-
-
-def edited(content, changes):
-    for where, removed, added in changes:
-        at = int(where * len(content))
-        content = content[:at] + added + content[at + removed :]
-    return content
 
 
 def assert_balances(found):
