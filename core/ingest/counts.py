@@ -36,7 +36,9 @@ class Counts:
 def parse_counts(table: pd.DataFrame, source: str) -> Counts:
     """Rows of one line, such as those of its directions, are summed."""
     if len(table) > MAX_COUNTS:
-        raise InputError(f"{source} has {len(table):,} rows, and the limit is {MAX_COUNTS:,}. Sum them by line or stop.")
+        raise InputError(
+            f"{source} has {len(table):,} rows, and the limit is {MAX_COUNTS:,}. Sum them by line or stop."
+        )
     column = find_column(table.columns, BOARDINGS)
     found = {kind: name for kind, names in KINDS.items() if (name := find_column(table.columns, names))}
     if not column or not found:

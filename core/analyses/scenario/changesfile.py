@@ -1,6 +1,7 @@
 """A scenario as a small file, to run again on another result."""
 
 import json
+import os
 from collections import Counter
 from dataclasses import MISSING, asdict, fields, replace
 from pathlib import Path, PureWindowsPath
@@ -41,8 +42,9 @@ def load_scenario(path: Path) -> Scenario:
     private = path.parent / PRIVATE_CHANGES
     known = _read(private).new_timetable if scenario.new_timetable and private.exists() else ()
     found = {PureWindowsPath(own).name: own for own in known}
+    # `Path.exists` would raise for a name that no file can have.
     feeds = (
-        path.parent / feed if (path.parent / feed).exists() else found.get(feed, feed)
+        path.parent / feed if os.path.exists(path.parent / feed) else found.get(feed, feed)  # noqa: PTH110
         for feed in scenario.new_timetable
     )
     return replace(scenario, new_timetable=tuple(map(str, feeds)))
@@ -64,6 +66,8 @@ def _read(path: Path) -> Scenario:
             raise ValueError("stops and feeds must be in quotes")
         if scenario.new_timetable_datum not in DATUMS:
             raise ValueError(f"the datum must be one of {', '.join(DATUMS)}")
+        # JSON can spell half a character, which no result could be written with.
+        json.dumps(asdict(scenario), ensure_ascii=False).encode()
         return scenario
     except (ValueError, TypeError, RecursionError) as error:
         raise InputError(

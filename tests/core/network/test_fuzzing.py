@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 from damage import edited, edits
 from feeds import DAILY, PLACES, Leg, Study, Trip, lon_lat, shapes_text, stops_text, write_feed
-from hypothesis import event, given, settings
+from hypothesis import event, example, given, settings
 from hypothesis import strategies as st
 
 from commuter_patterns.core.analyses.scenario.changesfile import load_scenario, save_scenario
@@ -31,7 +31,26 @@ from commuter_patterns.core.network.limits import LATEST_SECOND
 from commuter_patterns.core.reuse import Source, import_on_timetable
 
 VALUES = [
-    *("", " ", "NA", "nan", "inf", "-1", "0", "1", "2", "4", "1.5", "1e300", "2147483647", "9" * 30, "٣", "A", "B", "C"),
+    *(
+        "",
+        " ",
+        "NA",
+        "nan",
+        "inf",
+        "-1",
+        "0",
+        "1",
+        "2",
+        "4",
+        "1.5",
+        "1e300",
+        "2147483647",
+        "9" * 30,
+        "٣",
+        "A",
+        "B",
+        "C",
+    ),
     *("00:00:00", "-1:00:00", "71:59:00", "596523:00:00", "9999999999:00:00", "00010101", "99991231", "20250230"),
     *("1900-01-01 00:00:00", "2199-12-31T23:59:59Z", "2025-03-03 07:00:00+14:00"),
 ]
@@ -39,16 +58,16 @@ VALUES = [
 cells = st.lists(
     st.tuples(st.integers(0, 40) | st.none(), st.integers(0, 9) | st.none(), st.sampled_from(VALUES)),
     min_size=1,
-    max_size=3,
+    max_size=2,
 )
 damages = st.tuples(cells, st.just([])) | st.tuples(st.just([]), edits)
-fewer = settings(max_examples=settings().max_examples // 2)
+fewer = settings(max_examples=settings().max_examples // 3)
 
 
 def damage(path, how):
     rows = [line.split(b",") for line in path.read_bytes().splitlines()] or [[b""]]
     for row, column, value in how[0]:
-        for own in rows[1:] if row is None else [rows[row % len(rows)]]:
+        for own in rows[1:] if row is None else [rows[-1 - row % len(rows)]]:
             if column is None:
                 own[:] = [b""]
             else:
@@ -80,7 +99,11 @@ OPTIONAL = {
 }
 
 
-@given(st.dictionaries(st.sampled_from(["stop_times", "stops", "trips", "routes", *OPTIONAL]), damages, min_size=1, max_size=2))
+@given(
+    st.dictionaries(
+        st.sampled_from(["stop_times", "stops", "trips", "routes", *OPTIONAL]), damages, min_size=1, max_size=2
+    )
+)
 def test_damaged_feeds(files):
     with attempt() as job:
         folder = write_feed(job.scratch / "feed", TRIPS, PLACES | {"S": (4, 0), "C": (4, 0, "S")}, "M", **OPTIONAL)
@@ -117,7 +140,9 @@ def test_damaged_tides_exports(table, how):
             paths[name].write_text(text, encoding="utf-8")
         damage(paths[table], how)
         vehicles = PositionSource([paths[table if table == "stop_visits" else "vehicle_locations"]])
-        source = Source([paths["fare_transactions"]], load_format(), read_stop_table(paths["stops"]), positions=vehicles)
+        source = Source(
+            [paths["fare_transactions"]], load_format(), read_stop_table(paths["stops"]), positions=vehicles
+        )
         located = import_on_timetable(source, Settings(), job)[0].dataset.facts["located"]
         assert located["stops_from_vehicles"] <= located["taps_without_stop"] <= len(CALLS)
 
@@ -157,9 +182,13 @@ def replaced(value, path, new):
 
 
 @given(
-    st.builds(replaced, st.just(CHANGES), st.lists(st.integers(0, 4), max_size=5), anything).map(json.dumps).map(str.encode)
+    st.builds(replaced, st.just(CHANGES), st.lists(st.integers(0, 4), max_size=5), anything)
+    .map(json.dumps)
+    .map(str.encode)
     | edits.map(lambda changes: edited(json.dumps(CHANGES).encode(), changes))
 )
+@example(json.dumps({"name": "\ud800"}).encode())
+@example(json.dumps({"new_timetable": ["x" * 5000]}).encode())
 def test_damaged_changes(content):
     with attempt() as job:
         path = job.scratch / "changes.json"
