@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..base.arrays import Array, begins_run, expand, numbered, pair_key, run_lengths, stable_order
+from ..base.arrays import Array, begins_run, distinct_values, expand, numbered, pair_key, run_lengths, stable_order
 from ..model.legs import DAY, HOUR
 from ..model.network import Network
 
@@ -24,8 +24,12 @@ class Departures:
         self._network, trips, days = network, network.trips, network.running.shape[1]
         by_pattern = stable_order(trips.pattern)
         starts = np.flatnonzero(begins_run(trips.pattern[by_pattern]))
+        # Days on which the same services of a pattern run get the same sum of random marks.
+        runs, service = np.divmod(
+            distinct_values(trips.pattern.astype(np.int64) * len(network.running) + trips.service), len(network.running)
+        )
         marks = np.random.default_rng(0).integers(1, 2**40, len(network.running))[:, None] * network.running
-        running = np.add.reduceat(marks[trips.service[by_pattern]], starts)
+        running = np.add.reduceat(marks[service], np.flatnonzero(begins_run(runs)))
         sheet = numbered(pair_key(np.repeat(np.arange(len(starts)), days), numbered(running.ravel())[0]))[0]
         pattern, day = np.divmod(np.unique(sheet, return_index=True)[1], days)
         self._is_idle = (running == 0).ravel()
@@ -39,7 +43,7 @@ class Departures:
         listed, trip = listed[kept], trip[kept]
 
         sizes = network.patterns.size[pattern]
-        first_row = np.cumsum(sizes) - sizes
+        first_row = np.cumsum(sizes, dtype=np.int64) - sizes
         self._row_offset = first_row - network.first_call[pattern]
         self._sheet = sheet
         self._ends = np.cumsum(np.append(1, np.repeat(np.bincount(listed), sizes)))
