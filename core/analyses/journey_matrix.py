@@ -209,7 +209,7 @@ class JourneyMatrix(Analysis):
 
         title = TITLES[name]
         matrix = ("origin_zone", "destination_zone", "journeys") if by == "period" else ()
-        return Figures(name, title, columns, note, listed_by=["journeys"], matrix=matrix, is_long=not matrix)
+        return Figures(name, title, columns, note, listed_by=["journeys"], matrix=matrix, is_long=True)
 
     def _zones(self, day: Flows) -> Figures:
         zones, columns = self.zones, dict[str, Column]()

@@ -13,7 +13,7 @@ from .spreadsheet import as_text, fits_workbook
 
 
 def write_long_tables(result: Result, path_of: Callable[[str], Path], job: Job) -> None:
-    for table in (own for own in result.tables.values() if own.is_long and not fits_workbook(own)):
+    for table in (own for own in result.tables.values() if not (own.matrix or fits_workbook(own))):
         write_csv(path_of(f"{result.files.long_tables}/{table.name}.csv"), table.rows, job)
 
 

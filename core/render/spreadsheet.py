@@ -26,7 +26,7 @@ def as_text(cells: Any) -> Any:
 
 
 def fits_workbook(table: Table) -> bool:
-    return len(table.rows) <= MATRIX_ROWS if table.matrix else not table.is_long or table.rows.size <= LONG_TABLE_CELLS
+    return table.rows.size <= LONG_TABLE_CELLS if table.is_long else not table.matrix or len(table.rows) <= MATRIX_ROWS
 
 
 def write_spreadsheet(path: Path, tables: Sequence[Table]) -> None:
