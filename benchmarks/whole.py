@@ -4,6 +4,7 @@ import json
 import shutil
 import statistics
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -18,7 +19,7 @@ def run(city: Path, work: Path, repeats: int) -> None:
     floors, analyses, timetabled, lineless = (list[Measured]() for _ in range(4))
     given, counts = city_inputs(city) | {"OUTPUT": work / "result"}, work / "counts.csv"
     pd.read_csv(city / "survey.csv", dtype=str)[::2].to_csv(work / "survey.csv", index=False)
-    changes = {
+    changes: dict[str, dict[str, Any]] = {
         "other zones": {"ZONES": write_zones(work / "zones.geojson", city, zones_in(city))},
         "another number of segments": {"SEGMENTS": 5},
         "another survey": {"SURVEY": work / "survey.csv"},

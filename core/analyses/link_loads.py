@@ -76,8 +76,11 @@ class LinkLoads(Analysis):
             self.coverage.add(placed, is_placed, rest[is_served], rest[~is_served], keys)
 
     def kept(self) -> Kept:
-        parts = (self.loads, *([self.weighted] if self.weighted else []), self.sharing, self.coverage)
-        return Kept([own for part in parts for own in part.sums], [self.commuters.columns.get("segment")])
+        weighted = self.weighted.sums if self.weighted else []
+        return Kept(
+            [*self.loads.sums, *weighted, *self.sharing.sums, *self.coverage.sums],
+            [self.commuters.columns.get("segment")],
+        )
 
     def _can_share(self, requests: Requests) -> Array:
         """A layer often lacks a line's branches. A leg to one of those is left out, as the leg back from it is."""

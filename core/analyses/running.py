@@ -7,7 +7,7 @@ from typing import Any, cast
 from ..base.arrays import Array
 from ..base.job import Job
 from ..base.packages import plugin_version
-from ..base.shelf import file_for
+from ..base.shelf import Sums, file_for
 from ..ingest.quality import data_quality
 from ..model.calendar import iso
 from ..model.dataset import Dataset
@@ -66,7 +66,7 @@ def _after_a_pass(
 ) -> list[Analysis]:
     """Return the analyses with every partition added, or with the sums that an earlier run has left for them."""
     running, shelf = [kind(subject) for kind in kinds], subject.shelf
-    adders, to_store = [], {}
+    adders, to_store = [], dict[str, Sequence[Sums]]()
     for analysis in running:
         title, kept = type(analysis).__name__, analysis.kept() if shelf else None
         if shelf and kept and shelf.resting_on(*kept.grounds).has(file_for(title)):

@@ -62,6 +62,20 @@ class MapPicture:
         return (f"{metres} m" if metres < 1000 else f"{metres // 1000} km"), 100 * metres / self.width_metres
 
 
+@dataclass(frozen=True)
+class Page:
+    """A page with names in place of its maps' pictures, so that other work can go on while those are drawn."""
+
+    text: str
+    pictures: dict[str, Future[bytes]]
+
+    def write(self, path: Path) -> None:
+        def picture(name: re.Match[str]) -> str:
+            return _address(png.result()) if (png := self.pictures.get(name[0])) else name[0]
+
+        path.write_text(re.sub("picture-[0-9a-f]{32}", picture, self.text), encoding="utf-8")
+
+
 class DrawMap(Protocol):
     def __call__(self, name: str, width: int, aspect: float = 0) -> MapPicture:
         """Draw a map so many pixels wide, and `aspect` times as high if that is given."""
@@ -88,7 +102,7 @@ def source_note(summary: Summary) -> str:
     )
 
 
-def report_page(result: Result, draw_map: DrawMap, job: Job) -> str:
+def report_page(result: Result, draw_map: DrawMap, job: Job) -> Page:
     """A section can send a part of itself to the appendix with `aside`, and say what it lacks with `absent`."""
     shown = Result(result.summary, result.tables | run_tables(result.summary)).in_language()
     environment, main, appendix = environment_for(shown, draw_map, job), list[Any](), list[Any]()
@@ -104,7 +118,7 @@ def report_page(result: Result, draw_map: DrawMap, job: Job) -> str:
     return page_from(environment, "report.html", main=main, appendix=appendix, **opening)
 
 
-def comparison_page(result: Result, draw_map: DrawMap, job: Job) -> str:
+def comparison_page(result: Result, draw_map: DrawMap, job: Job) -> Page:
     facts = cast(ComparisonFacts, result.summary)
     source = say(
         "Before: {before} After: {after}", before=source_note(facts["before"]), after=source_note(facts["after"])
@@ -113,7 +127,7 @@ def comparison_page(result: Result, draw_map: DrawMap, job: Job) -> str:
     return page_from(environment_for(result, draw_map, job), "comparison.html", **opening)
 
 
-def selection_page(result: Result, draw_map: DrawMap, job: Job) -> str:
+def selection_page(result: Result, draw_map: DrawMap, job: Job) -> Page:
     """Unlike the others, this page also has an exact form, which says that it is private."""
     opening = {"title": selection.title_of(result), "source": source_note(result.summary)}
     # A map of the area's own end would show little but the area.
@@ -160,13 +174,9 @@ def environment_for(result: Result, draw_map: DrawMap, job: Job, may_be_exact: b
     return environment
 
 
-def page_from(environment: jinja2.Environment, template: str, **values: Any) -> str:
-    """Render a whole page. Its maps are put in last, so that they are drawn while the rest is written."""
-    page = environment.get_template(template).render(**values)
+def page_from(environment: jinja2.Environment, template: str, **values: Any) -> Page:
     pictures = cast(dict[str, Future[bytes]], environment.globals["pictures"])
-    return re.sub(
-        "picture-[0-9a-f]{32}", lambda name: _address(png.result()) if (png := pictures.get(name[0])) else name[0], page
-    )
+    return Page(environment.get_template(template).render(**values), pictures)
 
 
 def _address(picture: bytes, kind: str = "png") -> str:

@@ -4,12 +4,12 @@ from ..analyses.scenario.presentation import CHANGED_LINES, WhatIf, facts_of
 from ..base.job import Job
 from ..base.messages import paragraph, say
 from ..model.result import Result
-from .page import DrawMap, environment_for, page_from, source_note
+from .page import DrawMap, Page, environment_for, page_from, source_note
 
 LEADING_ZONES = 5
 
 
-def scenario_page(result: Result, draw_map: DrawMap, job: Job) -> str:
+def scenario_page(result: Result, draw_map: DrawMap, job: Job) -> Page:
     facts, leading = facts_of(result), {}
     if zones := result.tables.get("zone_change"):
         hours = zones.rows["net_hours"]

@@ -41,21 +41,40 @@ def write_outcome(outcome: Outcome, path_of: Callable[[str], Path], job: Job, ba
             write_matrices(result, path_of, aside)
             write_long_tables(result, path_of, aside)
 
-    with job.stage("Writing the layers and tables", 0.6), job.meanwhile(write_csv_files):
-        under = write_base_picture(path_of, outcome.public, base, job) if base.opening else None
-        for result in (outcome.exact, outcome.public):
-            _write_result(result, path_of, job, under)
+    # The order keeps a second core busy: first with the table of cards, then with the CSV files and the maps.
+    public, halves = outcome.public, (outcome.exact, outcome.public)
+    with job.stage("Writing the layers", 0.4):
+        under = write_base_picture(path_of, public, base, job) if base.opening else None
+        for result in halves:
+            write_geopackage(path_of(result.files.geopackage), list(result.tables.values()), all_themes(result), job)
+    with (
+        job.stage("Writing the report, the projects and the tables", 1),
+        job.meanwhile(write_csv_files),
+        map_drawer(path_of(PUBLIC.geopackage), public.tables, all_themes(public), job, base) as draw_map,
+    ):
+        report = report_page(public, draw_map, job)
+        for result in halves:
+            _write_beside_layers(result, path_of, job, under)
         for table in outcome.private_tables:
             write_spreadsheet(path_of(f"private/{table.name.replace('_', '-')}.xlsx"), [table])
         if outcome.diaries:
             write_diaries(outcome.diaries, outcome.dataset, lambda name: path_of(f"private/sample-cards/{name}"), job)
-    with job.stage("Writing the report", 1):
-        write_report(path_of(REPORT), path_of(BRIEF), path_of(PUBLIC.geopackage), outcome.public, job, base)
+        report.write(path_of(REPORT))
+        write_brief(path_of(BRIEF), public, draw_map, job)
+
+
+def _write_beside_layers(result: Result, path_of: Callable[[str], Path], job: Job, under: BasePicture | None) -> None:
+    files, themes = result.files, themes_of(result)
+    write_summary(path_of(files.summary), result)
+    job.check()
+    write_spreadsheet(path_of(files.workbook), [*result.tables.values(), *run_tables(result.summary).values()])
+    job.check()
+    on_main_thread(lambda: write_project(path_of(files.project), path_of(files.geopackage), result, themes, under))
 
 
 def write_report(path: Path, brief: Path | None, geopackage: Path, result: Result, job: Job, base: BaseMap) -> None:
     with map_drawer(geopackage, result.tables, all_themes(result), job, base) as draw_map:
-        path.write_text(report_page(result, draw_map, job), encoding="utf-8")
+        report_page(result, draw_map, job).write(path)
         if brief:
             write_brief(brief, result, draw_map, job)
 
@@ -63,9 +82,9 @@ def write_report(path: Path, brief: Path | None, geopackage: Path, result: Resul
 def write_comparison(exact: Result, public: Result, path_of: Callable[[str], Path], job: Job) -> None:
     for result in (exact, public):
         themes = Comparison.maps(result)
-        write_tables(result, EXACT_COMPARISON if result.is_exact else COMPARISON, themes, [], path_of, job)
+        write_tables(result, EXACT_COMPARISON if result.is_exact else COMPARISON, themes, path_of, job)
     with map_drawer(path_of(COMPARISON.geopackage), public.tables, themes, job) as draw_map:
-        path_of("comparison.html").write_text(comparison_page(public, draw_map, job), encoding="utf-8")
+        comparison_page(public, draw_map, job).write(path_of("comparison.html"))
 
 
 def write_diaries(
@@ -79,23 +98,14 @@ def write_diaries(
     return layer, diary_theme(layer)
 
 
-def _write_result(result: Result, path_of: Callable[[str], Path], job: Job, under: BasePicture | None) -> None:
-    files, by_analysis = result.files, themes_of(result)
-    themes = [theme for own in by_analysis.values() for theme in own]
-    write_tables(result, files, themes, list(run_tables(result.summary).values()), path_of, job)
-    job.check()
-    on_main_thread(lambda: write_project(path_of(files.project), path_of(files.geopackage), result, by_analysis, under))
-
-
 def write_tables(
     result: Result,
     files: Files,
     themes: Sequence[Theme],
-    further_sheets: list[Table],
     path_of: Callable[[str], Path],
     job: Job,
 ) -> None:
     write_summary(path_of(files.summary), result)
     write_geopackage(path_of(files.geopackage), list(result.tables.values()), themes, job)
     job.check()
-    write_spreadsheet(path_of(files.workbook), [*result.tables.values(), *further_sheets])
+    write_spreadsheet(path_of(files.workbook), list(result.tables.values()))

@@ -26,6 +26,6 @@ def write_scenario(outcome: Outcome, exact: Result, public: Result, path_of: Cal
     with job.meanwhile(lambda aside: outcome.write_card_times(card_times, aside)):
         for result, files in ((exact, EXACT), (public, PUBLIC)):
             themes = WhatIf.maps(result)
-            write_tables(result, files, themes, [], path_of, job)
+            write_tables(result, files, themes, path_of, job)
         with map_drawer(path_of(PUBLIC.geopackage), public.tables, themes, job) as draw_map:
-            path_of(PAGE).write_text(scenario_page(public, draw_map, job), encoding="utf-8")
+            scenario_page(public, draw_map, job).write(path_of(PAGE))

@@ -55,6 +55,6 @@ def write_profiles(
 def _write(halves: list[Result], folder: str, path_of: Callable[[str], Path], job: Job) -> None:
     for result in halves:
         own, themes = f"{PRIVATE}/{folder}" if result.is_exact else folder, Selection.maps(result)
-        write_tables(result, files_in(own), themes, [], path_of, job)
+        write_tables(result, files_in(own), themes, path_of, job)
         with map_drawer(path_of(files_in(own).geopackage), result.tables, themes, job) as draw_map:
-            path_of(own + PAGE).write_text(selection_page(result, draw_map, job), encoding="utf-8")
+            selection_page(result, draw_map, job).write(path_of(own + PAGE))
