@@ -47,7 +47,7 @@ def test_the_format_files_shown_are_valid(tmp_path):
         assert load_format(str(tmp_path / "format.json"))
 
 
-@pytest.mark.skipif(not os.environ.get("CI"), reason="It takes minutes, so it is left to CI.")
+@pytest.mark.slow
 def test_the_commands_and_the_script_shown_run(tmp_path):
     """In order, in one folder. The blocks that call ./run's own commands are run by .ci/run."""
     commands = [block for block in blocks("sh") if block.startswith("qgis_process") and "installpackages" not in block]

@@ -21,6 +21,7 @@ def analysed(city, records, folder, stops=None, **settings):
     )[1]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("hours", "zone"), [(-8, "Asia/Shanghai"), (6, "America/Mexico_City"), (-2, "Europe/Madrid")])
 def test_utc_taken_as_local_is_refused_and_the_remedy_works(small, tmp_path, hours, zone):
     city, records, expected = small

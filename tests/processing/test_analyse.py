@@ -43,6 +43,7 @@ def test_layers_open_styled(result, name, field):
     assert field in layer.renderer().usedAttributes(QgsRenderContext())
 
 
+@pytest.mark.slow
 def test_a_saved_model_gives_the_same_cards(run, city, result, tmp_path):
     run(
         "analyse",
@@ -56,6 +57,7 @@ def test_a_saved_model_gives_the_same_cards(run, city, result, tmp_path):
     assert summary_of(tmp_path)["zones"]["homes"]["shown"] >= 0.9 * summary_of(tmp_path)["commuters"]
 
 
+@pytest.mark.slow
 def test_layers_in_any_crs_and_loaded_as_delimited_text(run, city, result, tmp_path):
     zones = run(
         "native:reprojectlayer", INPUT=city / "zones.geojson", TARGET_CRS="EPSG:3857", OUTPUT=tmp_path / "zones.shp"
@@ -69,6 +71,7 @@ def test_layers_in_any_crs_and_loaded_as_delimited_text(run, city, result, tmp_p
     assert exact_layer_of(tmp_path / "out", "zones")[columns].equals(exact_layer_of(result, "zones")[columns])
 
 
+@pytest.mark.slow
 def test_the_inputs_own_folder_serves_as_records_and_as_output(run, city, tmp_path):
     for name in ("records.csv", "stops.csv", "survey.csv"):
         shutil.copy(city / name, tmp_path)
@@ -143,6 +146,7 @@ def qgis_process(folder, *arguments, **environment):
     )
 
 
+@pytest.mark.slow
 def test_qgis_process_prints_clean_json_and_the_machine_changes_nothing(city, result, tmp_path):
     """From another working directory, in another time zone and locale, on one thread and with little memory."""
     arguments = ["--RECORDS=records.csv", "--STOPS=stops.csv", "--SURVEY=survey.csv", "--HOLIDAYS=2025-05-01"]
@@ -154,6 +158,7 @@ def test_qgis_process_prints_clean_json_and_the_machine_changes_nothing(city, re
     pd.testing.assert_frame_equal(without_zones(cards_of(tmp_path)), without_zones(cards_of(result)), check_exact=True)
 
 
+@pytest.mark.slow
 def test_qgis_process_goes_on_without_a_missing_base_map(result, tmp_path):
     done = qgis_process(
         tmp_path, "run", "commuters:report", f"--RESULT={result}", "--BASEMAP=gone.tif", "--OUTPUT=a.html"

@@ -28,6 +28,8 @@ from commuter_patterns.core.render.findings import all_themes
 from commuter_patterns.core.render.framing import frame_for
 from commuter_patterns.processing.maps import basemap
 
+pytestmark = pytest.mark.slow
+
 GREEN, KEY = (0, 1, 0), "s3cr3tk3y"
 
 

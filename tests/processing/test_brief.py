@@ -66,6 +66,7 @@ def test_the_brief_and_the_main_part_have_no_jargon_and_no_parameter(result):
     assert "<details open" not in page
 
 
+@pytest.mark.slow
 def test_one_days_brief_has_five_numbers_and_no_commuter(run, city, tmp_path):
     run("analyse", **basic_inputs(city), FIRST_DATE="2025-05-06", LAST_DATE="2025-05-06", OUTPUT=tmp_path)
     assert len(brief_of(open_result(tmp_path)).numbers) == 5

@@ -10,6 +10,8 @@ from qgis.core import QgsProcessingException
 
 from commuter_patterns.core.model.steptables import open_table
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def later(run, city, result, tmp_path_factory):

@@ -70,6 +70,7 @@ def test_every_table_belongs_to_one_analysis(halves):
     assert set(halves[0].tables) == set(halves[1].tables) <= set(declared)
 
 
+@pytest.mark.slow
 def test_a_new_analysis_appears_everywhere_and_is_protected(run, city, tmp_path, monkeypatch):
     monkeypatch.setattr(analyses, "ANALYSES", [*analyses.ANALYSES, "toy"])
     run("analyse", **basic_inputs(city), ZONES=city / "zones.geojson", SEGMENTS=2, LONG_KM=6, OUTPUT=tmp_path)

@@ -114,6 +114,7 @@ def test_swapped_coordinates_that_put_the_city_at_sea_are_refused(run, tmp_path,
         run("analyse", RECORDS=tmp_path / "r.csv", **stops, OUTPUT=tmp_path / "result")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("algorithm", ["groupstops", "analyse"])
 def test_the_log_of_a_geopackage_that_is_being_edited_is_not_applied_to_its_successor(
     run, city, result, tmp_path, monkeypatch, algorithm

@@ -84,6 +84,7 @@ def test_the_folder_of_a_run_that_is_just_starting_is_not_cleared(tmp_path):
         assert starting.exists()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("most_bytes", [50_000, 3_000_000])
 def test_a_full_disk_ends_in_a_message_and_the_earlier_result_stays(run, city, result, most_bytes):
     before = snapshot(result)

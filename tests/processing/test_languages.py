@@ -60,6 +60,7 @@ def users_words(city):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["whole", "one day"])
 def test_no_english_is_left_in_what_is_handed_on(run, city, tmp_path, monkeypatch, kind):
     catalogue, out = pseudo.install(monkeypatch), tmp_path / "out"
@@ -88,6 +89,7 @@ def test_that_check_finds_an_untranslated_word():
     assert pseudo.english_in(["文 Kiln 9", "文 riders", "tables.xlsx MIN_CARDS"], "Kiln") == ["文 riders"]
 
 
+@pytest.mark.slow
 def test_stored_names_and_values_stay_and_the_language_follows_qgis(run, city, result, tmp_path):
     settings = QgsSettings()
     for key, value in (("locale/userLocale", "es_AR"), ("locale/overrideFlag", True)):

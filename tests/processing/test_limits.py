@@ -11,6 +11,8 @@ import pytest
 from cities import basic_inputs
 from tiny import HEADER, ride
 
+pytestmark = pytest.mark.slow
+
 CAP = 1500 << 20
 TOP = (HEADER + "\n" + (ride(0, "07:05", "A", "B") + "\n") * 5000).encode()
 

@@ -119,6 +119,7 @@ def test_made_up_riders_ride_the_user_s_feed(run, given, tmp_path):
     assert not (tmp_path / "city" / "zones.geojson").exists()
 
 
+@pytest.mark.slow
 def test_a_whole_run_on_a_layer_keeps_it_for_later_questions(run, given, tmp_path):
     inputs = {"RECORDS": given / "records.csv", "STOPS": given / "feed.zip", "LINES": given / "lines.geojson"}
     run("analyse", **inputs, LINES_ID_FIELD="ref", SEGMENTS=1, SAMPLE_CARDS=0, OUTPUT=tmp_path / "result")

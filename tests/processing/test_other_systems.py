@@ -97,6 +97,7 @@ def test_the_check_tells_what_failed_and_names_no_folder(run, break_lightgbm):
     assert "Smith" not in checked["TEXT"]
 
 
+@pytest.mark.slow
 def test_the_check_lists_versions_and_analyses(run):
     checked = run("checkinstallation")
     assert checked["WORKS"]

@@ -89,6 +89,7 @@ def test_the_qt6_check_finds_what_qt6_refuses():
     assert [line for line, _ in problems(source)] == [2, 4]
 
 
+@pytest.mark.slow
 def test_the_papers_model_gives_analyses_cards(run, city, result, tmp_path):
     inputs = {name: path for name, path in all_inputs(city).items() if name != "REGIONS"}
     model = QgsApplication.processingRegistry().algorithmById("commuters:The paper's steps")
@@ -102,6 +103,7 @@ def test_the_papers_model_gives_analyses_cards(run, city, result, tmp_path):
     pd.testing.assert_frame_equal(parquet(made["cards"]), without_zones(cards_of(result)), check_exact=True)
 
 
+@pytest.mark.slow
 def test_the_model_without_a_survey_runs_in_qgis_process(city, tmp_path):
     outputs = {
         "cards": "cards.parquet",
@@ -116,6 +118,7 @@ def test_the_model_without_a_survey_runs_in_qgis_process(city, tmp_path):
     pd.testing.assert_frame_equal(parquet(tmp_path / "cards.parquet"), without_zones(expected), check_exact=True)
 
 
+@pytest.mark.slow
 def test_a_run_needs_no_standard_streams_and_without_a_survey_no_lightgbm(
     run, city, tmp_path, monkeypatch, break_lightgbm
 ):

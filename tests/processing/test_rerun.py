@@ -14,6 +14,7 @@ from commuter_patterns.core.ingest.survey import read_survey
 from commuter_patterns.core.network.derived.fromlayer import LineLayer
 
 
+@pytest.mark.slow
 def test_a_rerun_reads_no_records_and_gives_what_a_fresh_run_gives(run, city, result, tmp_path):
     again = shutil.copytree(result, tmp_path / "again")
     changed = basic_inputs(city) | {
@@ -37,6 +38,7 @@ def test_a_rerun_reads_no_records_and_gives_what_a_fresh_run_gives(run, city, re
     assert files[0] == files[1]
 
 
+@pytest.mark.slow
 def test_whatever_shaped_the_legs_is_noticed(tmp_path):
     city, out = make_city(tmp_path / "city", 200, seed=1), tmp_path / "out"
     given = {"records": [city / "records.csv"], "stops": city / "stops.csv", "segments": 1, "sample_cards": 0}
@@ -93,6 +95,7 @@ def straight_lines(city, east):
 EVERYTHING = {"network", "0000", "ways-0000", "LinkLoads", "Ridership", "JourneyMatrix"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("change", "redone"),
     [

@@ -166,6 +166,7 @@ def test_a_section_without_its_input_says_what_would_add_it(awkward):
     assert "SALES" in absent
 
 
+@pytest.mark.slow
 def test_a_city_where_nobody_commutes_still_gets_its_report(run, city, tmp_path):
     inputs = {name: path for name, path in all_inputs(city).items() if name != "SURVEY"}
     assert run("analyse", **inputs, EXCLUDED_TYPES="regular, student, senior", OUTPUT=tmp_path)["COMMUTERS"] == 0

@@ -57,6 +57,7 @@ def test_an_area_gives_its_exact_number_and_a_profile_that_passes_the_audit(run,
     assert public.count('alt="Map:') == 2
 
 
+@pytest.mark.slow
 def test_each_point_of_a_table_gets_its_own_profile_and_a_row(run, result, commuters, tmp_path):
     sites = commuters.value_counts(["work_lat", "work_lon"]).reset_index()[:2].set_axis(["lat", "lon", "least"], axis=1)
     sites.assign(lat=sites.lat + 0.0005, name=["St. Mary's: A/E", "=1+1"]).to_csv(tmp_path / "sites.csv", index=False)

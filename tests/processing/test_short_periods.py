@@ -74,6 +74,7 @@ def test_steps_that_need_commuters_refuse_one_day_and_the_others_take_it(run, on
     assert lines["boardings"].sum() == pytest.approx(exact_layer_of(one_day, "line_loads")["boardings"].sum())
 
 
+@pytest.mark.slow
 def test_part_of_a_saturday_is_named_with_its_hours(analysed, records):
     result = analysed(records[(records["day"] == SATURDAY) & records["hour"].between(9, 12)])
     assert set(summary_of(result)["tables"]) >= FOR_ALL_RIDERS - {"transfers"}
@@ -81,6 +82,7 @@ def test_part_of_a_saturday_is_named_with_its_hours(analysed, records):
     assert "average working day" not in re.sub(r"Give .*?\.", "", text_of(result))
 
 
+@pytest.mark.slow
 def test_ids_that_change_daily_give_the_loads_that_lasting_ids_do(analysed, records, result):
     daily = analysed(records.assign(card_id=records["card_id"] + records["day"]))
     assert "on which each card can be followed" in text_of(daily)[:600]

@@ -100,6 +100,7 @@ def test_the_checked_survey_reads_back_as_a_survey(run, steps, city, result, tmp
         assert first["HOME_AGREEMENT"] > 0.9
 
 
+@pytest.mark.slow
 def test_classifiers_are_compared_on_the_same_test_part(run, steps, city, result, tmp_path):
     outputs = {"OUTPUT": tmp_path / "scores.gpkg", "CONTRIBUTIONS": tmp_path / "parts.gpkg"}
     run("compareclassifiers", CARDS=steps / "indicators.parquet", SURVEY=city / "survey.csv", **outputs)

@@ -7,6 +7,8 @@ from pathlib import Path
 import pytest
 from qgis.core import Qgis
 
+pytestmark = pytest.mark.slow
+
 HERE = Path(__file__).parent
 
 

@@ -1,7 +1,6 @@
 """Our requirements against what the Windows and macOS installers of QGIS bundle."""
 
 import json
-import os
 import subprocess
 import sys
 
@@ -33,7 +32,7 @@ BUNDLES = {
 }
 
 
-@pytest.mark.skipif(not os.environ.get("CI"), reason="It needs the package index. Set CI=1 to run it.")
+@pytest.mark.slow
 @pytest.mark.parametrize(("bundle", "platform"), [(name, own) for name in BUNDLES for own in BUNDLES[name][1]])
 def test_wheels_exist_that_fit_the_bundle(tmp_path, bundle, platform):
     python, _, versions = BUNDLES[bundle]

@@ -19,6 +19,7 @@ def attack(folder, seed, **knowledge):
     return fixed_counts(outcome.public, truth, km, stations.minutes, **knowledge)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(20))
 def test_an_integer_programme_fixes_no_small_count(tmp_path, seed):
     assert attack(tmp_path, seed) == []
@@ -59,6 +60,7 @@ def test_with_a_fixed_salt_only_that_riders_cell_would_change(tmp_path, monkeypa
     assert changed_pairs(tmp_path).sum() <= 1
 
 
+@pytest.mark.slow
 def test_zones_that_differ_by_a_stop_do_not_tell_its_small_count(tmp_path):
     stops, riders = busy_town()
     errors = []

@@ -12,6 +12,7 @@ from commuter_patterns.core.ingest.publicholidays import country_days
 from commuter_patterns.core.model.calendar import iso
 
 
+@pytest.mark.slow
 def test_the_count_of_commuters_is_no_sawtooth_in_the_length_of_the_period(tmp_path):
     """Riders of every frequency, so that many stand near the line."""
     rng = np.random.default_rng(0)

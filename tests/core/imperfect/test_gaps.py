@@ -54,6 +54,7 @@ def half_of_the_rows_lost_for_a_week(records):
     return records[~records.board_time.between("2025-05-12", "2025-05-19") | (np.arange(len(records)) % 2 == 0)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "spoil",
     [
@@ -70,6 +71,7 @@ def test_commuters_are_those_of_the_whole_data(whole, tmp_path, spoil):
     )
 
 
+@pytest.mark.slow
 def test_ids_salted_anew_give_the_longer_stretch(whole, tmp_path):
     city, records, _ = whole
     salted = records.assign(card_id=records.card_id.mask(records.board_time < "2025-05-14", "x" + records.card_id))
@@ -141,6 +143,7 @@ def line_opens(records):
     return records.assign(route=records.route.mask(opens, "new"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("change", "days", "rel"), [(strike, 21, 0.02), (school_holidays, 22, 0.08), (line_opens, 22, 0.02)]
 )

@@ -144,6 +144,7 @@ def shifted(records, hours, where=True):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("hours", "zone"), [(3, "America/Argentina/Buenos_Aires"), (4, "America/La_Paz")])
 def test_unmarked_utc_is_refused_west_of_greenwich_too(whole, tmp_path, hours, zone):
     city, records, commuters = whole

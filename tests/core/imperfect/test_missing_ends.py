@@ -10,6 +10,7 @@ from town import WEEKDAYS, analysed, entries_of, journey, notes_of, placed_commu
 from commuter_patterns.core.render.findings import share_sentence, trust_sentence
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("changes", [False, True], ids=["the gate's line", "second lines boarded at the change"])
 @pytest.mark.parametrize("infer_exits", [True, False])
 def test_boardings_alone_show_a_commute(tmp_path, changes, infer_exits):

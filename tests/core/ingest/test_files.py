@@ -66,6 +66,7 @@ def clean():
     return follow_files({"r.csv": CLEAN})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "content", "layout"),
     [
@@ -149,6 +150,7 @@ def test_a_fault_that_only_a_reading_on_several_threads_finds_is_none(fault, job
     assert in_parallel_if_possible(read) == (3000,)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("before", "after", "other_files"),
     [

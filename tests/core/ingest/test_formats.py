@@ -109,6 +109,7 @@ def melbourne(taps, folder):
     }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("write", [tides, shanghai, hangzhou, melbourne])
 def test_taps_give_the_cards_that_rides_give(small, as_rides, tmp_path, write):
     city, rides = small
@@ -117,6 +118,7 @@ def test_taps_give_the_cards_that_rides_give(small, as_rides, tmp_path, write):
     pd.testing.assert_frame_equal(cards, as_rides, check_exact=True)
 
 
+@pytest.mark.slow
 def test_beijing_with_two_layouts_and_stops_numbered_along_their_line(small, tmp_path):
     """The metro file has no line and the bus file no card type, so the rides are compared without them."""
     city, rides = small

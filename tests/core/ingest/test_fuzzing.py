@@ -8,6 +8,7 @@ import tempfile
 from contextlib import suppress
 from pathlib import Path
 
+import pytest
 from damage import edited, edits
 from hypothesis import given
 from hypothesis import strategies as st
@@ -33,6 +34,7 @@ def assert_balances(found):
     assert 0 < len(found.legs) <= facts["rows_kept"]
 
 
+@pytest.mark.slow
 @given(edits, st.booleans())
 def test_damaged_records(changes, packed):
     files = (
@@ -114,6 +116,7 @@ settings = st.sampled_from(
 )
 
 
+@pytest.mark.slow
 @given(
     st.fixed_dictionaries({}, optional={"columns": columns, "rows": st.lists(rules, max_size=2)}),
     st.dictionaries(settings, anything, max_size=1),

@@ -26,6 +26,7 @@ def test_lines_are_counted_whatever_the_blocks(text, block, stretch, words_only)
     assert counted == [len(re.findall("a[^\r\n]*" if words_only else "[^\r\n]+", text))] * 2
 
 
+@pytest.mark.slow
 @given(
     st.lists(st.tuples(st.sampled_from(REMARKS), st.sampled_from(["", "", "{0}", ",,,{0}", "  {0}"])), min_size=1),
     st.sampled_from(["", "\ufeff", "Export{0}{0}", '"Export{0}of March"{0}']),

@@ -17,6 +17,7 @@ def taps(*rows):
     return follow(lines, "card_id,time,what,stop", layout=LAYOUT)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("rows", "legs", "dropped"),
     [

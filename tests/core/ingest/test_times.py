@@ -14,6 +14,7 @@ def read(*values, layout=None, **settings):
     return [str(time) for time in found.legs.board_time]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("value", "layout"),
     [

@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
+import pytest
 from damage import edited, edits
 from feeds import DAILY, PLACES, Leg, Study, Trip, lon_lat, shapes_text, stops_text, write_feed
 from hypothesis import event, example, given, settings
@@ -99,6 +100,7 @@ OPTIONAL = {
 }
 
 
+@pytest.mark.slow
 @given(
     st.dictionaries(
         st.sampled_from(["stop_times", "stops", "trips", "routes", *OPTIONAL]), damages, min_size=1, max_size=2

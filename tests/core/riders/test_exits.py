@@ -45,6 +45,7 @@ def test_guesses_do_not_make_a_workplace():
     assert (found.card.home_stop, pd.isna(found.card.work_stop)) == ("A", True)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("by_survey", [False, True])
 def test_a_city_without_any_exit(city, tmp_path, by_survey):
     entries = pd.read_csv(city / "records.csv", dtype=str).drop(columns=["alight_time", "alight_stop"])

@@ -66,6 +66,7 @@ legs = st.tuples(
 )
 
 
+@pytest.mark.slow
 @given(st.lists(legs, min_size=30, max_size=150), st.integers(1, 3), st.booleans())
 def test_equal_to_a_card_by_card_reference(rows, partitions, all_ends_known):
     if all_ends_known:

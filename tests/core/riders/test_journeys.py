@@ -4,6 +4,7 @@ from tiny import follow, ride
 FIRST = ride(0, "07:00", "A", "B")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("second", "journeys"),
     [

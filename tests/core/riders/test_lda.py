@@ -23,6 +23,7 @@ def test_from_the_same_topics_assignments_and_perplexity_are_scikit_learns():
     assert ours.perplexity(counts) == pytest.approx(theirs.perplexity(counts.astype(float)), rel=1e-4)
 
 
+@pytest.mark.slow
 def test_overlapping_patterns_are_found_better_than_by_scikit_learn():
     counts, pattern = documents_of(6, seed=901, cards=4000, blur=0.6)
     ours = [
