@@ -97,7 +97,9 @@ class LinkLoads(Analysis):
         del self.sharing
         self.loads.close()
         job.release_memory()
-        tables = LoadTables(self.loads, self.weighted, self.placer, self.periods, self.subject.segments)
+        tables = LoadTables(
+            self.loads, self.weighted, self.placer, self.periods, self.subject.segments, self.coverage.knows_vehicles()
+        )
         return [*tables.all(self.dataset.has_commuters), *self.coverage.finish(lost, job)]
 
     @staticmethod
@@ -108,16 +110,16 @@ class LinkLoads(Analysis):
     @staticmethod
     def findings(result: Result) -> list[str]:
         for line in result.tables["line_loads"].rows.dropna(subset=["rank", "busiest_from"])[:1].itertuples():
-            where = {
-                "line": line.line,
-                "start": tidy(line.busiest_from),
-                "end": tidy(line.busiest_to),
-                "hour": line.busiest_hour,
-            }
+            start, end = tidy(line.busiest_from), tidy(line.busiest_to)
+            # Neighbouring stops are often named after their one street.
+            stretch = (
+                say("at {stop}", stop=start) if start == end else say("from {start} to {end}", start=start, end=end)
+            )
+            where = {"line": line.line, "stretch": stretch, "hour": line.busiest_hour}
             if pd.isna(line.riders_per_vehicle):
                 return [
                     say(
-                        "The busiest stretch is on line {line}, from {start} to {end}. About {riders:,.0f} riders pass "
+                        "The busiest stretch is on line {line}, {stretch}. About {riders:,.0f} riders pass "
                         "there in the hour from {hour}.",
                         riders=getattr(line, "all_hour_riders", line.hour_riders),
                         **where,
@@ -126,8 +128,8 @@ class LinkLoads(Analysis):
             is_scaled = hasattr(line, "all_riders_per_vehicle")
             return [
                 say(
-                    "Line {line} is the fullest. From {start} to {end}, in the hour from {hour}, each vehicle carries "
-                    "about {riders:rough} {who}.",
+                    "Line {line} is the fullest, {stretch}. In the hour from {hour}, each vehicle there carries about "
+                    "{riders:rough} {who}.",
                     riders=line.all_riders_per_vehicle if is_scaled else line.riders_per_vehicle,
                     who=say("riders") if is_scaled else say("riders who pay by card"),
                     **where,

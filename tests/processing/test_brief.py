@@ -46,7 +46,7 @@ def test_each_number_of_the_brief_is_in_the_public_tables(result):
     assert number("minutes is the average") == pytest.approx(zones.minutes @ zones.timed / zones.timed.sum(), abs=1.5)
     assert number("of commuters ride for over") == round(100 * summary["burden"]["share_over_45"])
     assert (
-        f"Line {line.line} is the fullest. From {line.busiest_from} to {line.busiest_to}, in the hour from {line.busiest_hour}"
+        f"Line {line.line} is the fullest, from {line.busiest_from} to {line.busiest_to}. In the hour from {line.busiest_hour}"
         in second
     )
     assert number("riders who pay by card") == pytest.approx(line.riders_per_vehicle, abs=0.5)

@@ -29,6 +29,8 @@ NETWORKS = {
 COUNTED = ("legs", "with_recorded_exit", "with_inferred_exit", "shared_out", "without_trip")
 # Smaller shares of the legs get no note.
 NOTABLE_SHARE = 0.005
+# If this share of the legs has no trip, the timetable is not the service that they rode.
+UNSERVED_SHARE = 0.2
 
 
 class Coverage:
@@ -55,6 +57,11 @@ class Coverage:
             "without_trip": np.count_nonzero(lacks_trip),
         }
         self._counts.add_without_cards(np.zeros(1, np.int64), *(np.array([counts[name]]) for name in COUNTED))
+
+    def knows_vehicles(self) -> bool:
+        """Return whether the timetable tells how many vehicles carried these legs."""
+        legs, without_trip = (self._counts.column(name).sum() for name in ("legs", "without_trip"))
+        return self._placer.network.source == TIMETABLE and bool(without_trip < UNSERVED_SHARE * legs)
 
     def finish(self, not_shared: int, job: Job) -> list[Figures]:
         """`not_shared` counts the legs with nowhere to go from their stop, such as the end of a line."""
@@ -111,7 +118,13 @@ class Coverage:
                 if source == RECORDS
                 else say("Add them, or check their names."),
             )
-        if shares["without_trip"] >= NOTABLE_SHARE:
+        if shares["without_trip"] >= UNSERVED_SHARE:
+            job.note(
+                "{share:.0%} of legs have no scheduled trip within an hour. They are in the loads, but no figures for "
+                "each vehicle are given. Check that the feed has the whole day, and is on the records' clock.",
+                share=shares["without_trip"],
+            )
+        elif shares["without_trip"] >= NOTABLE_SHARE:
             job.note(
                 "{share:.0%} of legs have no scheduled trip within an hour. They are in the loads, but riders for each "
                 "vehicle are then unknown or too high. Check that the feed has the whole day, and is on the records' clock.",

@@ -31,7 +31,13 @@ FEWEST_VEHICLES = 0.5
 
 class LoadTables:
     def __init__(
-        self, loads: Loads, weighted: Loads | None, placer: Placer, periods: Periods, segments: Sequence[str]
+        self,
+        loads: Loads,
+        weighted: Loads | None,
+        placer: Placer,
+        periods: Periods,
+        segments: Sequence[str],
+        knows_vehicles: bool,
     ) -> None:
         self._loads, self._placer, self._periods, self._segments = loads, placer, periods, segments
         self._network = network = placer.network
@@ -49,7 +55,8 @@ class LoadTables:
         self._note += SOURCES[network.source]
         self._all_half_hours = weighted.half_hours.counted().total().reshape(HALF_HOURS, -1) if weighted else None
         self._days, self._half_hours = loads.days.counted(), loads.half_hours.counted()
-        self._vehicles = self._scheduled_vehicles()
+        self._knows_vehicles = knows_vehicles
+        self._vehicles = self._scheduled_vehicles() if knows_vehicles else np.full((HALF_HOURS, self._width), np.nan)
 
         # A line that has records on only some days is averaged over those.
         self._days_of_line = np.full(len(network.lines), placer.dataset.working_days)
@@ -118,7 +125,7 @@ class LoadTables:
         columns["rank"] = derived("Crowding rank", rank, 0)
         return Figures(
             "line_loads",
-            say("Lines, the fullest first") if network.source == TIMETABLE else say("Lines, the busiest first"),
+            say("Lines, the fullest first") if self._knows_vehicles else say("Lines, the busiest first"),
             columns,
             self._note,
             listed_by=["boardings"],
@@ -246,7 +253,7 @@ class LoadTables:
         }
 
     def _scheduled_vehicles(self) -> Array:
-        """The vehicles due on each link in each half hour of an average working day. NaN without a timetable."""
+        """The vehicles due on each link in each half hour of an average working day."""
         network, vehicles = self._network, np.zeros(HALF_HOURS * self._width)
         running = np.flatnonzero(self._placer.trips_a_day)
         for trips in np.array_split(running, len(network.times) // 2_000_000 + 1):
@@ -256,7 +263,7 @@ class LoadTables:
             link = network.link_of_call.take(rows - np.repeat(network.time_offset[trips], links))
             share = np.repeat(self._placer.trips_a_day[trips], links) * ((second >= 0) & (second < DAY))
             vehicles += np.bincount(second // 1800 % HALF_HOURS * self._width + link, share, len(vehicles))
-        return vehicles.reshape(HALF_HOURS, -1) + (0 if network.source == TIMETABLE else np.nan)
+        return vehicles.reshape(HALF_HOURS, -1)
 
 
 def _per_vehicle(riders: str, vehicles: str) -> Column:

@@ -10,6 +10,7 @@ import shapely
 from cities import everything_in
 from feeds import DAILY, PLACES, Leg, Study, Trip, both_ways, clock, crowd, feed_of, imbalance
 
+from commuter_patterns.core.analyses.link_loads import LinkLoads
 from commuter_patterns.core.base.errors import InputError
 from commuter_patterns.core.base.job import Job
 from commuter_patterns.core.model.figures import card_keys
@@ -156,6 +157,18 @@ def test_a_line_s_busiest_link_and_hour_rank_its_crowding(job, street):
     lines = Study(job, legs, street).table("line_loads")
     shown = ["line", "boardings", "passenger_km", "busiest_from", "busiest_hour", "hour_riders", "riders_per_vehicle"]
     assert lines[shown].to_numpy().tolist() == [["1", 13, 50, "B", "08:00", 9, 9], ["2", 10, 28, "C", "07:00", 10, 5]]
+
+
+def test_a_feed_that_lacks_the_riders_trips_ranks_no_line_as_the_fullest(job, street):
+    study = Study(job, [*crowd(9, "1", "B", "C", "23:00"), *crowd(6, "2", "C", "D", "07:05")], street)
+    lines = study.table("line_loads")
+    assert lines[["line", "rank"]].to_numpy().tolist() == [["1", 1], ["2", 2]]
+    assert lines["riders_per_vehicle"].isna().all()
+    assert study.table("link_loads")["vehicles"].isna().all()
+    assert "60% of legs have no scheduled trip within an hour. They are in the loads, but no figures" in study.notes
+    assert LinkLoads.findings(study.exact)[0].startswith("The busiest stretch is on line 1, from B to C.")
+    lines.loc[:, "busiest_to"] = lines["busiest_from"]
+    assert LinkLoads.findings(study.exact)[0].startswith("The busiest stretch is on line 1, at B.")
 
 
 def test_what_the_feed_lacks_is_listed_with_its_share_of_legs(job, street):
