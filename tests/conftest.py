@@ -24,8 +24,8 @@ sys.modules["commuter_patterns"] = importlib.util.module_from_spec(spec)
 spec.loader.exec_module(sys.modules["commuter_patterns"])
 
 # Hypothesis draws on the constants of the modules that are loaded, which must not depend on the tests that ran before.
-for module in pkgutil.walk_packages([str(ROOT)], "commuter_patterns."):
-    if module.name.split(".")[1] in ("core", "processing", "ui"):
+for folder in ("core", "processing", "ui") if importlib.util.find_spec("qgis") else ("core",):
+    for module in pkgutil.walk_packages([str(ROOT / folder)], f"commuter_patterns.{folder}."):
         importlib.import_module(module.name)
 
 quick = {"deadline": None, "database": None, "print_blob": True, "suppress_health_check": list(HealthCheck)}

@@ -83,6 +83,9 @@ if [ -n "${COMMUTER_PATTERNS_OLDEST:-}" ]; then
     use_conda_qgis 3.40 "$(sed -n 's/^numpy>=\([0-9.]*\).*/numpy=\1/p' "$requirements")"
     sed -E 's/>=([0-9.]*).*/==\1.*/' "$requirements" >"$CONDA_PREFIX/oldest.txt"
     requirements="$CONDA_PREFIX/oldest.txt"
+elif [ -n "${COMMUTER_PATTERNS_NEWEST:-}" ]; then
+    # QGIS brings an older Python, so the newest one, from .python-version, can run only the core.
+    python="$(cd "$root" && python3 -Ic 'import sys; print(sys.executable)')"
 else
     use_installed_qgis || use_conda_qgis 3.44
 fi
