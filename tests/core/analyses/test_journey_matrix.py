@@ -42,7 +42,7 @@ def test_the_matrix_is_a_plain_count_of_the_records(records, tmp_path):
     exact = analysed(tmp_path, records, places=BANDS)[0].exact
     day = (records.board_time - pd.Timedelta(hours=exact.summary["settings"]["day_start_hour"])).dt
     table = records.assign(origin_zone=band(records.board_stop), destination_zone=band(records.alight_stop))
-    working = table[day.weekday < 5]
+    working = table[day.day_of_week < 5]
 
     def counted(rows, by=PAIR, days=20):
         return pytest.approx((rows.groupby(by).size() / days).to_dict(), abs=1e-5)
@@ -51,7 +51,7 @@ def test_the_matrix_is_a_plain_count_of_the_records(records, tmp_path):
     assert sums(exact, where=f"period != '{WHOLE_DAY}'") == counted(working)
     assert sums(exact, "journey_matrix_by_mode", [*PAIR, "mode"], "") == counted(working, [*PAIR, "mode"])
     assert sums(exact, "journey_matrix_by_purpose", where="") == counted(working)
-    assert sums(exact, "journey_matrix_weekend") == counted(table[day.weekday >= 5], days=8)
+    assert sums(exact, "journey_matrix_weekend") == counted(table[day.day_of_week >= 5], days=8)
     workers = working[working.card_id.str.startswith("w")]
     to_work = workers[workers.board_time.dt.hour < 12]
     assert sums(exact, "journey_matrix_by_purpose", where="purpose == 'home_to_work'") == counted(to_work)
