@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -124,12 +125,11 @@ def analyse(
     job.release_memory()
     path, cards, added = staging.path(steptables.CARDS), answers.added_to(cards), list(answers.card_columns)
     kind = "segments" if dataset.has_commuters else "indicators"
-    with job.meanwhile(
-        lambda aside: steptables.write_table(path, kind, cards, dataset, aside, zones=zones, numbers=added)
-    ):
+    with job.meanwhile(partial(steptables.write_table, path, kind, cards, dataset, zones=zones, numbers=added)):
         with job.stage("Finishing the exact and the public tables", 0.05):
             outcome = Outcome(dataset, answers.exact(), disclose(answers), private_tables, diaries)
-            del answers
+            del answers, cards
+            job.release_memory()
         if dataset.has_commuters:
             save_profiles(staging.path(SEGMENT_PROFILES), outcome.public)
         present(outcome)

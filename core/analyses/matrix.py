@@ -26,6 +26,9 @@ class Matrix(Analysis):
     NEEDS = ("given_zones",)
 
     def finish(self, job: Job) -> list[Figures]:
+        return [self._pairs(), self._margins(), *([self._zone_segments()] if self.subject.segments else [])]
+
+    def _pairs(self) -> Figures:
         subject, ids = self.subject, np.append(self.subject.zones.ids, OUTSIDE)
         commuters, segment = with_everyone(self.commuters, bool(subject.segments))
         home, work = (subject.zone_of_stop[commuters[end]] for end in ENDS)
@@ -40,8 +43,7 @@ class Matrix(Analysis):
             "work_zone": label("Work zone", ids[work]),
             "commuters": count("Commuters", pairs.cells()),
         }
-        matrix = Figures("matrix", self.TITLE, columns, self._note, listed_by=["commuters"], matrix=MATRIX_COLUMNS)
-        return [matrix, self._margins(), *([self._zone_segments()] if subject.segments else [])]
+        return Figures("matrix", self.TITLE, columns, self._note, listed_by=["commuters"], matrix=MATRIX_COLUMNS)
 
     def _note(self, rows: pd.DataFrame) -> str:
         shown = int(rows["commuters"][rows["segment"] == 0].sum())

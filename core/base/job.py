@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ctypes
+import gc
 import os
 import sys
 import threading
@@ -22,7 +23,7 @@ from .messages import Message, fixed, say
 T = TypeVar("T")
 U = TypeVar("U")
 
-POLL_SECONDS = 0.1
+POLL_SECONDS, TRIM_SECONDS = 0.1, 1
 MEMORY_MB = 4000
 # What one thread needs for a partition, and the shares of the limit that the threads, or DuckDB alone, may take.
 THREAD_MEMORY_MB = 450
@@ -58,6 +59,7 @@ class Job:
         self.guesses: list[Message] = []
         self.seconds: dict[str, float] = {}
         self._start, self._width = 0.0, 1.0
+        self._trimmed_at = 0.0
         self._stopping = threading.Event()
         self._abandoned = False
         self._busy: set[database.Connection] = set()
@@ -70,9 +72,16 @@ class Job:
         self.has_room = self.threads > 1 and megabytes < self.memory_mb / 4
 
     def release_memory(self) -> None:
-        """Where memory is short, hand back what finished threads have freed. Only Linux's allocator would keep it."""
-        if not self.has_room and sys.platform == "linux":
+        """Where memory is short, give back all that is no longer used."""
+        if not self.has_room:
+            gc.collect()
+            self._trim()
+
+    def _trim(self) -> None:
+        """Hand freed memory back to the system. Only Linux's allocator would keep it."""
+        if sys.platform == "linux":
             getattr(ctypes.CDLL(None), "malloc_trim", int)(0)
+        self._trimmed_at = time.monotonic()
 
     def note(self, template: str | Message, **values: Any) -> None:
         """Log a warning for the reader of the results, and keep it for the summary. Notes are public."""
@@ -107,6 +116,9 @@ class Job:
     def check(self) -> None:
         if self._abandoned or self._stopping.is_set() or self.listener.is_cancelled():
             raise CancelledError
+        # All long work checks often, so this is where memory can be kept from piling up.
+        if not self.has_room and time.monotonic() > self._trimmed_at + TRIM_SECONDS:
+            self._trim()
 
     def new_path(self, suffix: str = "") -> Path:
         return self.scratch / f"{uuid.uuid4().hex[:12]}{suffix}"
@@ -185,6 +197,8 @@ class Job:
         aside = Job(self.scratch, None, self.threads - self.has_room, self.memory_mb)
         with one_blas_thread(), ThreadPoolExecutor(1) as pool:
             future = pool.submit(work, aside)
+            # What the work holds can then be freed as soon as it is done.
+            del work
             try:
                 if not self.has_room:
                     self._wait_for(future)
