@@ -30,7 +30,8 @@ class _Feedback(QgsProcessingFeedback):
 
 class Tasks:
     def __init__(self, iface: Any) -> None:
-        self.iface = iface
+        # The bar is held, as it alone holds our messages. Python would otherwise collect what their buttons do.
+        self.bar = iface.messageBar()
         # A task uses its context and feedback to the end, so they are kept alive with it.
         self.running: list[tuple[QgsProcessingAlgRunnerTask, QgsProcessingContext, _Feedback]] = []
 
@@ -48,8 +49,8 @@ class Tasks:
         context.setProject(QgsProject.instance())
         flags = QgsTask.Flag.CanCancel | QgsTask.Flag.Silent
         task = QgsProcessingAlgRunnerTask(algorithm, parameters, context, feedback, flags)
-        entry, bar = (task, context, feedback), self.iface.messageBar()
-        message = bar.createMessage(TITLE, algorithm.displayName())
+        entry = (task, context, feedback)
+        message = self.bar.createMessage(TITLE, algorithm.displayName())
         progress = QProgressBar()
         cancel = QPushButton(tr("Cancel"))
         progress.setMaximum(0 if endless else 100)
@@ -61,7 +62,7 @@ class Tasks:
         def finish(succeeded: bool, results: dict[str, Any]) -> None:
             self.running.remove(entry)
             if not sip.isdeleted(message):
-                bar.popWidget(message)
+                self.bar.popWidget(message)
             if feedback.isCanceled():
                 return
             if succeeded:
@@ -73,18 +74,17 @@ class Tasks:
 
         task.executed.connect(finish)
         self.running.append(entry)
-        bar.pushWidget(message, Qgis.MessageLevel.Info, 0)
+        self.bar.pushWidget(message, Qgis.MessageLevel.Info, 0)
         QgsApplication.taskManager().addTask(task)
 
     def say(self, text: str, level: Any, buttons: Mapping[str, Callable[[], Any]]) -> None:
         """Show a message that stays until it is closed, or until one of its buttons is pressed."""
-        bar = self.iface.messageBar()
-        message = bar.createMessage(TITLE, html.escape(text))
+        message = self.bar.createMessage(TITLE, html.escape(text))
         for title, action in buttons.items():
             button = QPushButton(title)
-            button.clicked.connect(lambda _=False, action=action: (bar.popWidget(message), action()))
+            button.clicked.connect(lambda _=False, action=action: (self.bar.popWidget(message), action()))
             message.layout().addWidget(button)
-        bar.pushWidget(message, level, 0)
+        self.bar.pushWidget(message, level, 0)
 
     def stop(self) -> None:
         """Cancel all tasks and wait for them to end, as is needed before the plugin is unloaded.
@@ -99,6 +99,6 @@ class Tasks:
 
     def clear_messages(self) -> None:
         """Clear our messages, except the progress of a task that still runs."""
-        for item in self.iface.messageBar().items():
+        for item in self.bar.items():
             if item.title() == TITLE and not (self.running and item.findChild(QProgressBar)):
-                self.iface.messageBar().popWidget(item)
+                self.bar.popWidget(item)

@@ -3,6 +3,7 @@
 It writes what it saw to $JOURNEY_FOLDER/seen.json, with a picture of each step beside it.
 """
 
+import gc
 import json
 import os
 import sys
@@ -62,6 +63,8 @@ def until(condition, seconds=180):
 
 
 def picture(name, widget=window):
+    # Python collects garbage at a moment of its own choosing, so whatever is on show must survive it.
+    gc.collect()
     end = time.monotonic() + 0.7
     yield from until(lambda: time.monotonic() > end and not iface.mapCanvas().isDrawing())
     widget.grab().save(str(FOLDER / f"{name}.png"))
@@ -280,6 +283,12 @@ def analyse(parameters, name):
         for layer in project.mapLayers().values()
     )
     seen[name] = {"finished": any(finished), "layers": layers(), "valid": valid}
+    if name == "again":
+        # QGIS's own notice of the finished task lies on top for some seconds.
+        yield from until(lambda: iface.messageBar().currentItem().title() == "Commuter Patterns")
+        press("Show as published")
+        yield from settled("offered")
+        seen["offered"] = {"says": explorer().which.text(), "messages": messages()}
     iface.messageBar().clearWidgets()
 
 

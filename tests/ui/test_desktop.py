@@ -119,6 +119,11 @@ def test_a_run_loads_its_maps_a_cancelled_one_keeps_them_and_a_rerun_replaces_th
         assert seen[run] == {"finished": finished, "layers": maps, "valid": True}
 
 
+def test_a_button_in_the_message_of_a_run_opens_its_result_and_closes_the_message(seen):
+    assert seen["offered"]["says"].startswith("As published")
+    assert seen["offered"]["messages"] == []
+
+
 def test_a_result_without_commuters_loads_and_explores_the_maps_of_all_riders(seen):
     assert (seen["short"]["finished"], seen["short"]["valid"]) == (True, True)
     assert "Where journeys begin" in seen["short"]["layers"]

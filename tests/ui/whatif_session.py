@@ -3,6 +3,7 @@
 It reads the result and the clicks from $SESSION_FOLDER/plan.json, and writes what it saw beside that, with pictures.
 """
 
+import gc
 import json
 import os
 import resource
@@ -48,6 +49,7 @@ def draw(dock, corners):
 
 
 def look(dock, name, action):
+    gc.collect()
     began = time.monotonic()
     action()
     wait_while(lambda: dock.worker.is_busy and not dock.answer)
