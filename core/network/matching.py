@@ -1,4 +1,4 @@
-"""Find which of a network's lines the records name, and how they use it."""
+"""Check that a network suits the records, and find how they use it."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -8,29 +8,25 @@ import pandas as pd
 from scipy.spatial import cKDTree
 
 from ..base import geodesy
-from ..base.arrays import UNKNOWN, Array, distinct_values, following, look_up
+from ..base.arrays import UNKNOWN, Array, following
 from ..base.errors import InputError
 from ..base.job import Job
 from ..base.messages import say
-from ..ingest.stops.stopfields import loose
 from ..model.dataset import Dataset
 from ..model.legs import GATED_MODES, Inference, Legs
 from ..model.network import Fit, Network
 from ..model.stops import Stops
 from .feeds.assembling import assemble
-from .feeds.reading import NAME_FIELDS, Feed
+from .feeds.reading import Feed
 from .limits import refuse_too_large
+from .naming import lines_named, named_as_recorded
+from .nearby import SAME_CITY_METRES
 from .placing import Placer
 
-SAME_CITY_METRES, AT_A_STOP_METRES = 2000, 150
-# A name is a line's own if this share of the legs that bear it board on that line. Numbers match by chance.
-FITTING_SHARE = 0.5
 # A rail line's name tells only the gate if more than this share of its legs end on other lines.
 OFF_LINE_SHARE = 0.05
 # A word for a direction is trusted if this share of at least so many legs agree on what it means.
 AGREEING_SHARE, AGREEING_LEGS = 0.75, 10
-# A line's code times this is a fourth coordinate, so that a search never finds another line's stops.
-APART = 1e8
 
 
 def timetable_for(feeds: Sequence[Feed], dataset: Dataset, sample: Legs, job: Job) -> Network:
@@ -39,11 +35,8 @@ def timetable_for(feeds: Sequence[Feed], dataset: Dataset, sample: Legs, job: Jo
     `sample` holds all the legs of some cards.
     """
     refuse_other_city(feeds, dataset.stops)
-    named = [
-        replace(feed, network=replace(feed.network, lines=replace(feed.network.lines, name=names)))
-        for feed, names in zip(feeds, _line_names(feeds, dataset, sample, job), strict=True)
-    ]
-    return assemble(named, dataset.calendar, dataset.settings, job)
+    named, namesakes = named_as_recorded(feeds, dataset, sample, job)
+    return replace(assemble(named, dataset.calendar, dataset.settings, job), fit=Fit(namesakes=namesakes))
 
 
 def refuse_other_city(feeds: Sequence[Feed], stops: Stops, parameter: str = "TIMETABLE") -> None:
@@ -64,7 +57,7 @@ def fitted(network: Network, dataset: Dataset, sample: Legs, source: str, job: J
     refuse_too_large(network, source)
     if not (dataset.directions or network.lines.is_rail.any() or not np.isin(network.lines.name, dataset.routes).any()):
         return network
-    placer = Placer(replace(network, fit=Fit()), dataset)
+    placer = Placer(replace(network, fit=Fit(namesakes=network.fit.namesakes)), dataset)
     requests = placer.requests(sample)
     if not placer.serves(requests).any():
         raise InputError(_no_line_matches(network, dataset, source))
@@ -87,79 +80,16 @@ def fitted(network: Network, dataset: Dataset, sample: Legs, source: str, job: J
             say(say('"route" in a format file')),
         )
     directions = _directions(placer, sample, is_recorded, job) if dataset.directions else {}
-    return replace(network, fit=Fit(ends_on_line.tolist(), directions))
-
-
-def lines_named(names: Array, routes: Sequence[str]) -> Array:
-    """Return the records' line that each name spells, exactly or else without case and leading zeros, or -1."""
-
-    def plain(name: str) -> str:
-        return loose(name).lstrip("0") or name
-
-    code = pd.Series(np.arange(len(routes)), pd.Index(routes, dtype=object))
-    by_plain = code.set_axis(code.index.map(plain))
-    spelled = pd.Series(names, dtype=object)
-    loosely = spelled.map(plain).map(by_plain[~by_plain.index.duplicated(keep=False)])
-    exactly = spelled.map(code)
-    return exactly.fillna(loosely.mask(loosely.isin(exactly))).fillna(UNKNOWN).to_numpy(int)
+    return replace(network, fit=Fit(ends_on_line.tolist(), directions, network.fit.namesakes))
 
 
 def route_stops(network: Network, dataset: Dataset) -> list[list[int]]:
     """Return the pairs of one of the records' lines and a stop that it serves."""
     placer = Placer(network, dataset)
-    route = lines_named(network.lines.name, dataset.routes)[network.patterns.line[network.pattern_of_call]]
+    names = network.lines.name[placer.namesakes.main_of_line]
+    route = lines_named(names, dataset.routes)[network.patterns.line[network.pattern_of_call]]
     pairs = np.column_stack([route, placer.stop_of_call])
     return np.unique(pairs[pairs.min(axis=1) != UNKNOWN], axis=0).tolist()
-
-
-def _line_names(feeds: Sequence[Feed], dataset: Dataset, sample: Legs, job: Job) -> list[Array]:
-    """Name each feed's routes as the records do, by the field under which most legs board at a stop of their line."""
-    sample = sample.take((sample.route != UNKNOWN) & (dataset.stops.group_of(sample.board_stop) != UNKNOWN))
-    pairs, legs = np.unique(sample.route.astype(np.int64) * len(dataset.stops) + sample.board_stop, return_counts=True)
-    route, stop = np.divmod(pairs, len(dataset.stops))
-    boardings, routes = np.column_stack([dataset.stops.points[stop], route * APART]), len(dataset.routes)
-
-    def fits(network: Network, route_of_line: Array) -> Array:
-        named = route_of_line.astype(np.int64)[network.patterns.line[network.pattern_of_call]]
-        on_line, station = np.divmod(
-            distinct_values((named * len(network.platforms) + network.station_of_call)[named != UNKNOWN]),
-            len(network.platforms),
-        )
-        tree = cKDTree(np.column_stack([network.points[station], on_line * APART]))
-        return np.isfinite(tree.query(boardings, distance_upper_bound=AT_A_STOP_METRES)[0])
-
-    chosen = []
-    for feed in feeds:
-        readings = {field: lines_named(feed.names[field].to_numpy(), dataset.routes) for field in NAME_FIELDS}
-        fitting = {field: fits(feed.network, own) for field, own in readings.items()}
-        best = max(NAME_FIELDS, key=lambda field: (legs @ fitting[field], np.sum(readings[field] != UNKNOWN)))
-        chosen.append((best, readings[best], fitting[best]))
-    of_route = np.bincount(route, legs, routes)
-    is_own = np.bincount(route, legs * np.any([fit for *_, fit in chosen], axis=0), routes) >= FITTING_SHARE * of_route
-
-    names = []
-    on_rails = np.concatenate([feed.network.lines.name[feed.network.lines.is_rail] for feed in feeds])
-    for feed, (field, route_of_line, fit) in zip(feeds, chosen, strict=True):
-        accepted = look_up(is_own & ((np.bincount(route, fit, routes) > 0) | (of_route == 0)), route_of_line, False)
-        own = feed.network.lines.name
-        # Routes of one name become one line, and bus 1 must not carry the riders behind metro 1's gates.
-        is_namesake = pd.Index(own, dtype=object).isin(on_rails) & ~feed.network.lines.is_rail
-        own = np.where(is_namesake, own + " (" + feed.names["route_id"].to_numpy(object) + ")", own)
-        others = np.where(np.isin(own, dataset.routes), own + f" in {feed.name}", own)
-        names.append(np.where(accepted, look_up(dataset.vocabulary("route"), route_of_line, ""), others))
-        if (route_of_line != UNKNOWN).any():
-            share = legs @ fit / max(seen := legs @ np.isin(route, route_of_line), 1)
-            job.guess(
-                say("The lines' names in the feed")
-                if len(feeds) == 1
-                else say("The lines' names in {feed}", feed=feed.name),
-                field if accepted.any() else say("Other lines than the records', so the feed's lines were not used"),
-                say("By {best}, {share:.0%} of legs board at a stop of their line.", best=field, share=share)
-                if seen
-                else say("It names the most of the records' lines. No tap has a stop of its own to check that by."),
-                say(say('"route" in a format file')),
-            )
-    return names
 
 
 def _directions(placer: Placer, sample: Legs, is_recorded: Array, job: Job) -> dict[str, dict[str, int]]:

@@ -25,6 +25,7 @@ from ..model.stops import Stops
 
 # Stops are worked through in blocks, since a grid of cells over a city centre has a great many calls within a walk.
 BLOCK_STOPS = 4000
+SAME_CITY_METRES, AT_A_STOP_METRES = 2000, 150
 
 
 @dataclass(frozen=True)

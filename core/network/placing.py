@@ -15,6 +15,7 @@ from ..model.dataset import Dataset
 from ..model.legs import DAY, GATED_MODES, HOUR, Legs
 from ..model.network import TIMETABLE, Network
 from .departures import Departures
+from .namesakes import Namesakes
 from .nearby import Near, calls_near, nearest_of, stations_near
 from .paths import Paths
 from .ways import WRONG_DIRECTION, CallIndex, WayFinder, Ways
@@ -101,7 +102,7 @@ class Placer:
             (exits.metres <= dataset.settings.walk_metres) & (self.stop_of_call[exits.target] != UNKNOWN)
         )
         self._stations = stations.take(self.paths.number_of[stations.target] != UNKNOWN)
-        self._boardings = boardings
+        self._boardings, self.namesakes = boardings, Namesakes(network, dataset, boardings)
         recorded = self._by_pattern(exits.take(exits.metres <= reach), OTHER_STOP)
         self.finder = WayFinder(network, len(stops), self._by_service(boardings, False), recorded)
 
@@ -135,13 +136,15 @@ class Placer:
         if dataset.tick >= HOUR:
             # A clock of whole hours would put everyone on the hour's first trip.
             second += scattered(legs.board_time + legs.board_stop, dataset.tick)
-        line, trip, direction = look_up(self.line_of_route, legs.route), legs.trip, legs.direction
+        named, trip, direction = look_up(self.line_of_route, legs.route), legs.trip, legs.direction
+        line = self.namesakes.ridden(named, legs)
         if dataset.directions:
             direction = self._direction_of[line, legs.direction]
         if dataset.trips:
             trip = look_up(self._trip_of, legs.trip)
             pattern = network.patterns.take(network.trips.pattern[trip])
-            trip = np.where((trip != UNKNOWN) & ((pattern.line == line) | (legs.route == UNKNOWN)), trip, UNKNOWN)
+            agrees = (self.namesakes.main_of_line[pattern.line] == named) | (legs.route == UNKNOWN)
+            trip = np.where((trip != UNKNOWN) & agrees, trip, UNKNOWN)
             line, direction = (
                 np.where(trip == UNKNOWN, *pair) for pair in ((line, pattern.line), (direction, pattern.direction))
             )

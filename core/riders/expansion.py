@@ -17,7 +17,7 @@ from ..ingest.stops.stopfields import find_ids
 from ..model.calendar import service_day
 from ..model.dataset import Dataset
 from ..model.legs import Cards, Legs
-from ..network.matching import lines_named
+from ..network.naming import lines_named
 from .journeys import continues_journey
 
 # A journey's legs share one weight, up to so many. Any further ones are weighted as another journey.

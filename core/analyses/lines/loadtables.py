@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from ...base.arrays import UNKNOWN, Array, begins_run, best_of_runs, expand, run_lengths
+from ...base.arrays import Array, begins_run, best_of_runs, expand, run_lengths
 from ...base.messages import fixed, say
 from ...model.figures import Column, Figures, Shapes, amount, derived, label, trait, words
 from ...model.legs import DAY, HOUR
@@ -61,8 +61,7 @@ class LoadTables:
         # A line that has records on only some days is averaged over those.
         self._days_of_line = np.full(len(network.lines), placer.dataset.working_days)
         for gap in (gap for gap in placer.dataset.gaps if gap.kind == "route"):
-            line = placer.line_of_route[gap.code : gap.code + 1]
-            line = line[line != UNKNOWN]
+            line = np.flatnonzero(placer.namesakes.main_of_line == placer.line_of_route[gap.code])
             self._days_of_line[line[~placer.changes_unseen(line)]] -= len(gap.days)
 
     def all(self, with_commuters: bool) -> list[Figures]:

@@ -23,7 +23,8 @@ from ...network.editing import service
 from ...network.editing.newlines import Route, Service, route_along, stations_of, with_lines
 from ...network.editing.otherfeed import day_of_feeds
 from ...network.feeds.reading import Feed
-from ...network.matching import AT_A_STOP_METRES, lines_named
+from ...network.naming import lines_named
+from ...network.nearby import AT_A_STOP_METRES
 from ...network.traveltimes.day import first_departures, line_of_trip
 from .changes import ALL_STOPS, VERTICES, LineChange, NewLine, Scenario, typed_items
 from .opening import TimedResult

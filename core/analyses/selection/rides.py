@@ -46,7 +46,7 @@ class HabitFinder:
         line = placer.line_of_route.copy() if placer else np.full(len(routes), UNKNOWN, np.int32)
         self.lines = np.concatenate([on_network, routes[line == UNKNOWN], np.array([UNKNOWN_NAME], object)])
         line[line == UNKNOWN] = np.arange(len(on_network), len(self.lines) - 1)
-        self._line_of_route = narrow(np.append(line, len(self.lines) - 1))
+        self._line_of_route = narrow(np.append(line, [len(self.lines) - 1]))
         self._first_link = np.searchsorted(placer.network.links.line if placer else [], np.arange(len(self.lines)))
         if placer:
             self._runs = LinkRuns(placer.network)
@@ -61,7 +61,7 @@ class HabitFinder:
 
     def _rides(self, continues: Array, legs: Legs, stretches: Stretches | None) -> Habits:
         """Return a row for each ride, with a leg behind gates cut into the rides of its path."""
-        group = narrow(np.append(self._dataset.stops.group, UNKNOWN))
+        group = narrow(np.append(self._dataset.stops.group, [UNKNOWN]))
         leg = np.arange(len(legs))
         if stretches is not None:
             rest = np.flatnonzero(np.bincount(stretches.leg, minlength=len(legs)) == 0)

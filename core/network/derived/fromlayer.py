@@ -19,7 +19,8 @@ from ...model.dataset import Dataset
 from ...model.legs import Legs
 from ...model.network import LAYER, Network, Platforms
 from ...model.stops import Stops
-from ..matching import FITTING_SHARE, SAME_CITY_METRES, lines_named
+from ..naming import FITTING_SHARE, lines_named
+from ..nearby import SAME_CITY_METRES
 from .evidence import DerivedLine, LineRides, Run, both_ways, fewest_cards, for_each_line, network_of, platforms_of
 
 # A line's features become points this far apart, and points of different parts are joined if they are this close.

@@ -9,7 +9,7 @@ from scipy.spatial import cKDTree
 from ...base import geodesy
 from ...base.arrays import Array, best_of_runs, previous
 from ...model.network import Calls, Lines, Network, Patterns, StopTimes, Trips
-from ..matching import AT_A_STOP_METRES
+from ..nearby import AT_A_STOP_METRES
 from ..shapes import straight_shapes
 
 # A line passes a stop that is this near to its course.

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 from scipy.spatial import cKDTree
 
 from ...base import geodesy
-from ...base.arrays import UNKNOWN, look_up
+from ...base.arrays import UNKNOWN, Array, look_up
 from ...base.job import Job
 from ...model.calendar import Calendar, iso, weekday
 from ...model.dataset import Dataset
@@ -15,7 +16,9 @@ from ...model.network import Network
 from ..feeds.assembling import assemble
 from ..feeds.reading import NAME_FIELDS, Feed
 from ..feeds.servicedays import choose_days
-from ..matching import lines_named, refuse_other_city
+from ..matching import refuse_other_city
+from ..namesakes import kept_apart, with_mode
+from ..naming import lines_named, renamed
 from ..traveltimes.day import on_date
 from .newlines import stations_of
 
@@ -37,16 +40,27 @@ def day_of_feeds(feeds: Sequence[Feed], date: int, old: Network, dataset: Datase
             )
     # The note on dates that `assemble` gives is about the records' own feed, so it goes to a job that is dropped.
     aside = Job(job.scratch, None, job.threads, job.memory_mb)
-    network = assemble([_named_like(feed, old) for feed in feeds], Calendar([date]), dataset.settings, aside)
+    network = assemble(_named_like(feeds, old), Calendar([date]), dataset.settings, aside)
     return _on_old_stops(on_date(network, date, dataset.settings.day_start_hour), old)
 
 
-def _named_like(feed: Feed, old: Network) -> Feed:
-    """Give the feed's lines the old lines' names, by the field in which most of those are found."""
+def _named_like(feeds: Sequence[Feed], old: Network) -> list[Feed]:
+    """Give the feeds' lines the old lines' names. A new metro 1 stays apart from the old bus 1."""
+    names = np.concatenate([_old_names(feed, old) for feed in feeds])
+    modes = np.concatenate([feed.modes for feed in feeds])
+    names = np.where(
+        pd.Index(with_mode(names, modes), dtype=object).isin(old.lines.name), with_mode(names, modes), names
+    )
+    was_rail = pd.Index(names, dtype=object).isin(old.lines.name[old.lines.is_rail])
+    is_rail = np.concatenate([feed.network.lines.is_rail for feed in feeds])
+    return renamed(feeds, kept_apart(names, modes, is_rail == was_rail))
+
+
+def _old_names(feed: Feed, old: Network) -> Array:
+    """Name a feed's routes by the field in which most of the old lines' names are found."""
     readings = [lines_named(feed.names[field].to_numpy(), list(old.lines.name)) for field in NAME_FIELDS]
     line = max(readings, key=lambda own: np.sum(own != UNKNOWN))
-    names = np.where(line == UNKNOWN, feed.network.lines.name, look_up(old.lines.name, line, ""))
-    return replace(feed, network=replace(feed.network, lines=replace(feed.network.lines, name=names)))
+    return np.where(line == UNKNOWN, feed.network.lines.name, look_up(old.lines.name, line, ""))
 
 
 def _on_old_stops(new: Network, old: Network) -> Network:

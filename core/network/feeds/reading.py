@@ -19,14 +19,15 @@ from .files import FeedFiles, codes_of, seconds_sql
 from .servicedays import ServiceCalendar, read_calendar
 from .stoptimes import read_stop_times
 
-# GTFS's route types for trams, metros, railways, funiculars and monorails, with their extended ranges.
-RAIL_TYPES = r"0|1|2|5|7|12|[134569]\d\d|14\d\d"
+# GTFS's route types, with their extended ranges. Any other is taken for a bus.
+RAIL_TYPES = {"metro": r"1|12|[456]\d\d", "rail": r"2|[13]\d\d", "tram": r"0|5|9\d\d", "funicular": r"7|14\d\d"}
+TYPES = RAIL_TYPES | {"ferry": r"4|1[02]\d\d", "cable car": r"6|13\d\d"}
 NAME_FIELDS = ("route_id", "route_short_name", "route_long_name")
 
 
 @dataclass(frozen=True)
 class Feed:
-    """A feed's network, whose lines are its routes. `names` has each route's `NAME_FIELDS`.
+    """A feed's network, whose lines are its routes. `names` has each route's `NAME_FIELDS`, and `modes` its mode.
 
     `courses` has each pattern's shape in WGS 84, or None.
     """
@@ -34,6 +35,7 @@ class Feed:
     name: str
     network: Network
     names: pd.DataFrame
+    modes: Array
     calendar: ServiceCalendar
     courses: Array
 
@@ -58,7 +60,9 @@ def read_feed(files: FeedFiles, job: Job, datum: str = "wgs84") -> Feed:
     example = timed.rows[timed.example]
     names = routes[list(NAME_FIELDS)].reset_index(drop=True)
     short = names["route_short_name"].where(names["route_short_name"] != "", names["route_id"])
-    is_rail = routes["route_type"].astype(str).str.fullmatch(RAIL_TYPES).to_numpy(bool)
+    is_of_type = [routes["route_type"].astype(str).str.fullmatch(own).to_numpy(bool) for own in TYPES.values()]
+    modes = np.select(is_of_type, list(TYPES), "bus").astype(object)
+    is_rail = np.isin(modes, list(RAIL_TYPES))
     network = Network(
         TIMETABLE,
         platforms,
@@ -70,7 +74,7 @@ def read_feed(files: FeedFiles, job: Job, datum: str = "wgs84") -> Feed:
         _changes(files, platforms),
     )
     courses = _courses(files, trips["shape_id"][example], datum, job)
-    return Feed(files.name, _by_frequency(network, files, job), names, calendar, courses)
+    return Feed(files.name, _by_frequency(network, files, job), names, modes, calendar, courses)
 
 
 def _platforms(stops: StopTable, job: Job) -> Platforms:

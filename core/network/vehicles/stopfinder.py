@@ -59,7 +59,7 @@ class StopFinder:
                 replace(own, service=np.full(len(own), lines), direction=np.full(len(own), UNKNOWN)),
             ]
             self._service_of_route = np.append(
-                np.where(placer.line_of_route == UNKNOWN, lines + 1, placer.line_of_route), lines
+                np.where(placer.line_of_route == UNKNOWN, lines + 1, placer.line_of_route), [lines]
             )
         joined = Options.joined(options)
         self._options = joined = Options(
@@ -154,7 +154,7 @@ def _on_lines(placer: Placer) -> Options:
     pattern = network.patterns.take(network.pattern_of_call[call])
     starts, ends = (shapely.get_coordinates(shapely.get_point(shapes, at)) @ np.array([1, 1j]) for at in (0, -1))
     return Options(
-        pattern.line,
+        placer.namesakes.main_of_line[pattern.line],
         placer.stop_of_call[call],
         pattern.direction,
         np.where(leaving[call] == UNKNOWN, ends[coming[call]], starts[leaving[call]]),

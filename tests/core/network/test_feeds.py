@@ -128,7 +128,7 @@ def test_a_bus_with_a_metro_s_number_carries_nobody_behind_the_gates(job):
     routes = "route_id,route_short_name,route_type\nm,1,1\nb,1,3\n"
     feed = feed_of(job, [Trip("m", "A B C", "07:05"), Trip("b", "A C", "07:02", minutes=1)], routes=routes)
     study = Study(job, [Leg("", "A", "C", mode="metro")], [feed])
-    assert (study.rides(), study.network.lines.name.tolist()) == (["1 A>C 07:05"], ["1", "1 (b)"])
+    assert (study.rides(), study.network.lines.name.tolist()) == (["1 A>C 07:05"], ["1", "1 (bus)"])
 
 
 def test_a_trip_carries_riders_on_its_third_day(job):
