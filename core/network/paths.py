@@ -11,7 +11,7 @@ from scipy.sparse.csgraph import dijkstra
 from scipy.spatial import cKDTree
 
 from ..base import geodesy
-from ..base.arrays import UNKNOWN, Array, Rows, begins_run, expand
+from ..base.arrays import UNKNOWN, Array, Rows, begins_run, distinct_values, expand
 from ..model.legs import HOUR
 from ..model.network import TIMETABLE, Network
 from .ways import CallIndex, WayFinder
@@ -55,7 +55,7 @@ class Paths:
         self.number_of[self.stations] = np.arange(len(self.stations))
         self._station_of_call = self.number_of[network.station_of_call]
         self._is_rail = network.lines.is_rail[network.patterns.line[network.pattern_of_call]]
-        self._trees: dict[int, Array] = {}
+        self._trees: dict[int, tuple[Array, Array]] = {}
         self._lock = threading.Lock()
 
     @cached_property
@@ -71,11 +71,9 @@ class Paths:
         band = np.searchsorted(BAND_HOURS[1:-1] * HOUR, second, "right")
         found = []
         for own in np.unique(band).tolist():
-            with self._lock:
-                if own not in self._trees:
-                    self._trees[own] = self.search(np.arange(len(self.stations)), *BAND_HOURS[own : own + 2] * HOUR)[0]
             rows = np.flatnonzero(band == own)
-            found.append((rows, self.follow(self._trees[own], origin[rows], destination[rows])))
+            trees, tree = self._trees_from(origin[rows], own)
+            found.append((rows, self.follow(trees, tree, destination[rows])))
         turns = range(max((len(steps) for _, steps in found), default=0))
         return [
             Steps.joined([_renumbered(steps[turn], rows) for rows, steps in found if turn < len(steps)])
@@ -128,6 +126,20 @@ class Paths:
             return []
         steps, from_last = Steps.joined([own for own, _ in backwards]), np.concatenate([own for _, own in backwards])
         return [steps.take(rides[steps.path] - 1 - from_last == turn) for turn in range(len(backwards))]
+
+    def _trees_from(self, origin: Array, band: int) -> tuple[Array, Array]:
+        """Return the trees of a part of the day, and each origin's row in them.
+
+        Only stations where a leg begins get a tree, since a whole country's would not fit in memory.
+        """
+        with self._lock:
+            trees, row = self._trees.get(band) or (None, np.full(len(self.stations), UNKNOWN))
+            if len(new := distinct_values(origin[row[origin] == UNKNOWN])) or trees is None:
+                added = self.search(new, *BAND_HOURS[band : band + 2] * HOUR)[0]
+                trees = added if trees is None else np.vstack([trees, added])
+                row[new] = np.arange(len(trees) - len(new), len(trees))
+                self._trees[band] = trees, row
+            return trees, row[origin]
 
     @cached_property
     def _changes(self) -> tuple[Array, Array, Array]:

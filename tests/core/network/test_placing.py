@@ -117,6 +117,12 @@ def test_behind_gates_a_leg_takes_the_quickest_path_and_the_next_trains(job):
     assert imbalance(study.table("load_profiles")) == 0
 
 
+def test_paths_do_not_depend_on_which_stations_were_asked_about_before(job):
+    legs = [Leg("", "B", "C", "07:04:30", mode="metro"), Leg("M", "A", "H", "07:00:30", mode="metro")]
+    study, expected = metro(job, legs), ["M B>C1 07:09", "M A>C1 07:04 + N C2>H 07:16"]
+    assert [*study.rides(legs[0]), *study.rides(legs[1]), *study.rides()] == expected * 2
+
+
 @pytest.mark.parametrize(
     ("transfer", "ride"),
     [
