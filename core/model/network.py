@@ -99,7 +99,8 @@ class Fit:
 
     `ends_on_line` is, for each line, 1 if its legs end on it, 0 if its name only tells which gate was entered, and -1 if
     no exit shows either. `directions` maps a line's name and the records' word for a direction to 0 or 1.
-    `namesakes` maps a name that the records use for lines of several modes, and each mode, to its line's name.
+    `namesakes` maps a name that the records use for lines of several modes, and each mode, to its line's name,
+    which is empty if the network lacks that line.
     """
 
     ends_on_line: list[int] = field(default_factory=list)

@@ -1,5 +1,7 @@
 """Keep apart the lines that share a name, such as bus 1 and metro 1, and tell which of them a leg rode."""
 
+from typing import TypeVar
+
 import numpy as np
 import pandas as pd
 
@@ -13,7 +15,10 @@ from .nearby import AT_A_STOP_METRES, Near
 OUT_OF_REACH, FITTING_MODE = 1e5, 1e6
 
 
-def with_mode(names: Array, modes: Array) -> Array:
+Names = TypeVar("Names", str, Array)
+
+
+def with_mode(names: Names, modes: Names) -> Names:
     return names + " (" + modes + ")"
 
 
@@ -38,13 +43,15 @@ class Namesakes:
         self.main_of_line = np.arange(len(lines), dtype=np.int32)
         # The last row serves the code -1.
         self._members = np.full((len(lines) + 1, max(map(len, groups.values()), default=1)), UNKNOWN, np.int32)
-        modes = np.full(len(lines), "", object)
+        modes, words = np.full(len(lines), "", object), np.append(dataset.vocabulary("mode"), np.array([None]))
+        self._lacks = np.zeros((len(lines), len(words)), bool)
         for name, by_mode in groups.items():
-            members = lines.get_indexer(pd.Index(list(by_mode.values()), dtype=object))
-            self.main_of_line[members], modes[members] = lines.get_loc(name), list(by_mode)
-            self._members[lines.get_loc(name), : len(members)] = members
+            main, known = lines.get_loc(name), {mode: line for mode, line in by_mode.items() if line}
+            members = lines.get_indexer(pd.Index(list(known.values()), dtype=object))
+            self.main_of_line[members], modes[members] = main, list(known)
+            self._members[main, : len(members)] = members
+            self._lacks[main] = [word in by_mode and word not in known for word in words]
 
-        words = np.append(dataset.vocabulary("mode"), [None])
         behind_gates = np.isin(modes, GATED_MODES)[:, None] & pd.Index(words, dtype=object).isin(GATED_MODES)
         self._mode_fits = (modes[:, None] == words).astype(int) + behind_gates
         line = network.patterns.line[network.pattern_of_call[boardings.target]]
@@ -54,7 +61,10 @@ class Namesakes:
         self._metres = pd.Series(near.metres + handicap).groupby(self._key(line, near.stop)).min()
 
     def ridden(self, named: Array, legs: Legs) -> Array:
-        """Return each leg's line, given the line that it names: by its mode, or else by the stop where it boards."""
+        """Return each leg's line, given the line that it names: by its mode, or else by the stop where it boards.
+
+        It is -1 if the network lacks the line of the leg's mode.
+        """
         rows = np.flatnonzero(self._members[:, 0].take(named) != UNKNOWN)
         if not len(rows):
             return named
@@ -66,6 +76,7 @@ class Namesakes:
         cost += 0.5 * (members != named[rows, None])
         line = named.copy()
         line[rows] = members[np.arange(len(rows)), np.where(members == UNKNOWN, np.inf, cost).argmin(axis=1)]
+        line[rows[self._lacks[named[rows], legs.mode[rows]]]] = UNKNOWN
         return line
 
     def _key(self, line: Array, stop: Array) -> Array:

@@ -13,7 +13,8 @@ from ...base.arrays import NO_TIME, UNKNOWN, Array, Rows, begins_run, distinct_v
 from ...base.job import Job
 from ...model.dataset import Dataset
 from ...model.legs import GATED_MODES, Inference, Legs
-from ...model.network import Calls, Changes, Lines, Network, Patterns, Platforms, StopTimes, Trips
+from ...model.network import Calls, Changes, Fit, Lines, Network, Patterns, Platforms, StopTimes, Trips
+from ..namesakes import with_mode
 from ..shapes import link_shapes
 
 T = TypeVar("T")
@@ -34,6 +35,21 @@ class LineRides(Rows):
     is_recorded: Array
     seconds: Array
     is_gated: Array
+    mode: Array
+
+    def by_mode(self, dataset: Dataset) -> dict[str, LineRides]:
+        """Split the rides if their name stands for lines of several modes, and return them by mode, the most first.
+
+        Modes that mostly board at the same stops, as a bus and its express do, are one line.
+        """
+        words, rides = dataset.vocabulary("mode"), np.bincount(self.mode[self.mode != UNKNOWN])
+        lines: dict[str, Array] = {}
+        for mode in np.argsort(-rides, kind="stable")[: np.count_nonzero(rides)]:
+            own = self.mode == mode
+            alike = (word for word, rows in lines.items() if np.isin(self.start[own], self.start[rows]).mean() > 0.5)
+            word = next(alike, words[mode]) if lines else words[mode]
+            lines[word] = lines.get(word, False) | own
+        return {word: self.take(rows) for word, rows in lines.items()} if len(lines) > 1 else {"": self}
 
     def uses(self, where: Array | slice = slice(None)) -> pd.Series:
         """Count the distinct cards that were recorded at each stop, on some of the rides."""
@@ -60,7 +76,10 @@ class Run(NamedTuple):
 
 
 class DerivedLine(NamedTuple):
+    """`mode` is empty unless the records use `name` for lines of several modes."""
+
     name: str
+    mode: str
     is_rail: bool
     runs: list[Run]
 
@@ -85,6 +104,7 @@ def for_each_line(
         is_recorded,
         np.where(is_timed, legs.alight_time - legs.board_time, UNKNOWN).astype(np.int32),
         look_up(np.isin(dataset.vocabulary("mode"), GATED_MODES), legs.mode, False),
+        legs.mode,
     )
     order = stable_order(legs.route)
     edges = np.searchsorted(legs.route[order], np.arange(len(dataset.routes) + 1))
@@ -116,11 +136,9 @@ def both_ways(order: Array, rides: LineRides, position: pd.Series, fewest: int) 
 
 def network_of(source: str, platforms: Platforms, lines: Sequence[DerivedLine], job: Job) -> Network | None:
     """Build a network with one trip for each pattern, which runs on no day and serves only for its running times."""
-    lines = [
-        line
-        for line in (own._replace(runs=[run for run in own.runs if len(run.platforms) > 1]) for own in lines)
-        if line.runs
-    ]
+    lines, namesakes = _named_apart(
+        [own._replace(runs=[run for run in own.runs if len(run.platforms) > 1]) for own in lines]
+    )
     if not lines:
         return None
     runs = [run for line in lines for run in line.runs]
@@ -146,6 +164,7 @@ def network_of(source: str, platforms: Platforms, lines: Sequence[DerivedLine], 
         Trips(np.full(len(runs), "", object), np.arange(len(runs), dtype=np.int32), np.zeros(len(runs), np.int32)),
         StopTimes(platform, platform),
         Changes(*np.zeros((3, 0), np.int32)),
+        fit=Fit(namesakes=namesakes),
     )
     courses = np.empty(len(runs), object)
     courses[:] = [run.course for run in runs]
@@ -155,6 +174,19 @@ def network_of(source: str, platforms: Platforms, lines: Sequence[DerivedLine], 
         np.int32
     )
     return replace(network, times=StopTimes(seconds, seconds))
+
+
+def _named_apart(lines: Sequence[DerivedLine]) -> tuple[list[DerivedLine], dict[str, dict[str, str]]]:
+    """Return the lines that have runs, of which the first of each name keeps it, and what `Fit.namesakes` holds."""
+    kept: dict[str, DerivedLine] = {}
+    namesakes: dict[str, dict[str, str]] = {}
+    for line in lines:
+        name = with_mode(line.name, line.mode) if line.name in kept else line.name
+        if line.runs:
+            kept[name] = line._replace(name=name)
+        if line.mode:
+            namesakes.setdefault(line.name, {})[line.mode] = name if line.runs else ""
+    return list(kept.values()), {name: by_mode for name, by_mode in namesakes.items() if name in kept}
 
 
 def platforms_of(dataset: Dataset) -> Platforms:

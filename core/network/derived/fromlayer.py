@@ -19,9 +19,20 @@ from ...model.dataset import Dataset
 from ...model.legs import Legs
 from ...model.network import LAYER, Network, Platforms
 from ...model.stops import Stops
+from ..namesakes import with_mode
 from ..naming import FITTING_SHARE, lines_named
 from ..nearby import SAME_CITY_METRES
-from .evidence import DerivedLine, LineRides, Run, both_ways, fewest_cards, for_each_line, network_of, platforms_of
+from .evidence import (
+    FEWEST_CARDS,
+    DerivedLine,
+    LineRides,
+    Run,
+    both_ways,
+    fewest_cards,
+    for_each_line,
+    network_of,
+    platforms_of,
+)
 
 # A line's features become points this far apart, and points of different parts are joined if they are this close.
 STEP_METRES, JOIN_METRES, GAP_METRES = 60, 90, 500
@@ -56,27 +67,47 @@ def network_from_layer(layer: LineLayer, legs: Legs, dataset: Dataset, job: Job)
     shapes = layer.near(stops)
     route_of_feature = _routes(layer, shapes, legs, dataset, job)
 
-    def tree_of(route: int, rides: LineRides) -> tuple[LineRides, _Tree]:
-        return rides, _Tree.of(shapes[route_of_feature == route])
+    def trees_of(route: int, rides: LineRides) -> list[tuple[str, str, LineRides, _Tree | None]]:
+        by_mode, own = rides.by_mode(dataset), shapes[route_of_feature == route]
+        owner = _owners(own, list(by_mode.values()), dataset)
+        return [
+            (dataset.routes[route], mode, part, _Tree.of(own[owner == at]) if at in owner else None)
+            for at, (mode, part) in enumerate(by_mode.items())
+        ]
 
     routes = np.unique(route_of_feature[route_of_feature != UNKNOWN]).tolist()
-    drawn = for_each_line(tree_of, routes, legs, dataset, job)
+    drawn = [line for own in for_each_line(trees_of, routes, legs, dataset, job) for line in own]
     # A station belongs to every rail line that passes it, though its gates may bear only one line's name.
-    uses = LineRides.joined([rides.take(rides.is_gated) for rides, _ in drawn]).uses()
+    uses = LineRides.joined([rides.take(rides.is_gated) for _, _, rides, _ in drawn]).uses()
     stations = uses.index[uses >= fewest_cards(dataset)].to_numpy(int)
 
     lines, platforms = [], [platforms_of(dataset)]
-    for route, (rides, tree) in zip(routes, drawn, strict=True):
+    for name, mode, rides, tree in drawn:
         job.check()
         is_rail, uses = rides.is_gated.sum() > len(rides) / 2, rides.uses()
+        if not tree:
+            lines.append(DerivedLine(name, mode, is_rail, []))
+            continue
         own = stations if is_rail else uses.index[uses >= fewest_cards(dataset)].to_numpy(int)
         runs, marks = _runs(tree, own[~stops.is_cell[own]], is_rail, rides, dataset, sum(map(len, platforms)))
         names = np.array([f"km {metres / 1000:.1f}" for metres in tree.metres[marks]], object)
-        ids = f"{dataset.routes[route]}/" + np.arange(1, len(marks) + 1).astype(str).astype(object)
+        ids = f"{with_mode(name, mode) if mode else name}/" + np.arange(1, len(marks) + 1).astype(str).astype(object)
         lon, lat = stops.plane.lon_lat(tree.xy[marks]).T
         platforms.append(Platforms(ids, names, lon, lat, marks))
-        lines.append(DerivedLine(dataset.routes[route], is_rail, runs))
+        lines.append(DerivedLine(name, mode, is_rail, runs))
     return network_of(LAYER, Platforms.joined(platforms), lines, job)
+
+
+def _owners(shapes: Array, lines: list[LineRides], dataset: Dataset) -> Array:
+    """Return the line that each feature shows, among those of one name: the one of whose stops it passes most."""
+    shares = np.zeros((len(lines), len(shapes)))
+    for share, rides in zip(shares, lines if len(lines) > 1 else [], strict=False):
+        uses = rides.uses()
+        # A few legs with a wrong mode must not take a line's course from it.
+        if len(stops := uses.index[uses >= FEWEST_CARDS]) > 1:
+            points = shapely.points(dataset.stops.xy[stops])
+            share[:] = (shapely.distance(shapes, points[:, None]) <= ON_LINE_METRES).mean(axis=0)
+    return shares.argmax(axis=0)
 
 
 def _routes(layer: LineLayer, shapes: Array, legs: Legs, dataset: Dataset, job: Job) -> Array:

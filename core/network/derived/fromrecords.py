@@ -41,12 +41,15 @@ def network_from_records(legs: Legs, dataset: Dataset, job: Job) -> Network | No
     stand_in = np.where(stops.is_cell, stops.group, np.arange(len(stops), dtype=np.int32))
     legs = replace(legs, board_stop=look_up(stand_in, legs.board_stop), alight_stop=look_up(stand_in, legs.alight_stop))
 
-    def line_of(route: int, rides: LineRides) -> DerivedLine:
+    def line_of(name: str, mode: str, rides: LineRides) -> DerivedLine:
         orders = _orders(rides, stops.xy, fewest_cards(dataset))
-        return DerivedLine(dataset.routes[route], rides.is_gated.sum() > len(rides) / 2, [Run(*own) for own in orders])
+        return DerivedLine(name, mode, rides.is_gated.sum() > len(rides) / 2, [Run(*own) for own in orders])
 
-    lines = for_each_line(line_of, range(len(dataset.routes)), legs, dataset, job)
-    return network_of(RECORDS, platforms_of(dataset), lines, job)
+    def lines_of(route: int, rides: LineRides) -> list[DerivedLine]:
+        return [line_of(dataset.routes[route], *own) for own in rides.by_mode(dataset).items()]
+
+    lines = for_each_line(lines_of, range(len(dataset.routes)), legs, dataset, job)
+    return network_of(RECORDS, platforms_of(dataset), [line for own in lines for line in own], job)
 
 
 def _orders(rides: LineRides, xy: Array, fewest: int) -> list[tuple[int, Array]]:

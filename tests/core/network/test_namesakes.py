@@ -1,7 +1,7 @@
 """Lines of one name: a bus and a metro, or the buses of two towns."""
 
 import pytest
-from feeds import MONDAY, PLACES, Leg, Study, Trip, crowd, feed_of
+from feeds import MONDAY, PLACES, Leg, Study, Trip, crowd, feed_of, layer_of_lines
 
 from commuter_patterns.core.model.networkfile import load_network, save_network
 from commuter_patterns.core.network.editing.otherfeed import day_of_feeds
@@ -73,3 +73,35 @@ def test_a_new_timetable_names_them_as_the_old_one_did(job, before, after, lines
     old = on_date(study.network, MONDAY, 4)
     new = day_of_feeds([feed_of(job, after, routes=ROUTES)], MONDAY, old, study.dataset, job).lines
     assert dict(zip(new.name, new.is_rail, strict=True)) == lines
+
+
+# A bus runs from C to H, and a metro of its number from D to F.
+BY_BUS = [*crowd(9, "1", "C", "G", mode="bus"), *crowd(9, "1", "G", "H", mode="bus")]
+BY_METRO = [leg for ride in ("DE", "EF", "FD") for leg in crowd(5, "1", *ride, mode="metro")]
+COURSES = ("1", [PLACES["C"], PLACES["H"]]), ("1", [PLACES["D"], PLACES["F"]])
+
+
+@pytest.mark.parametrize("layer", [None, layer_of_lines(*COURSES)])
+def test_without_a_timetable_each_mode_has_its_own_line(job, layer):
+    study = Study(job, [*BY_BUS, *BY_METRO], layer=layer)
+    lines = study.network.lines
+    assert dict(zip(lines.name, lines.is_rail, strict=True)) == {"1": False, "1 (metro)": True}
+    totals = study.table("line_loads").set_index("line")["boardings"]
+    assert totals.to_dict() == {"1": 18, "1 (metro)": 15}
+
+
+def test_legs_whose_own_line_is_unknown_are_not_put_on_its_namesake(job):
+    places = PLACES | {"K": (6, 0.2), "L": (8, 0.2)}
+    study = Study(job, [*BY_METRO, Leg("1", "K", "L", mode="bus")], places=places)
+    assert study.loads() == {"1 D>E": 5, "1 E>F": 5, "1 F>E": 5, "1 E>D": 5}
+
+
+def test_modes_that_share_their_stops_are_one_line(job):
+    study = Study(job, [*BY_BUS, *crowd(5, "1", "C", "H", mode="express")])
+    assert study.loads() == {"1 C>G": 14, "1 G>H": 14}
+
+
+def test_a_leg_with_a_wrong_mode_does_not_take_a_drawn_line(job):
+    stray = [*crowd(5, "1", "A", "C", mode="bus"), Leg("1", "H", "G", mode="metro")]
+    study = Study(job, [*BY_BUS, *stray], layer=layer_of_lines(COURSES[0]))
+    assert (study.network.lines.name.tolist(), study.network.lines.is_rail.tolist()) == (["1"], [False])
