@@ -29,6 +29,7 @@ def write_csv(path: Path, rows: pd.DataFrame, job: Job) -> None:
             else column
         )
 
+    job.check()
     with job.connection() as connection:
         database.register(
             connection, "long_table", {str(name): safe(column.reset_index(drop=True)) for name, column in rows.items()}

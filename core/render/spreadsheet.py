@@ -9,6 +9,7 @@ import pandas as pd
 import xlsxwriter
 
 from ..base.errors import InputError
+from ..base.job import Job
 from ..model.result import PUBLIC
 from ..model.table import SHARE, Table
 
@@ -29,7 +30,7 @@ def fits_workbook(table: Table) -> bool:
     return table.rows.size <= LONG_TABLE_CELLS if table.is_long else not table.matrix or len(table.rows) <= MATRIX_ROWS
 
 
-def write_spreadsheet(path: Path, tables: Sequence[Table]) -> None:
+def write_spreadsheet(path: Path, tables: Sequence[Table], job: Job | None = None) -> None:
     if path.suffix.lower() == ".csv":
         as_text(tables[0].rows).to_csv(path, index=False, encoding="utf-8-sig")
         return
@@ -37,19 +38,22 @@ def write_spreadsheet(path: Path, tables: Sequence[Table]) -> None:
         raise InputError(f"{path.name} must end in .xlsx or .csv. Rename the output.")
     # The workbook is built in memory, since XlsxWriter would hide a full disk behind an error of its own.
     workbook = io.BytesIO()
-    with xlsxwriter.Workbook(workbook, {"in_memory": True}) as book:
-        styles = {
-            "header": book.add_format({"bold": True, "bottom": 1, "text_wrap": True, "valign": "top"}),
-            "share": book.add_format({"num_format": "0.0%"}),
-        }
-        if len(tables) > 1:
-            listed = [(table.name, table.title, table.note + _where_else(table)) for table in tables]
-            contents = Table("contents", "", pd.DataFrame(listed, columns=["sheet", "table", "note"]))
-            _write_sheet(book.add_worksheet(contents.name), contents, contents.rows, styles)
-        for table in filter(fits_workbook, tables):
-            for page, start in enumerate(range(0, max(len(table.rows), 1), SHEET_ROWS), 1):
-                sheet = book.add_worksheet(table.name + (f" {page}" if start else ""))
-                _write_sheet(sheet, table, table.rows[start : start + SHEET_ROWS], styles)
+    book = xlsxwriter.Workbook(workbook, {"in_memory": True})
+    styles = {
+        "header": book.add_format({"bold": True, "bottom": 1, "text_wrap": True, "valign": "top"}),
+        "share": book.add_format({"num_format": "0.0%"}),
+    }
+    if len(tables) > 1:
+        listed = [(table.name, table.title, table.note + _where_else(table)) for table in tables]
+        contents = Table("contents", "", pd.DataFrame(listed, columns=["sheet", "table", "note"]))
+        _write_sheet(book.add_worksheet(contents.name), contents, contents.rows, styles)
+    for table in filter(fits_workbook, tables):
+        if job:
+            job.check()
+        for page, start in enumerate(range(0, max(len(table.rows), 1), SHEET_ROWS), 1):
+            sheet = book.add_worksheet(table.name + (f" {page}" if start else ""))
+            _write_sheet(sheet, table, table.rows[start : start + SHEET_ROWS], styles)
+    book.close()
     path.write_bytes(workbook.getbuffer())
 
 

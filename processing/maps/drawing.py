@@ -49,8 +49,11 @@ def map_drawer(
         in_use.append(renderer)
 
         def finish() -> bytes:
-            renderer.renderPrepared()
-            painter.end()
+            try:
+                job.check()
+                renderer.renderPrepared()
+            finally:
+                painter.end()
             return png_of(image)
 
         return painters.submit(finish)

@@ -66,8 +66,7 @@ def write_outcome(outcome: Outcome, path_of: Callable[[str], Path], job: Job, ba
 def _write_beside_layers(result: Result, path_of: Callable[[str], Path], job: Job, under: BasePicture | None) -> None:
     files, themes = result.files, themes_of(result)
     write_summary(path_of(files.summary), result)
-    job.check()
-    write_spreadsheet(path_of(files.workbook), [*result.tables.values(), *run_tables(result.summary).values()])
+    write_spreadsheet(path_of(files.workbook), [*result.tables.values(), *run_tables(result.summary).values()], job)
     job.check()
     on_main_thread(lambda: write_project(path_of(files.project), path_of(files.geopackage), result, themes, under))
 
@@ -107,5 +106,4 @@ def write_tables(
 ) -> None:
     write_summary(path_of(files.summary), result)
     write_geopackage(path_of(files.geopackage), list(result.tables.values()), themes, job)
-    job.check()
-    write_spreadsheet(path_of(files.workbook), list(result.tables.values()))
+    write_spreadsheet(path_of(files.workbook), list(result.tables.values()), job)

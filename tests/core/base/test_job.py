@@ -1,8 +1,12 @@
+import pandas as pd
 import pytest
 from threadpoolctl import ThreadpoolController
 
 from commuter_patterns.core.base.errors import CancelledError
 from commuter_patterns.core.base.job import Job, Silence
+from commuter_patterns.core.model.table import Table
+from commuter_patterns.core.render.csvtables import write_csv
+from commuter_patterns.core.render.spreadsheet import write_spreadsheet
 
 
 class CancelsOnceWorkBegins(Silence):
@@ -63,3 +67,15 @@ def test_blas_has_one_thread_until_the_last_work_ends_and_is_not_searched_for_me
         with job.meanwhile(lambda aside: aside.map(threads, [1])) as beside:
             during = [*job.map(threads, [1]), *beside.result(), threads()]
         assert (during, threads()) == ([{1}] * 3, {2})
+
+
+@pytest.mark.parametrize(("write", "name"), [(write_csv, "long.csv"), (write_spreadsheet, "tables.xlsx")])
+def test_a_cancelled_job_writes_no_further_table(tmp_path, write, name):
+    class Cancelled(Silence):
+        def is_cancelled(self):
+            return True
+
+    rows = pd.DataFrame({"riders": [1]})
+    with pytest.raises(CancelledError):
+        write(tmp_path / name, rows if write is write_csv else [Table("loads", "", rows)], Job(tmp_path, Cancelled()))
+    assert not (tmp_path / name).exists()
