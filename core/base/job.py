@@ -68,12 +68,14 @@ class Job:
 
     def hold(self, megabytes: float) -> None:
         """Declare how much memory stays in use beside the partitions, and lower the number of threads to fit."""
-        self.threads = max(1, min(self.threads, int(self.memory_mb * THREADS_SHARE - megabytes) // THREAD_MEMORY_MB))
-        self.has_room = self.threads > 1 and megabytes < self.memory_mb / 4
+        fitting = int(self.memory_mb * THREADS_SHARE - megabytes) // THREAD_MEMORY_MB
+        self.threads = max(1, min(self.threads, fitting))
+        self._is_short = fitting < 2 or megabytes >= self.memory_mb / 4
+        self.has_room = self.threads > 1 and not self._is_short
 
     def release_memory(self) -> None:
         """Where memory is short, give back all that is no longer used."""
-        if not self.has_room:
+        if self._is_short:
             gc.collect()
             self._trim()
 
@@ -117,7 +119,7 @@ class Job:
         if self._abandoned or self._stopping.is_set() or self.listener.is_cancelled():
             raise CancelledError
         # All long work checks often, so this is where memory can be kept from piling up.
-        if not self.has_room and time.monotonic() > self._trimmed_at + TRIM_SECONDS:
+        if self._is_short and time.monotonic() > self._trimmed_at + TRIM_SECONDS:
             self._trim()
 
     def new_path(self, suffix: str = "") -> Path:
@@ -195,6 +197,7 @@ class Job:
         `work` gets a job of its own, whose notes are added to this one's at the end.
         """
         aside = Job(self.scratch, None, self.threads - self.has_room, self.memory_mb)
+        aside._is_short = self._is_short
         with one_blas_thread(), ThreadPoolExecutor(1) as pool:
             future = pool.submit(work, aside)
             # What the work holds can then be freed as soon as it is done.
