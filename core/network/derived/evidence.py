@@ -47,7 +47,7 @@ class LineRides(Rows):
         for mode in np.argsort(-rides, kind="stable")[: np.count_nonzero(rides)]:
             own = self.mode == mode
             alike = (word for word, rows in lines.items() if np.isin(self.start[own], self.start[rows]).mean() > 0.5)
-            word = next(alike, words[mode]) if lines else words[mode]
+            word = next(alike, words[mode])
             lines[word] = lines.get(word, False) | own
         return {word: self.take(rows) for word, rows in lines.items()} if len(lines) > 1 else {"": self}
 

@@ -100,8 +100,10 @@ def network_from_layer(layer: LineLayer, legs: Legs, dataset: Dataset, job: Job)
 
 def _owners(shapes: Array, lines: list[LineRides], dataset: Dataset) -> Array:
     """Return the line that each feature shows, among those of one name: the one of whose stops it passes most."""
+    if len(lines) == 1:
+        return np.zeros(len(shapes), int)
     shares = np.zeros((len(lines), len(shapes)))
-    for share, rides in zip(shares, lines if len(lines) > 1 else [], strict=False):
+    for share, rides in zip(shares, lines, strict=True):
         uses = rides.uses()
         # A few legs with a wrong mode must not take a line's course from it.
         if len(stops := uses.index[uses >= FEWEST_CARDS]) > 1:

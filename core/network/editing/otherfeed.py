@@ -48,9 +48,8 @@ def _named_like(feeds: Sequence[Feed], old: Network) -> list[Feed]:
     """Give the feeds' lines the old lines' names. A new metro 1 stays apart from the old bus 1."""
     names = np.concatenate([_old_names(feed, old) for feed in feeds])
     modes = np.concatenate([feed.modes for feed in feeds])
-    names = np.where(
-        pd.Index(with_mode(names, modes), dtype=object).isin(old.lines.name), with_mode(names, modes), names
-    )
+    longer = with_mode(names, modes)
+    names = np.where(pd.Index(longer, dtype=object).isin(old.lines.name), longer, names)
     was_rail = pd.Index(names, dtype=object).isin(old.lines.name[old.lines.is_rail])
     is_rail = np.concatenate([feed.network.lines.is_rail for feed in feeds])
     return renamed(feeds, kept_apart(names, modes, is_rail == was_rail))
